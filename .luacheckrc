@@ -1,0 +1,5 @@
+std = "lua54"
+max_line_length = 130
+files["spec"] = { std = "+busted" }
+files["scripts"] = { read_globals = { "cleave" } }
+files["lua/cleave/types"] = { unused = false, unused_args = false, max_line_length = false }

@@ -1,0 +1,13 @@
+/* The Ctrl-C flag. A host's signal handler sets it, and long loops on any thread poll it. */
+#ifndef CLEAVE_BASE_INTERRUPT_H
+#define CLEAVE_BASE_INTERRUPT_H
+
+#include <stdbool.h>
+
+void interrupt_request(void);
+bool interrupt_pending(void);
+
+/* Clears the flag. Whoever gets true owes the user the "interrupted!" error. */
+bool interrupt_take(void);
+
+#endif

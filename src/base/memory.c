@@ -1,0 +1,119 @@
+#include "base/memory.h"
+
+#include "base/sizes.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, LARGE_BLOCK = 2 * HUGE_PAGE };
+
+static size_t limit_in_file(const char *path)
+{
+    char text[32] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return SIZE_MAX;
+    size_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
+    fclose(file);
+    return limit ? limit : SIZE_MAX; /* an unlimited cgroup says "max" */
+}
+
+static size_t resource_limit(int resource)
+{
+    struct rlimit limit;
+    return getrlimit(resource, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
+}
+
+size_t memory_limit(void)
+{
+    static atomic_size_t known;
+    size_t limit = known;
+    if (limit)
+        return limit;
+    limit = size_product((size_t)sysconf(_SC_PHYS_PAGES), (size_t)sysconf(_SC_PAGESIZE));
+    limit = size_min(limit, limit_in_file("/sys/fs/cgroup/memory.max"));
+    limit = size_min(limit, limit_in_file("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
+    limit = size_min(limit, size_min(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
+    known = limit;
+    return limit;
+}
+
+#ifdef CLEAVE_FAULT_INJECTION
+static atomic_long until_fault;
+
+long memory_fail_at(long nth) { return atomic_exchange(&until_fault, nth); }
+#endif
+
+static bool may_allocate(size_t bytes)
+{
+#ifdef CLEAVE_FAULT_INJECTION
+    if (until_fault > 0 && --until_fault == 0)
+        return false;
+#endif
+    return bytes < LARGE_BLOCK || bytes <= memory_limit();
+}
+
+void *memory_new(size_t count, size_t size)
+{
+    size_t bytes = size_max(size_product(count, size), 1);
+    bool large = bytes >= LARGE_BLOCK;
+    void *block;
+    if (!may_allocate(bytes) || posix_memalign(&block, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+        return NULL;
+    if (large) /* faulting in small pages costs more than filling them */
+        madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
+}
+
+void *memory_zeroed(size_t count, size_t size)
+{
+    void *block = memory_new(count, size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void *memory_resize(void *block, size_t count, size_t size)
+{
+    size_t bytes = size_max(size_product(count, size), 1);
+    return may_allocate(bytes) ? realloc(block, bytes) : NULL;
+}
+
+typedef struct ArenaBlock {
+    struct ArenaBlock *previous;
+    _Alignas(CACHE_LINE) char payload[];
+} ArenaBlock;
+
+void *arena_new(Arena *arena, size_t count, size_t size)
+{
+    size_t bytes = size_product(count, size);
+    bool fits = !arena->failed && bytes <= memory_limit() - arena->bytes;
+    ArenaBlock *block = fits ? memory_new(sizeof *block + bytes, 1) : NULL;
+    if (!block) {
+        arena->failed = true;
+        return NULL;
+    }
+    block->previous = arena->last;
+    arena->last = block;
+    arena->bytes += bytes;
+    return block->payload;
+}
+
+void *arena_zeroed(Arena *arena, size_t count, size_t size)
+{
+    void *block = arena_new(arena, count, size);
+    return block ? memset(block, 0, count * size) : NULL;
+}
+
+void arena_release(Arena *arena)
+{
+    while (arena->last) {
+        ArenaBlock *block = arena->last;
+        arena->last = block->previous;
+        free(block);
+    }
+    *arena = (Arena){0};
+}

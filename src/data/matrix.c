@@ -1,0 +1,87 @@
+#include "data/matrix.h"
+
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+Status matrix_init_dense(Matrix *matrix, size_t rows, size_t cols)
+{
+    double *values = memory_new(size_product(rows, cols), sizeof *values);
+    if (!values)
+        return STATUS_NO_MEMORY;
+    *matrix = (Matrix){.rows = rows, .cols = cols, .values = values};
+    return STATUS_OK;
+}
+
+Status matrix_init_zeros(Matrix *matrix, size_t rows, size_t cols)
+{
+    Status status = matrix_init_dense(matrix, rows, cols);
+    if (status == STATUS_OK)
+        memset(matrix->values, 0, rows * cols * sizeof(double));
+    return status;
+}
+
+Status matrix_init_sparse(Matrix *matrix, size_t rows, size_t cols, size_t entries)
+{
+    *matrix = (Matrix){
+        .rows = rows,
+        .cols = cols,
+        .values = memory_new(entries, sizeof(double)),
+        .row_start = memory_zeroed(rows + 1, sizeof(size_t)),
+        .columns = memory_new(entries, sizeof(uint32_t)),
+    };
+    if (matrix->values && matrix->row_start && matrix->columns)
+        return STATUS_OK;
+    matrix_release(matrix);
+    return STATUS_NO_MEMORY;
+}
+
+static Status init_for_rows(Matrix *result, const Matrix *source, const uint32_t *rows,
+                            size_t count)
+{
+    if (!matrix_is_sparse(source))
+        return matrix_init_dense(result, count, source->cols);
+    size_t entries = 0;
+    for (size_t i = 0; i < count; i++)
+        entries += matrix_row(source, rows ? rows[i] : i).count;
+    Status status = matrix_init_sparse(result, count, source->cols, entries);
+    for (size_t i = 0; status == STATUS_OK && i < count; i++)
+        result->row_start[i + 1] =
+            result->row_start[i] + matrix_row(source, rows ? rows[i] : i).count;
+    return status;
+}
+
+Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count)
+{
+    Status status = init_for_rows(result, source, rows, count);
+    if (status != STATUS_OK)
+        return status;
+#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
+    for (size_t i = 0; i < count; i++) {
+        Row row = matrix_row(source, rows ? rows[i] : i);
+        size_t start = row.columns ? result->row_start[i] : i * result->cols;
+        memcpy(result->values + start, row.values, row.count * sizeof *row.values);
+        if (row.columns)
+            memcpy(result->columns + start, row.columns, row.count * sizeof *row.columns);
+    }
+    return STATUS_OK;
+}
+
+size_t matrix_bytes(const Matrix *matrix)
+{
+    size_t entries = matrix_entries(matrix);
+    if (!matrix_is_sparse(matrix))
+        return entries * sizeof(double);
+    return entries * (sizeof(double) + sizeof(uint32_t)) + (matrix->rows + 1) * sizeof(size_t);
+}
+
+void matrix_release(Matrix *matrix)
+{
+    free(matrix->values);
+    free(matrix->row_start);
+    free(matrix->columns);
+    *matrix = (Matrix){0};
+}
