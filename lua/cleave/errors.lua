@@ -1,0 +1,115 @@
+--- Errors that point at the user's line, and notices on standard error.
+local native = require "cleave.native"
+
+local errors = {}
+
+native.set_library_prefix((debug.getinfo(1, "S").source:gsub("errors%.lua$", "")))
+
+--- Raises a message that names the cause and says what to do.
+---@param format string
+---@param ... any Arguments for `string.format`.
+function errors.raise(format, ...)
+  error(native.user_position() .. format:format(...), 0)
+end
+
+--- True for the error that Ctrl-C raises, which every `pcall` in the library must pass on.
+---@param err any
+---@return boolean
+function errors.is_interrupt(err)
+  return type(err) == "string" and err:find "^[^\n]*interrupted!" ~= nil
+end
+
+--- An error's text without its leading file and line.
+---@param err any
+---@return string
+function errors.reason(err)
+  return (tostring(err):gsub("^[^\n]-:%d+: ", "", 1))
+end
+
+--- Where notices go. Replace it to collect or silence them.
+---@param message string
+function errors.on_notice(message)
+  io.stderr:write("cleave: ", message, "\n")
+end
+
+--- Tells the user about something that cleave decided for them.
+---@param format string
+---@param ... any
+function errors.notice(format, ...)
+  errors.on_notice(format:format(...))
+end
+
+--- Until the result is closed, each distinct notice is given once. For loops of many fits.
+---@return table guard
+---@nodiscard
+function errors.notice_once()
+  local previous, seen = errors.on_notice, {}
+  errors.on_notice = function(message)
+    if not seen[message] then
+      seen[message] = true
+      previous(message)
+    end
+  end
+  return setmetatable({}, {
+    __close = function()
+      errors.on_notice = previous
+    end,
+  })
+end
+
+--- A value as a message should show it.
+---@param value any
+---@return string
+function errors.show(value)
+  local kind = type(value)
+  if kind == "string" then
+    local cut = utf8.len(value) and utf8.offset(value, 61)
+    return '"' .. (cut and cut <= #value and value:sub(1, cut - 1) .. "..." or value) .. '"'
+  elseif value ~= value then
+    return "NaN"
+  elseif kind == "number" or kind == "boolean" or kind == "nil" then
+    return tostring(value)
+  end
+  return "a " .. (native.typename(value) or kind)
+end
+
+---@param a string
+---@param b string
+---@return integer
+local function edit_distance(a, b)
+  local above = {}
+  for j = 0, #b do
+    above[j] = j
+  end
+  for i = 1, #a do
+    local row = { [0] = i }
+    for j = 1, #b do
+      local change = a:byte(i) == b:byte(j) and 0 or 1
+      row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + change)
+    end
+    above = row
+  end
+  return above[#b]
+end
+
+--- The name that a mistyped one most likely meant.
+---@param typed any
+---@param names string[]
+---@return string?
+function errors.nearest(typed, names)
+  typed = tostring(typed):sub(1, 64):lower()
+  local best, best_distance = nil, math.huge
+  for _, name in ipairs(names) do
+    local lowered = name:sub(1, 64):lower()
+    local distance = edit_distance(typed, lowered) / math.max(#typed, #lowered, 1)
+    if #lowered > 2 and #typed > 2 and (typed:find(lowered, 1, true) or lowered:find(typed, 1, true)) then
+      distance = distance / 4 -- learning_rate means rate
+    end
+    if distance < best_distance then
+      best, best_distance = name, distance
+    end
+  end
+  return best
+end
+
+return errors

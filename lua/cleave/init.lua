@@ -1,0 +1,73 @@
+--- cleave's public names. Each module loads on first use, which keeps start-up to milliseconds.
+local errors = require "cleave.errors"
+
+--- The module of each name, where it is the field of that name.
+local EXPORTS = {
+  ["cleave.runtime"] = { "version", "info", "threads", "clock" },
+  ["cleave.help"] = { "help" },
+  ["cleave.registry"] = { "register" },
+  ["cleave.define"] = { "define" },
+  ["cleave.data.matrix"] = { "matrix" },
+  ["cleave.data.dataset"] = { "dataset" },
+  ["cleave.data.load"] = { "load" },
+  ["cleave.data.datasets"] = { "datasets" },
+  ["cleave.models.perceptron"] = { "perceptron" },
+  ["cleave.models.network"] = { "mlp", "bp" },
+  ["cleave.models.svm"] = { "svm", "svr", "oneclass" },
+  ["cleave.models.linear"] = { "linear_svm", "linear_svr" },
+  ["cleave.models.neuron"] = { "neuron" },
+  ["cleave.models.hebb"] = { "hebb" },
+  ["cleave.models.adaline"] = { "adaline" },
+  ["cleave.models.knn"] = { "knn" },
+  ["cleave.transforms.scale"] = { "standardize", "minmax", "normalize" },
+  ["cleave.transforms.impute"] = { "impute" },
+  ["cleave.transforms.onehot"] = { "onehot" },
+  ["cleave.transforms.polynomial"] = { "polynomial" },
+  ["cleave.transforms.prepare"] = { "prepare" },
+  ["cleave.pipeline"] = { "pipeline" },
+  ["cleave.evaluation.evaluate"] = { "evaluate", "metrics" },
+  ["cleave.evaluation.folds"] = { "folds" },
+  ["cleave.evaluation.validate"] = { "cross_validate", "out_of_fold", "learning_curve", "importance" },
+  ["cleave.sweep"] = { "sweep" },
+  ["cleave.sweep.space"] = { "powers", "uniform", "loguniform", "integers" },
+  ["cleave.sweep.tune"] = { "tune" },
+  ["cleave.cluster"] = { "rank" },
+  ["cleave.storage"] = { "load_model", "restore" },
+  ["cleave.plot"] = { "plot" },
+}
+
+---@type table<string, string>
+local module_of = {}
+for module, names in pairs(EXPORTS) do
+  for _, name in ipairs(names) do
+    module_of[name] = module
+  end
+end
+
+local meta = { __name = "cleave", modules = module_of }
+
+function meta.__index(cleave, name)
+  if module_of[name] then
+    cleave[name] = require(module_of[name])[name]
+    return cleave[name]
+  end
+end
+
+function meta.__pairs(cleave)
+  for name in pairs(module_of) do
+    if cleave[name] == nil then
+      errors.raise("the installation is damaged: %s lacks '%s'", module_of[name], name)
+    end
+  end
+  return next, cleave, nil
+end
+
+function meta.__tostring(cleave)
+  return "cleave " .. cleave.version
+end
+
+---@class cleave
+---@field [string] any
+local cleave = setmetatable({}, meta)
+
+return cleave

@@ -1,0 +1,175 @@
+--- Turns a dataset into what a learner needs: labelled rows, class numbers and one weight per row.
+local errors = require "cleave.errors"
+local matrix = require "cleave.data.matrix"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+
+---@class cleave.Examples
+---@field data cleave.Dataset The labelled rows.
+---@field rows? integer[] Their numbers in the user's dataset, if some were skipped.
+---@field x cleave.Matrix
+---@field y cleave.Matrix A column of class numbers from 0, or a column per output. Zeros if unsupervised.
+---@field weights? cleave.Matrix Row weight times class weight.
+---@field classes integer How many; 0 unless classifying.
+---@field labels? any[] The sorted classes.
+---@field eligible? integer[] Positions in `labels` of the classes that have any weight.
+
+local examples = {}
+
+--- Above this share of distinct fractions, the labels are measurements rather than classes.
+local MEASUREMENT_SHARE = 0.5
+local MAX_CLASSES = 10000
+
+--- The rows that have a label, with a notice if that is not all of them.
+---@param data cleave.Dataset
+---@param caller string
+---@return cleave.Dataset labelled
+---@return integer[]? rows
+function examples.labelled(data, caller)
+  local labels = data.y
+  if not labels then
+    errors.raise("%s needs labels, and this data has none; pass y, or load the file with a `target`", caller)
+  end
+  ---@cast labels -nil
+  local missing = 0
+  for i = 1, #labels do
+    missing = labels[i] ~= labels[i] and missing + 1 or missing
+  end
+  if missing == #labels then
+    errors.raise("%s needs labelled rows, and this data has none", caller)
+  elseif missing == 0 then
+    return data, nil
+  end
+  local rows = {}
+  for i = 1, #labels do
+    rows[#rows + 1] = labels[i] == labels[i] and i or nil
+  end
+  errors.notice("skipped %d of %d rows, which have no label", missing, #labels)
+  return data:take(rows), rows
+end
+
+--- The sorted distinct labels of rows that all have one. A fold keeps those of its whole dataset.
+---@param data cleave.Dataset
+---@return any[]
+function examples.classes(data)
+  local seen, count, fractions = {}, 0, false
+  for _, label in ipairs(data.classes or data.y) do
+    if not seen[label] then
+      if type(label) == "table" then
+        errors.raise "a classifier takes one label for each row; for several outputs use cleave.mlp or cleave.bp"
+      end
+      seen[label], count = true, count + 1
+      fractions = fractions or math.type(label) == "float"
+    end
+  end
+  if count > MAX_CLASSES or (fractions and count > 2 and count > MEASUREMENT_SHARE * #data) then
+    errors.raise(
+      "%d distinct labels in %d rows look like measurements, not classes; for regression use cleave.svr, "
+        .. "cleave.linear_svr or cleave.mlp",
+      count,
+      #data
+    )
+  end
+  return tables.sorted_keys(seen)
+end
+
+--- Each class's factor. "balanced" gives every class that has rows the same total weight.
+---@param class_weight table<any, number>|string
+---@param labels any[]
+---@param totals number[]
+---@return number[]
+local function class_factors(class_weight, labels, totals)
+  if class_weight == "balanced" then
+    local sum, present = 0, 0
+    for _, total in ipairs(totals) do
+      sum, present = sum + total, present + (total > 0 and 1 or 0)
+    end
+    return tables.map(totals, function(total)
+      return total > 0 and sum / (present * total) or 0
+    end)
+  end
+  ---@cast class_weight table
+  local position = tables.positions(labels)
+  for label in pairs(class_weight) do
+    if not position[label] then
+      local known = table.concat(tables.map(labels, errors.show), ", ", 1, math.min(#labels, 10))
+      errors.raise("class_weight names %s, which is not among the labels: %s", errors.show(label), known)
+    end
+  end
+  return tables.map(labels, function(label)
+    return class_weight[label] or 1
+  end)
+end
+
+---@param result cleave.Examples
+---@param labels any[]
+---@param class_weight? table<any, number>|string
+local function add_classes(result, labels, class_weight)
+  local y, row_weights =
+    result.data.y, --[[@as any[] ]]
+    result.data.weights
+  local position, numbers = tables.positions(labels), {}
+  local totals = tables.map(labels, function()
+    return 0
+  end)
+  for i = 1, #y do
+    local class = position[y[i]]
+    if not class then
+      errors.raise("row %d has the label %s, which the model never saw", i, errors.show(y[i]))
+    end
+    numbers[i], totals[class] = class - 1, totals[class] + (row_weights and row_weights[i] or 1)
+  end
+  local factors = class_weight and class_factors(class_weight, labels, totals)
+  if factors then
+    local weights = {}
+    for i = 1, #y do
+      weights[i] = factors[numbers[i] + 1] * (row_weights and row_weights[i] or 1)
+    end
+    result.weights = native.column(weights)
+  end
+  result.y, result.labels, result.classes, result.eligible = native.column(numbers), labels, #labels, {}
+  for class, total in ipairs(totals) do
+    result.eligible[#result.eligible + 1] = total * (factors and factors[class] or 1) > 0 and class or nil
+  end
+end
+
+---@param y any[]
+---@return cleave.Matrix
+local function numeric_targets(y)
+  for i = 1, #y do
+    for _, value in ipairs(type(y[i]) == "table" and y[i] or { y[i] }) do
+      if type(value) ~= "number" or value - value ~= 0 then
+        errors.raise(
+          "regression needs finite numbers as targets, but row %d has %s; for classes use a classifier",
+          i,
+          errors.show(value)
+        )
+      end
+    end
+  end
+  return type(y[1]) == "table" and matrix.matrix(y) or native.column(y)
+end
+
+---@param data cleave.Dataset
+---@param task cleave.Task
+---@param settings { labels: any[]?, class_weight: table|string|nil } `labels` fixes the class list.
+---@return cleave.Examples
+function examples.new(data, task, settings)
+  local rows
+  if task ~= "outliers" then
+    data, rows = examples.labelled(data, "fit")
+  end
+  local weights = data.weights and native.column(data.weights)
+  local result = { data = data, rows = rows, x = data.x, weights = weights, classes = 0 }
+  if task == "classification" then
+    add_classes(result, settings.labels or examples.classes(data), settings.class_weight)
+  else
+    result.y = task == "regression" and numeric_targets(data.y) or matrix.matrix(#data, 1)
+  end
+  if result.weights and result.weights:sum() == 0 then
+    errors.raise "every row has weight 0, so there is nothing to learn from"
+  end
+  return result
+end
+
+return examples

@@ -1,0 +1,208 @@
+--- `model:fit`, the same for every family: checks, examples, progress, the report and failures.
+local api = require "cleave.api"
+local dataset = require "cleave.data.dataset"
+local errors = require "cleave.errors"
+local examples = require "cleave.model.examples"
+local native = require "cleave.native"
+local progress = require "cleave.progress"
+local schema = require "cleave.data.schema"
+local tables = require "cleave.tables"
+
+--- One call of `fit`, as a family and its C code see it.
+---@class cleave.Run
+---@field resume boolean Whether to go on from the model's present state.
+---@field from? cleave.Model A fitted model of the same family to start from.
+---@field validation? cleave.Examples
+---@field deadline? number On `cleave.clock()`.
+---@field report fun(info: table): boolean Records one step of progress; false means stop.
+---@field stopped? "interrupt"|"time_limit"|"callback" Set by C, or by a Lua learner that stops early.
+---@field failure? any[] A callback's error, raised once the model is in order.
+
+---@class cleave.Report
+---@field converged boolean
+---@field reason string
+---@field iterations integer
+---@field objective? number
+---@field seconds number
+---@field history table[] For each step of progress: `iteration`, its measure (such as `loss`), maybe `validation`.
+
+local fit = {}
+
+fit.declaration = api.declare {
+  name = "model:fit",
+  signature = "(data, options) or (X, y, options) -> model",
+  summary = "Trains the model, changing it, and returns it.",
+  options = {
+    {
+      name = "validation",
+      type = "cleave.Dataset",
+      help = "Rows to watch while training; a network stops early on them.",
+    },
+    {
+      name = "time_limit",
+      type = "number",
+      above = 0,
+      infinite = true,
+      help = "Stop after this many seconds.",
+    },
+    { name = "resume", type = "boolean", default = false, help = "Go on from the present state." },
+    { name = "from", type = "userdata|table", help = "Start from this fitted model of the same kind." },
+    {
+      name = "on_progress",
+      type = "function",
+      help = "Called with a table after each step; return false to stop.",
+    },
+  },
+  example = "print(cleave.svm():fit(cleave.datasets.iris(), { time_limit = 10 }).report.reason)",
+}
+
+local STOP_REASONS = {
+  interrupt = "interrupted",
+  time_limit = "reached the time limit",
+  callback = "stopped by a callback",
+}
+
+--- Sorts out `(data, options)` from `(X, y, options)`.
+---@param x any
+---@param y any
+---@param options any
+---@return cleave.Dataset
+---@return table options
+function fit.arguments(x, y, options)
+  if native.typename(x) == "cleave.Dataset" then
+    if options ~= nil or (type(y) == "table" and y[1] ~= nil) then
+      errors.raise "model:fit: a dataset brings its own labels; call fit(data, options) or fit(X, y, options)"
+    end
+    return x, fit.declaration:resolve(y)
+  elseif options == nil and type(y) == "table" and type(next(y)) == "string" then
+    y, options = nil, y
+  end
+  return dataset.view(x, y), fit.declaration:resolve(options)
+end
+
+--- The fitted model whose features, classes and state this fit carries on, if any.
+---@param self cleave.Model
+---@param options table
+---@return cleave.Model?
+local function predecessor(self, options)
+  local from = options.from
+  if from and options.resume then
+    errors.raise "model:fit: give `from` or `resume`, not both"
+  elseif from and not (from.family == self.family and from.fitted and not from.training) then
+    errors.raise("model:fit: `from` must be a fitted cleave.%s", self.family.name)
+  end
+  return from or (options.resume and self.fitted and self or nil)
+end
+
+---@param self cleave.Model
+---@param data cleave.Dataset
+---@param task cleave.Task
+---@param labels? any[]
+---@return cleave.Examples
+local function checked_examples(self, data, task, labels)
+  if #data == 0 then
+    errors.raise "model:fit: the data has no rows"
+  elseif not self.family.raw then
+    schema.check_numeric(data)
+  end
+  return examples.new(data, task, { labels = labels, class_weight = self.options.class_weight })
+end
+
+---@param info table
+---@return string
+local function describe_step(info)
+  local step = ("%s %d%s"):format(info.unit, info.iteration, info.total and "/" .. info.total or "")
+  local validation = info.validation and ("  validation %.4g"):format(info.validation) or ""
+  return ("%s  %s %.4g%s"):format(step, info.measure, info[info.measure], validation)
+end
+
+--- Calls the family's learner with a live `run`, and completes its report.
+---@param self cleave.Model
+---@param training cleave.Examples
+---@param run table
+---@param options table
+---@return cleave.Report
+local function learn(self, training, run, options)
+  local start = native.clock()
+  local history = run.resume and tables.merge(self.report.history) or {}
+  local bar <close> = progress.bar(self.family.name)
+  run.deadline = options.time_limit and start + options.time_limit
+  function run.report(info)
+    history[#history + 1] =
+      { iteration = info.iteration, [info.measure] = info[info.measure], validation = info.validation }
+    if bar:due() then
+      bar:show(info.total and info.iteration / info.total, describe_step(info))
+    end
+    info.seconds = native.clock() - start
+    return not options.on_progress or options.on_progress(info) ~= false
+  end
+  local report = self.family.fit(self, training, run)
+  if run.stopped and not report.converged then
+    report.reason = STOP_REASONS[run.stopped]
+  end
+  report.seconds, report.history = native.clock() - start, history
+  return report
+end
+
+--- Marks the model as training until the result is closed. If the learner raised, it is unfitted.
+---@param self cleave.Model
+---@return table guard
+local function begin_training(self)
+  self.training, self.fitted = true, false
+  return setmetatable({}, {
+    __close = function()
+      self.training = nil
+    end,
+  })
+end
+
+--- `fit` with its arguments sorted out. `extras` become fields of the run.
+---@param self cleave.Model
+---@param data cleave.Dataset
+---@param options table
+---@param extras? table
+function fit.run(self, data, options, extras)
+  if self.training then
+    errors.raise "this model is being trained; a callback cannot fit it again"
+  end
+  local family, previous = self.family, predecessor(self, options)
+  if previous then
+    data = schema.align(previous.schema, data, family)
+  end
+  local task = previous and previous.task or family.task(self.given, data)
+  local training = checked_examples(self, data, task, previous and previous.classes)
+  if task == "classification" and training.classes < 2 then
+    errors.raise(
+      "every row has the label %s; a classifier needs at least two classes",
+      errors.show(training.labels[1])
+    )
+  end
+  local run = tables.merge(extras, { resume = previous == self, from = previous ~= self and previous or nil })
+  if options.validation then
+    local validation = schema.align(data.schema, options.validation, family)
+    run.validation = checked_examples(self, validation, task, training.labels)
+  end
+  do
+    local _ <close> = begin_training(self)
+    local _ <close> = native.pin(self, training.x, run.from, run.validation and run.validation.x)
+    if run.resume then
+      training.eligible = self.eligible
+        and tables.sorted_keys(
+          tables.merge(tables.positions(self.eligible), tables.positions(training.eligible))
+        )
+    else
+      self.options = tables.copy(family.declaration:resolve(self.given))
+    end
+    self.schema, self.task = previous and previous.schema or data.schema, task
+    self.classes, self.eligible = training.labels, training.eligible
+    self.report = learn(self, training, run, options)
+    self.fitted = true
+  end
+  if run.failure then
+    error(run.failure[1], 0)
+  elseif run.stopped == "interrupt" then
+    errors.raise "interrupted!"
+  end
+end
+
+return fit

@@ -1,0 +1,103 @@
+--- Named loaders, kernels, metrics, search strategies and exporters, built in or the user's own.
+local api = require "cleave.api"
+local errors = require "cleave.errors"
+local tables = require "cleave.tables"
+
+local registry = {}
+
+---@param implementation any
+---@return string?
+local function must_be_function(implementation)
+  return type(implementation) ~= "function" and "a function" or nil
+end
+
+---@param metric any
+---@return string?
+local function must_be_metric(metric)
+  local valid = type(metric) == "table"
+    and type(metric.score) == "function"
+    and (metric.goal == "max" or metric.goal == "min")
+  return not valid and 'a table with a function `score` and a `goal` of "max" or "min"' or nil
+end
+
+--- Each `builtins` module returns a table by name, which is registered when the kind is first used.
+local KINDS = {
+  loader = { builtins = "cleave.data.loaders", check = must_be_function },
+  kernel = { builtins = "cleave.models.kernels", check = must_be_function },
+  metric = { builtins = "cleave.evaluation.metrics", check = must_be_metric },
+  search = { builtins = "cleave.sweep.strategies", check = must_be_function },
+  exporter = { builtins = "cleave.export.formats", check = must_be_function },
+}
+
+---@type table<string, table<string, any>>
+local registered = {}
+
+---@param kind string
+---@return table<string, any>
+local function items(kind)
+  if not registered[kind] then
+    local builtins = require(KINDS[kind].builtins)
+    registered[kind] = {}
+    for name, implementation in pairs(builtins) do
+      registry.register(kind, name, implementation)
+    end
+  end
+  return registered[kind]
+end
+
+api.declare {
+  name = "cleave.register",
+  signature = "(kind, name, implementation)",
+  summary = 'Adds a "loader", "kernel", "metric", "search" or "exporter" under a name.',
+  example = [[
+cleave.register("kernel", "laplace", function(a, b, options)
+  local distance = 0
+  for j = 1, #a do distance = distance + math.abs(a[j] - b[j]) end
+  return math.exp(-options.gamma * distance)
+end)
+print(cleave.svm { kernel = "laplace" }:fit(cleave.datasets.iris()))]],
+}
+
+--- Registering a name again replaces it, so that a module can be reloaded.
+---@param kind string
+---@param name string
+---@param implementation function|table
+function registry.register(kind, name, implementation)
+  local caller = "cleave.register"
+  api.check(caller, { name = "kind", choices = tables.sorted_keys(KINDS) }, kind)
+  api.check(caller, { name = "name", type = "string" }, name)
+  api.check(
+    caller,
+    { name = "the " .. kind, type = "any", check = KINDS[kind].check },
+    implementation or false
+  )
+  items(kind)[name] = implementation
+end
+
+---@param kind string
+---@return string[]
+function registry.names(kind)
+  return tables.sorted_keys(items(kind))
+end
+
+---@param kind string
+---@param name any
+---@return any implementation Nil if there is none.
+function registry.find(kind, name)
+  return items(kind)[name]
+end
+
+---@param kind string
+---@param name any
+---@return any implementation
+function registry.get(kind, name)
+  return items(kind)[name]
+    or errors.raise(
+      'no %s is named %s; did you mean "%s"? Your own must first be added with cleave.register',
+      kind,
+      errors.show(name),
+      errors.nearest(name, registry.names(kind))
+    )
+end
+
+return registry

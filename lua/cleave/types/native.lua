@@ -1,0 +1,29 @@
+---@meta cleave.native
+--- The C module. The other files in this folder add the parts of their bindings.
+
+---@class cleave.native
+---@field version string
+---@field isa string
+---@field max_threads integer
+---@field threads fun(count: integer?): integer
+---@field clock fun(): number
+---@field memory_limit fun(): integer Bytes that the process may use.
+---@field terminal_size fun(stream: "stdin"|"stdout"|"stderr"): integer?, integer? Columns and rows; nothing off a terminal.
+---@field user_position fun(): string "file:line: " of the innermost frame outside the library.
+---@field set_library_prefix fun(prefix: string)
+---@field typename fun(value: any): string? The `__name` of one of our objects.
+---@field members fun(object: userdata): table, table? Its methods and its fields.
+---@field pin fun(...: any): userdata Keeps objects from closing or changing until the result is closed.
+---@field random fun(seed: integer, stream: integer?): cleave.Random
+---@field column fun(numbers: number[]): cleave.Matrix
+---@field values fun(matrix: cleave.Matrix): number[] The stored values, row by row.
+---@field choose_labels fun(scores: cleave.Matrix, classes: any[], eligible: integer[]): any[]
+local native = {}
+
+---@class cleave.Random: userdata
+---@field uniform fun(self: cleave.Random): number In (0, 1).
+---@field normal fun(self: cleave.Random): number
+---@field integer fun(self: cleave.Random, low: integer, high: integer): integer
+---@field shuffle fun(self: cleave.Random, list: any[]): any[] In place.
+
+return native

@@ -1,0 +1,26 @@
+/* The native module. Each opener adds its part to the table on top of the stack. */
+#ifndef CLEAVE_BIND_MODULE_H
+#define CLEAVE_BIND_MODULE_H
+
+#include <lua.h>
+
+void open_runtime(lua_State *L);
+void open_random(lua_State *L);
+void open_scores(lua_State *L);
+__attribute__((weak)) void open_text(lua_State *L);
+__attribute__((weak)) void open_matrix(lua_State *L);
+__attribute__((weak)) void open_dataset(lua_State *L);
+__attribute__((weak)) void open_transforms(lua_State *L);
+__attribute__((weak)) void open_readers(lua_State *L);
+__attribute__((weak)) void open_perceptron(lua_State *L);
+__attribute__((weak)) void open_linear(lua_State *L);
+__attribute__((weak)) void open_network(lua_State *L);
+__attribute__((weak)) void open_svm(lua_State *L);
+__attribute__((weak)) void open_files(lua_State *L);
+__attribute__((weak)) void open_storage(lua_State *L);
+__attribute__((weak)) void open_process(lua_State *L);
+__attribute__((weak)) void open_sqlite(lua_State *L);
+
+__attribute__((visibility("default"))) int luaopen_cleave_native(lua_State *L);
+
+#endif

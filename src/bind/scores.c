@@ -1,0 +1,62 @@
+/* The per-row loops on either side of a model: lists into columns, and scores into labels. */
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
+#include "bind/module.h"
+
+#include <string.h>
+
+static int native_column(lua_State *L)
+{
+    size_t count;
+    const double *values = check_numbers(L, 1, &count);
+    memcpy(push_matrix(L, count, 1)->values, values, count * sizeof *values);
+    return 1;
+}
+
+/* One column is f(x) for the second of two classes. Ties go to the earlier class. */
+static uint32_t best_class(Row scores, const uint32_t *eligible, size_t count)
+{
+    if (scores.count == 1)
+        return eligible[count > 1 && scores.values[0] >= 0];
+    uint32_t best = eligible[0];
+    for (size_t k = 1; k < count; k++)
+        if (scores.values[eligible[k]] > scores.values[best])
+            best = eligible[k];
+    return best;
+}
+
+static int native_choose_labels(lua_State *L)
+{
+    luaL_checktype(L, 2, LUA_TTABLE);
+    size_t classes = lua_rawlen(L, 2);
+    size_t count;
+    const uint32_t *eligible = check_row_numbers(L, 3, classes, &count);
+    const Matrix *scores = check_matrix(L, 1);
+    bool fits = scores->cols == classes || (scores->cols == 1 && classes == 2);
+    if (!fits || count == 0 || matrix_is_sparse(scores))
+        raise_error(L, "the model gave %I scores a row for %I classes", (lua_Integer)scores->cols,
+                    (lua_Integer)classes);
+    lua_createtable(L, (int)scores->rows, 0);
+    for (size_t i = 0; i < scores->rows; i++) {
+        lua_rawgeti(L, 2, best_class(matrix_row(scores, i), eligible, count) + 1);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int native_values(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    push_numbers(L, matrix->values, matrix_entries(matrix));
+    return 1;
+}
+
+static const luaL_Reg FUNCTIONS[] = {
+    {"column", native_column},
+    {"values", native_values},
+    {"choose_labels", native_choose_labels},
+    {NULL, NULL},
+};
+
+void open_scores(lua_State *L) { luaL_setfuncs(L, FUNCTIONS, 0); }
