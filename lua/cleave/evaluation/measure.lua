@@ -1,0 +1,154 @@
+--- Applies a metric to a fitted model: asks the model for what the metric needs, and checks the fit.
+local errors = require "cleave.errors"
+local models = require "cleave.model"
+local registry = require "cleave.registry"
+local tables = require "cleave.tables"
+
+local measure = {}
+
+local MAX_NAMED_LABELS = 5
+local OUTLIER_CLASSES = { -1, 1 }
+
+---@type cleave.Option
+measure.option = {
+  name = "metric",
+  choices = function()
+    return registry.names "metric"
+  end,
+  help = "A built-in or registered metric. By default accuracy, or R² for regression.",
+}
+
+---@param task cleave.Task
+---@return string
+function measure.default_metric(task)
+  return task == "regression" and "r2" or "accuracy"
+end
+
+--- Outlier detection is judged as classification into -1 and 1.
+---@param metric cleave.Metric
+---@param task cleave.Task
+---@return boolean
+function measure.suits(metric, task)
+  return metric.task == nil or (metric.task == "regression") == (task == "regression")
+end
+
+--- The metric of that name, if it suits the task.
+---@param name string
+---@param task cleave.Task
+---@return cleave.Metric
+function measure.find(name, task)
+  local metric = registry.get("metric", name)
+  if not measure.suits(metric, task) then
+    local default = measure.default_metric(task)
+    errors.raise('the metric "%s" is for %s, not %s; try "%s"', name, metric.task, task, default)
+  end
+  return metric
+end
+
+--- The labels that a fitted model can predict; nil for a regressor.
+---@param model cleave.Model
+---@return any[]?
+function measure.classes(model)
+  return model.task == "outliers" and OUTLIER_CLASSES or model.classes
+end
+
+--- The name of the model's method that meets a metric's need, if it has one.
+---@param model any
+---@param needs? cleave.Needs
+---@return string?
+function measure.method_for(model, needs)
+  local last = model.steps and model.model or model
+  local offers =
+    { predict = true, decision = last.family.decision, probability = models.has_probability(last) }
+  if needs == "scores" then
+    -- Probabilities saturate, which loses the order of two classes; for many, they beat vote counts.
+    local by_decision = offers.decision and (not offers.probability or #model.classes == 2)
+    needs = by_decision and "decision" or "probability"
+  end
+  return offers[needs or "predict"] and (needs or "predict") or nil
+end
+
+---@param labels any[]
+---@return string
+local function name_some(labels)
+  local shown = math.min(#labels, MAX_NAMED_LABELS)
+  local named = table.concat(tables.map(table.move(labels, 1, shown, 1, {}), errors.show), ", ")
+  return #labels > shown and ("%s and %d more"):format(named, #labels - shown) or named
+end
+
+--- Names the labels that the model never saw. If it saw none of them, a score would only mislead.
+---@param model cleave.Model
+---@param truth any[]
+function measure.check_labels(model, truth)
+  local classes = measure.classes(model)
+  if not classes then
+    return
+  end
+  local known, unseen, rows = tables.positions(classes), {}, 0
+  for i = 1, #truth do
+    if not known[truth[i]] then
+      unseen[truth[i]], rows = true, rows + 1
+    end
+  end
+  if rows == 0 then
+    return
+  end
+  local names = ("%s (it knows %s)"):format(name_some(tables.sorted_keys(unseen)), name_some(classes))
+  if rows == #truth then
+    errors.raise(
+      "the model never saw any label of this data: %s; check the `target`, and how the labels are spelled",
+      names
+    )
+  end
+  errors.notice(
+    "%d of %d rows count as wrong, since the model never saw their labels: %s",
+    rows,
+    #truth,
+    names
+  )
+end
+
+--- Scores what a model has already given. NaN means undefined, as AUC is on one class.
+---@param name string
+---@param truth any[]
+---@param output any
+---@param classes? any[]
+---@return number
+function measure.apply(name, truth, output, classes)
+  local value = registry.get("metric", name).score(truth, output, classes)
+  if type(value) ~= "number" then
+    errors.raise('the metric "%s" must return a number, not %s', name, errors.show(value))
+  end
+  return value
+end
+
+--- One metric of a fitted model, on rows that all have a label. NaN means undefined.
+---@param name string
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@return number
+function measure.metric(name, model, data)
+  local needs = measure.find(name, model.task).needs
+  local method = measure.method_for(model, needs)
+  if not method then
+    errors.raise(
+      'the metric "%s" needs %s values, which this model does not give; use cleave.svm { probability = true }, '
+        .. "cleave.mlp or another metric",
+      name,
+      needs == "scores" and "decision or probability" or needs
+    )
+  end
+  local output, truth = model[method](model, data), data.y --[[@as any[] ]]
+  measure.check_labels(model, truth)
+  return measure.apply(name, truth, output, measure.classes(model))
+end
+
+--- Accuracy, or R².
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@return number
+function measure.score(model, data)
+  return measure.metric(measure.default_metric(model.task), model, data)
+end
+
+return measure
