@@ -17,7 +17,13 @@ local function must_be_metric(metric)
   local valid = type(metric) == "table"
     and type(metric.score) == "function"
     and (metric.goal == "max" or metric.goal == "min")
-  return not valid and 'a table with a function `score` and a `goal` of "max" or "min"' or nil
+  if not valid then
+    return 'a table with a function `score` and a `goal` of "max" or "min"'
+  end
+  local needs = { name = "needs", choices = { "predict", "decision", "probability", "scores" } }
+  api.check("cleave.register", needs, metric.needs or "predict")
+  local task = { name = "task", choices = { "classification", "regression" } }
+  api.check("cleave.register", task, metric.task or "classification")
 end
 
 --- Each `builtins` module returns a table by name, which is registered when the kind is first used.

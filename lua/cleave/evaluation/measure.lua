@@ -1,4 +1,5 @@
 --- Applies a metric to a fitted model: asks the model for what the metric needs, and checks the fit.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local models = require "cleave.model"
 local registry = require "cleave.registry"
@@ -17,6 +18,21 @@ measure.option = {
   end,
   help = "A built-in or registered metric. By default accuracy, or R² for regression.",
 }
+
+--- Checks the first two arguments of a call that judges a model on a dataset.
+---@param caller string
+---@param model any
+---@param data any
+function measure.check_arguments(caller, model, data)
+  if not models.is_model(model) then
+    errors.raise(
+      "%s: the first argument must be a model, such as cleave.svm(), not %s",
+      caller,
+      errors.show(model)
+    )
+  end
+  api.check(caller, { name = "the data", type = "cleave.Dataset" }, data)
+end
 
 ---@param task cleave.Task
 ---@return string
@@ -66,6 +82,24 @@ function measure.method_for(model, needs)
     needs = by_decision and "decision" or "probability"
   end
   return offers[needs or "predict"] and (needs or "predict") or nil
+end
+
+--- The method that a named metric needs of a fitted model. Raises if the two do not go together.
+---@param name string
+---@param model cleave.Model
+---@return string
+function measure.required_method(name, model)
+  local needs = measure.find(name, model.task).needs
+  local method = measure.method_for(model, needs)
+  if not method then
+    errors.raise(
+      'the metric "%s" needs %s values, which this model does not give; use another metric, '
+        .. "cleave.mlp or cleave.svm { probability = true }",
+      name,
+      needs == "scores" and "decision or probability" or needs
+    )
+  end
+  return method --[[@as string]]
 end
 
 ---@param labels any[]
@@ -128,17 +162,8 @@ end
 ---@param data cleave.Dataset
 ---@return number
 function measure.metric(name, model, data)
-  local needs = measure.find(name, model.task).needs
-  local method = measure.method_for(model, needs)
-  if not method then
-    errors.raise(
-      'the metric "%s" needs %s values, which this model does not give; use cleave.svm { probability = true }, '
-        .. "cleave.mlp or another metric",
-      name,
-      needs == "scores" and "decision or probability" or needs
-    )
-  end
-  local output, truth = model[method](model, data), data.y --[[@as any[] ]]
+  local output = model[measure.required_method(name, model)](model, data)
+  local truth = data.y --[[@as any[] ]]
   measure.check_labels(model, truth)
   return measure.apply(name, truth, output, measure.classes(model))
 end

@@ -43,10 +43,11 @@ end
 --- One entry for each label that occurs in either list, in sorted order.
 ---@param truth any[]
 ---@param predicted any[]
+---@param classes? any[] Labels to include even if they do not occur.
 ---@return cleave.ClassResult[]
-function tally.per_class(truth, predicted)
+function tally.per_class(truth, predicted, classes)
   local results, of_label = {}, {}
-  for class, label in ipairs(tally.classes(truth, predicted)) do
+  for class, label in ipairs(tally.classes(truth, predicted, classes)) do
     results[class] = { label = label, support = 0, predicted = 0, correct = 0 }
     of_label[label] = results[class]
   end

@@ -1,0 +1,219 @@
+--- `cleave.evaluate`, and the metrics as plain functions in `cleave.metrics`.
+local api = require "cleave.api"
+local builtins = require "cleave.evaluation.metrics"
+local display = require "cleave.evaluation.display"
+local errors = require "cleave.errors"
+local examples = require "cleave.model.examples"
+local matrix = require "cleave.data.matrix"
+local measure = require "cleave.evaluation.measure"
+local models = require "cleave.model"
+local native = require "cleave.native"
+local registry = require "cleave.registry"
+local tables = require "cleave.tables"
+local tally = require "cleave.evaluation.tally"
+
+--- Also has a field for each name in `metrics`, which is nil where the metric is undefined.
+---@class cleave.Evaluation
+---@field rows integer
+---@field metrics string[]
+---@field classes? any[] The model's, and any others in the data.
+---@field confusion? integer[][] A row for each true class and a column for each predicted one.
+---@field per_class? cleave.ClassResult[]
+---@field [string] any
+local Evaluation = { __name = "cleave.Evaluation", __tostring = display.evaluation }
+
+--- The order of printing. A user's metrics follow by name.
+local BUILTIN_ORDER = {
+  "accuracy",
+  "balanced_accuracy",
+  "precision",
+  "recall",
+  "f1",
+  "mcc",
+  "auc",
+  "log_loss",
+  "r2",
+  "mse",
+  "rmse",
+  "mae",
+}
+
+local EVALUATE = api.declare {
+  name = "cleave.evaluate",
+  signature = "(model, data, options) -> evaluation",
+  summary = "Gives every metric that suits a fitted model, and for classes `confusion` and `per_class`.",
+  options = {
+    { name = "metrics", type = "table", default = {}, help = "Names of registered metrics to add." },
+  },
+  example = "local train, test = cleave.datasets.iris():split()\nprint(cleave.evaluate(cleave.svm():fit(train), test))",
+}
+
+--- The metrics declared for the model's task that it can serve, and those asked for.
+---@param model cleave.Model
+---@param asked string[]
+---@return string[]
+local function metrics_for(model, asked)
+  local names, listed = {}, {}
+  for _, candidates in ipairs { BUILTIN_ORDER, registry.names "metric", asked } do
+    for _, name in ipairs(candidates) do
+      local metric = registry.get("metric", name)
+      local applies = metric.task
+        and measure.suits(metric, model.task)
+        and measure.method_for(model, metric.needs)
+      if not listed[name] and (applies or candidates == asked) then
+        names[#names + 1], listed[name] = name, true
+      end
+    end
+  end
+  return names
+end
+
+---@param model any
+---@param data cleave.Dataset
+---@param options? { metrics: string[]? }
+---@return cleave.Evaluation
+local function evaluate(model, data, options)
+  measure.check_arguments(EVALUATE.name, model, data)
+  models.check_fitted(model)
+  local names = metrics_for(model, EVALUATE:resolve(options).metrics)
+  local _ <close> = errors.notice_once()
+  data = examples.labelled(data, EVALUATE.name)
+  local outputs, classes = { predict = model:predict(data) }, measure.classes(model)
+  local truth, evaluation =
+    data.y, --[[@as any[] ]]
+    {}
+  measure.check_labels(model, truth)
+  for _, name in ipairs(names) do
+    local method = measure.required_method(name, model)
+    outputs[method] = outputs[method] or model[method](model, data)
+    local value = measure.apply(name, truth, outputs[method], classes)
+    evaluation[name] = value == value and value or nil
+  end
+  evaluation.rows, evaluation.metrics = #data, names
+  if classes then
+    evaluation.confusion, evaluation.classes = tally.confusion(truth, outputs.predict, classes)
+    evaluation.per_class = tally.per_class(truth, outputs.predict, classes)
+  end
+  return setmetatable(evaluation, Evaluation)
+end
+
+---@param caller string
+---@param truth any
+---@param rows integer
+local function check_lengths(caller, truth, rows)
+  api.check(caller, { name = "truth", type = "table" }, truth)
+  if #truth == 0 or #truth ~= rows then
+    errors.raise("%s: there are %d true values and %d predictions; give one for each", caller, #truth, rows)
+  end
+end
+
+---@param caller string
+---@param truth any
+---@param predicted any
+---@return any[] truth
+---@return any[] predicted
+local function checked_predictions(caller, truth, predicted)
+  check_lengths(caller, truth, #api.check(caller, { name = "predicted", type = "table" }, predicted))
+  return truth, predicted
+end
+
+--- A matrix, rows or a list of numbers as a matrix, with the classes that its columns stand for.
+---@param caller string
+---@param truth any
+---@param scores any
+---@param classes any
+---@return any[] truth
+---@return cleave.Matrix scores
+---@return any[] classes
+local function checked_scores(caller, truth, scores, classes)
+  api.check(caller, { name = "scores", type = "table|cleave.Matrix" }, scores)
+  if type(scores) == "table" then
+    scores = type(scores[1]) == "table" and matrix.matrix(scores) or native.column(scores)
+  end
+  check_lengths(caller, truth, scores.rows)
+  classes = api.check(caller, { name = "classes", type = "table" }, classes or tally.classes(truth))
+  if #classes ~= scores.cols and not (#classes == 2 and scores.cols == 1) then
+    errors.raise(
+      "%s: %d columns of scores do not match %d classes; pass model.classes as the third argument",
+      caller,
+      scores.cols,
+      #classes
+    )
+  end
+  return truth, scores, classes
+end
+
+--- A registered metric as a function that checks its arguments.
+---@param name string
+---@return fun(truth: any[], predicted: any, classes: any[]?): number
+local function as_function(name)
+  return function(truth, predicted, classes)
+    local needs = registry.get("metric", name).needs or "predict"
+    local check = needs == "predict" and checked_predictions or checked_scores
+    return measure.apply(name, check("cleave.metrics." .. name, truth, predicted, classes))
+  end
+end
+
+local metrics = setmetatable({}, {
+  __index = function(_, name)
+    return registry.find("metric", name) and as_function(name)
+  end,
+})
+
+api.declare {
+  name = "cleave.metrics",
+  summary = "Each metric as a function of the true values and the predictions, registered ones included.",
+  example = 'print(cleave.metrics.f1({ "a", "b", "b" }, { "a", "b", "a" }))',
+}
+
+for name, metric in pairs(builtins) do
+  metrics[name] = as_function(name)
+  api.declare {
+    name = "cleave.metrics." .. name,
+    signature = metric.needs and "(truth, scores, [classes]) -> number" or "(truth, predicted) -> number",
+    summary = metric.summary,
+    example = ("print(cleave.metrics.%s({ 0, 1, 1 }, %s))"):format(
+      name,
+      (metric.needs or metric.task == "regression") and "{ 0.2, 0.9, 0.4 }" or "{ 0, 1, 0 }"
+    ),
+  }
+end
+
+api.declare {
+  name = "cleave.metrics.confusion",
+  signature = "(truth, predicted) -> counts, classes",
+  summary = "Counts rows by true class (the rows of the result) and predicted class (its columns).",
+  example = "print(cleave.metrics.confusion({ 0, 1, 1 }, { 0, 1, 0 }))",
+}
+
+---@param truth any[]
+---@param predicted any[]
+---@return integer[][] counts
+---@return any[] classes
+function metrics.confusion(truth, predicted)
+  local counts, classes = tally.confusion(checked_predictions("cleave.metrics.confusion", truth, predicted))
+  local labels = tables.copy(classes)
+  return setmetatable(counts, {
+    __tostring = function()
+      return display.confusion(counts, labels)
+    end,
+  }),
+    classes
+end
+
+api.declare {
+  name = "cleave.metrics.per_class",
+  signature = "(truth, predicted) -> list",
+  summary = "Gives each class's label, precision, recall, f1 and support.",
+  example = "print(cleave.metrics.per_class({ 0, 1, 1 }, { 0, 1, 0 }))",
+}
+
+---@param truth any[]
+---@param predicted any[]
+---@return cleave.ClassResult[]
+function metrics.per_class(truth, predicted)
+  local results = tally.per_class(checked_predictions("cleave.metrics.per_class", truth, predicted))
+  return setmetatable(results, { __tostring = display.per_class })
+end
+
+return { evaluate = evaluate, metrics = metrics }

@@ -1,0 +1,93 @@
+--- What every call that fits a model fold by fold shares: its options, its folds and its loop.
+local api = require "cleave.api"
+local errors = require "cleave.errors"
+local folds = require "cleave.evaluation.folds"
+local measure = require "cleave.evaluation.measure"
+local progress = require "cleave.progress"
+
+---@class cleave.Experiment
+---@field name string
+---@field model cleave.Model The user's, which is only ever copied.
+---@field options table
+---@field task cleave.Task
+---@field data cleave.Dataset The labelled rows.
+---@field rows? integer[] Their numbers in the user's dataset, if some were skipped.
+---@field folds cleave.Fold[]
+---@field metric string
+local Experiment = {}
+Experiment.__index = Experiment
+
+local experiment = {}
+
+--- The shared options, then a call's own.
+---@param ... cleave.Option
+---@return cleave.Option[]
+function experiment.options(...)
+  return { folds.option, measure.option, api.seed, ... }
+end
+
+---@param declaration cleave.Declaration
+---@param model any
+---@param data any
+---@param options any
+---@return cleave.Experiment
+function experiment.new(declaration, model, data, options)
+  measure.check_arguments(declaration.name, model, data)
+  options = declaration:resolve(options)
+  local task = model.family.task(model.given, data)
+  local metric = options.metric or measure.default_metric(task)
+  measure.find(metric, task)
+  local self = { name = declaration.name, model = model, options = options, task = task, metric = metric }
+  self.data, self.folds, self.rows = folds.resolve(options.folds, data, { seed = options.seed, task = task })
+  return setmetatable(self, Experiment)
+end
+
+--- A copy of the model fitted on the `train` rows, then both sets of rows as datasets.
+---@param train integer[]
+---@param test integer[]
+---@return cleave.Model
+---@return cleave.Dataset training
+---@return cleave.Dataset held_out
+function Experiment:fit(train, test)
+  local training, held_out = self.data:take(train), self.data:take(test)
+  return self.model:with({}):fit(training), training, held_out
+end
+
+--- Calls `visit` for each fold under a progress bar. A notice that every fit gives shows once.
+---@param visit fun(fold: cleave.Fold, number: integer)
+function Experiment:each_fold(visit)
+  local _ <close> = errors.notice_once()
+  local bar <close> = progress.bar(self.name:match "[^.]+$")
+  for number, fold in ipairs(self.folds) do
+    bar:show((number - 1) / #self.folds, ("fold %d/%d"):format(number, #self.folds))
+    visit(fold, number)
+  end
+end
+
+--- The mean and the standard deviation of the scores that are defined, and how many those are.
+---@param scores number[]
+---@param metric string
+---@return number mean
+---@return number std
+---@return integer count
+function experiment.summarize(scores, metric)
+  local sum, squares, count = 0, 0, 0
+  for _, score in ipairs(scores) do
+    if score == score then
+      sum, count = sum + score, count + 1
+    end
+  end
+  if count == 0 then
+    errors.raise(
+      '"%s" is undefined on every fold; use larger folds, another metric (such as "mse" or "accuracy"), '
+        .. "or the pooled score of cleave.out_of_fold",
+      metric
+    )
+  end
+  for _, score in ipairs(scores) do
+    squares = squares + (score == score and (score - sum / count) ^ 2 or 0)
+  end
+  return sum / count, math.sqrt(squares / count), count
+end
+
+return experiment

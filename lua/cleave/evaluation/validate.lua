@@ -1,0 +1,238 @@
+--- Cross-validation: scores by fold, predictions by row, and scores by training size.
+local api = require "cleave.api"
+local display = require "cleave.evaluation.display"
+local errors = require "cleave.errors"
+local experiment = require "cleave.evaluation.experiment"
+local matrix = require "cleave.data.matrix"
+local measure = require "cleave.evaluation.measure"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+
+local validate = {}
+
+--- Gives a list named fields that `pairs` does not see, and a way to print.
+---@param list any[]
+---@param name string
+---@param fields table
+---@param show function
+---@return any
+local function annotated(list, name, fields, show)
+  return setmetatable(list, { __name = name, __index = fields, __tostring = show })
+end
+
+--- R² needs two rows, so by default one-row folds get the squared error.
+---@param run cleave.Experiment
+local function suit_metric_to_folds(run)
+  if not run.options.metric and run.task == "regression" and #run.folds[1].test == 1 then
+    errors.notice 'R² is undefined on a fold of one row, so the metric is "mse"'
+    run.metric = "mse"
+  end
+end
+
+---@class cleave.CrossValidation
+---@field metric string
+---@field mean number
+---@field std number
+---@field scores number[] By fold; NaN where undefined.
+local CrossValidation = { __name = "cleave.CrossValidation", __tostring = display.cross_validation }
+
+local CROSS_VALIDATE = api.declare {
+  name = "cleave.cross_validate",
+  signature = "(model, data, options) -> { mean, std, scores }",
+  summary = "Fits a copy of the model for each fold, and scores it on the rows that it did not see.",
+  options = experiment.options(),
+  example = "print(cleave.cross_validate(cleave.svm(), cleave.datasets.iris()))",
+}
+
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@param options? table
+---@return cleave.CrossValidation
+function validate.cross_validate(model, data, options)
+  local run, scores = experiment.new(CROSS_VALIDATE, model, data, options), {}
+  suit_metric_to_folds(run)
+  run:each_fold(function(fold, number)
+    local fitted <close>, _, held_out = run:fit(fold.train, fold.test)
+    scores[number] = measure.metric(run.metric, fitted, held_out)
+  end)
+  local mean, std, defined = experiment.summarize(scores, run.metric)
+  if defined < #scores then
+    errors.notice(
+      "%s is undefined on %d of %d folds, which the mean leaves out",
+      run.metric,
+      #scores - defined,
+      #scores
+    )
+  end
+  return setmetatable({ metric = run.metric, mean = mean, std = std, scores = scores }, CrossValidation)
+end
+
+--- A list with an entry for each row of the data: NaN where a row has no label or no fold tests it.
+---@class cleave.OutOfFold
+---@field [integer] any
+---@field output string
+---@field truth any[]
+---@field metric string
+---@field score number The metric of all the predictions together.
+
+local OUT_OF_FOLD = api.declare {
+  name = "cleave.out_of_fold",
+  signature = "(model, data, options) -> list",
+  summary = "Predicts each row with a copy of the model that did not see it. The list's `score` pools them.",
+  options = experiment.options {
+    name = "output",
+    choices = { "predict", "decision", "probability" },
+    default = "predict",
+    help = "The method whose result each row gets.",
+  },
+  example = "print(cleave.out_of_fold(cleave.svm(), cleave.datasets.iris()))",
+}
+
+--- The rows that the folds test, in fold order.
+---@param run cleave.Experiment
+---@return integer[]
+local function tested_once(run)
+  local tested, seen = {}, {}
+  for _, fold in ipairs(run.folds) do
+    for _, row in ipairs(fold.test) do
+      if seen[row] then
+        local number = run.rows and run.rows[row] or row
+        errors.raise("%s: row %d is in two folds; use folds that do not repeat or overlap", run.name, number)
+      end
+      tested[#tested + 1], seen[row] = row, true
+    end
+  end
+  return tested
+end
+
+--- Adds a method's result to a list, row by row.
+---@param list any[]
+---@param output any[]|cleave.Matrix
+local function append_rows(list, output)
+  local rows = type(output) == "table" and output or output:totable()
+  table.move(rows, 1, #rows, #list + 1, list)
+end
+
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@param options? table
+---@return cleave.OutOfFold
+function validate.out_of_fold(model, data, options)
+  local run = experiment.new(OUT_OF_FOLD, model, data, options)
+  local tested, wanted = tested_once(run), run.options.output
+  local outputs, scored, classes = { [wanted] = {} }, nil, nil
+  run:each_fold(function(fold)
+    local fitted <close>, _, held_out = run:fit(fold.train, fold.test)
+    scored, classes = measure.required_method(run.metric, fitted), measure.classes(fitted)
+    outputs[scored] = outputs[scored] or {}
+    for method, list in pairs(outputs) do
+      append_rows(list, fitted[method](fitted, held_out))
+    end
+  end)
+  local by_row, truth = {}, {}
+  for row = 1, #data do
+    by_row[row] = 0 / 0
+  end
+  for i, row in ipairs(tested) do
+    local value = outputs[wanted][i]
+    if wanted == "decision" and #value == 1 then
+      value = value[1]
+    end
+    by_row[run.rows and run.rows[row] or row], truth[i] = value, run.data.y[row]
+  end
+  local pooled = scored == "predict" and outputs.predict or matrix.matrix(outputs[scored])
+  local score = measure.apply(run.metric, truth, pooled, classes)
+  local fields = { output = wanted, truth = data:labels(), metric = run.metric, score = score }
+  return annotated(by_row, "cleave.OutOfFold", fields, display.out_of_fold)
+end
+
+---@class cleave.LearningCurve
+---@field [integer] { rows: integer, train: number, train_std: number, test: number, test_std: number }
+---@field metric string
+
+local LEARNING_CURVE = api.declare {
+  name = "cleave.learning_curve",
+  signature = "(model, data, options) -> list",
+  summary = "Cross-validates on growing parts of the training rows. Each entry has `rows`, `train` and `test`.",
+  options = experiment.options {
+    name = "sizes",
+    type = "table",
+    default = { 0.1, 0.25, 0.5, 0.75, 1 },
+    help = "Shares of the training rows, or counts if above 1.",
+    check = function(sizes)
+      return #sizes == 0 and "a list of shares or counts" or nil
+    end,
+  },
+  example = "print(cleave.learning_curve(cleave.svm(), cleave.datasets.iris()))",
+}
+
+--- The distinct training sizes, ascending. Each is large enough to hold every class.
+---@param run cleave.Experiment
+---@return integer[]
+local function training_sizes(run)
+  local most, counts = #run.data, {}
+  for _, fold in ipairs(run.folds) do
+    most = math.min(most, #fold.train)
+  end
+  local least = math.min(most, run.data.classes and #run.data.classes or 2)
+  for _, size in ipairs(run.options.sizes) do
+    api.check(run.name, { name = "each size", type = "number", above = 0, max = most }, size)
+    counts[math.max(least, math.floor((size <= 1 and size * most or size) + 0.5))] = true
+  end
+  return tables.sorted_keys(counts)
+end
+
+--- Shuffles rows so that every prefix has the classes in proportion, one of each coming first.
+---@param rows integer[]
+---@param data cleave.Dataset
+---@param random cleave.Random
+---@return integer[]
+local function stratified_order(rows, data, random)
+  random:shuffle(rows)
+  if not data.classes then
+    return rows
+  end
+  local labels, totals, ranks, drawn =
+    data.y, --[[@as any[] ]]
+    {},
+    {},
+    tables.positions(rows)
+  for _, row in ipairs(rows) do
+    ranks[row] = totals[labels[row]] or 0
+    totals[labels[row]] = ranks[row] + 1
+  end
+  table.sort(rows, function(a, b)
+    local lead = ranks[a] * totals[labels[b]] - ranks[b] * totals[labels[a]]
+    return lead < 0 or (lead == 0 and drawn[a] < drawn[b])
+  end)
+  return rows
+end
+
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@param options? table
+---@return cleave.LearningCurve
+function validate.learning_curve(model, data, options)
+  local run = experiment.new(LEARNING_CURVE, model, data, options)
+  suit_metric_to_folds(run)
+  local points = tables.map(training_sizes(run), function(size)
+    return { rows = size, train = {}, test = {} }
+  end)
+  run:each_fold(function(fold, number)
+    local order = stratified_order(fold.train, run.data, native.random(run.options.seed, number))
+    for _, point in ipairs(points) do
+      local rows = table.move(order, 1, point.rows, 1, {})
+      table.sort(rows)
+      local fitted <close>, training, held_out = run:fit(rows, fold.test)
+      point.train[number] = measure.metric(run.metric, fitted, training)
+      point.test[number] = measure.metric(run.metric, fitted, held_out)
+    end
+  end)
+  for _, point in ipairs(points) do
+    point.train, point.train_std = experiment.summarize(point.train, run.metric)
+    point.test, point.test_std = experiment.summarize(point.test, run.metric)
+  end
+  return annotated(points, "cleave.LearningCurve", { metric = run.metric }, display.learning_curve)
+end
+
+return validate
