@@ -1,4 +1,6 @@
 --- Small helpers for plain tables.
+local native = require "cleave.native"
+
 local tables = {}
 
 --- A new table with the fields of each argument; later ones win.
@@ -34,7 +36,7 @@ function tables.copy(value, copies)
   return copies[value]
 end
 
---- The order of labels and keys: false, true, numbers, then text.
+--- The order of labels and keys: false, true, numbers, then text by its bytes.
 ---@param a any
 ---@param b any
 ---@return boolean
@@ -44,8 +46,10 @@ function tables.before(a, b)
     return kind_a < kind_b
   elseif kind_a == "boolean" then
     return b and not a
+  elseif kind_a == "string" then
+    return native.bytes_before(a, b)
   end
-  return (kind_a == "number" or kind_a == "string") and a < b
+  return kind_a == "number" and a < b
 end
 
 ---@param map table

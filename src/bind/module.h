@@ -16,8 +16,10 @@ __attribute__((weak)) void open_perceptron(lua_State *L);
 __attribute__((weak)) void open_linear(lua_State *L);
 __attribute__((weak)) void open_network(lua_State *L);
 __attribute__((weak)) void open_svm(lua_State *L);
-__attribute__((weak)) void open_files(lua_State *L);
-__attribute__((weak)) void open_storage(lua_State *L);
+void open_files(lua_State *L);
+void open_json(lua_State *L);
+void open_storage(lua_State *L);
+void open_model_text(lua_State *L);
 __attribute__((weak)) void open_process(lua_State *L);
 __attribute__((weak)) void open_sqlite(lua_State *L);
 

@@ -1,4 +1,5 @@
 /* The per-row loops on either side of a model: lists into columns, and scores into labels. */
+#include "base/sizes.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
@@ -14,11 +15,12 @@ static int native_column(lua_State *L)
     return 1;
 }
 
-/* One column is f(x) for the second of two classes. Ties go to the earlier class. */
+/* Ties go to the class that `eligible` lists first. One column is f(x) for the second of two
+ * classes, and there a zero goes to the class listed last, as in LIBSVM and LIBLINEAR. */
 static uint32_t best_class(Row scores, const uint32_t *eligible, size_t count)
 {
     if (scores.count == 1)
-        return eligible[count > 1 && scores.values[0] >= 0];
+        return count == 1 || scores.values[0] == 0 ? eligible[count - 1] : scores.values[0] > 0;
     uint32_t best = eligible[0];
     for (size_t k = 1; k < count; k++)
         if (scores.values[eligible[k]] > scores.values[best])
@@ -52,7 +54,19 @@ static int native_values(lua_State *L)
     return 1;
 }
 
+/* Lua's own `<` on strings follows the locale. */
+static int native_bytes_before(lua_State *L)
+{
+    size_t length_a, length_b;
+    const char *a = luaL_checklstring(L, 1, &length_a);
+    const char *b = luaL_checklstring(L, 2, &length_b);
+    int order = memcmp(a, b, size_min(length_a, length_b));
+    lua_pushboolean(L, order < 0 || (order == 0 && length_a < length_b));
+    return 1;
+}
+
 static const luaL_Reg FUNCTIONS[] = {
+    {"bytes_before", native_bytes_before},
     {"column", native_column},
     {"values", native_values},
     {"choose_labels", native_choose_labels},

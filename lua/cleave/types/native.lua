@@ -15,6 +15,7 @@
 ---@field members fun(object: userdata): table, table? Its methods and its fields.
 ---@field pin fun(...: any): userdata Keeps objects from closing or changing until the result is closed.
 ---@field random fun(seed: integer, stream: integer?): cleave.Random
+---@field bytes_before fun(a: string, b: string): boolean
 ---@field column fun(numbers: number[]): cleave.Matrix
 ---@field values fun(matrix: cleave.Matrix): number[] The stored values, row by row.
 ---@field choose_labels fun(scores: cleave.Matrix, classes: any[], eligible: integer[]): any[]

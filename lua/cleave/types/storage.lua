@@ -1,0 +1,13 @@
+---@meta
+
+---@class cleave.native
+---@field to_json fun(value: table): string An empty table is a list.
+---@field from_json fun(json: string): table
+---@field crc32 fun(so_far: integer, bytes: string, length: integer): integer
+---@field pack_list fun(list: any[]): string?, "F64"|"I64" Nothing unless all are floats, or all integers.
+---@field pack_matrix fun(matrix: cleave.Matrix): string, string?, string? Values and, if sparse, columns and row starts.
+---@field unpack_list fun(tensor: cleave.Tensor, count: integer, integers: boolean): number[]
+---@field unpack_dense fun(rows: integer, cols: integer, values: cleave.Tensor): cleave.Matrix
+---@field unpack_sparse fun(rows: integer, cols: integer, entries: integer, values: cleave.Tensor, columns: cleave.Tensor, starts: cleave.Tensor): cleave.Matrix
+---@field parse_model_lines fun(text: string, shape: { first_line: integer, lines: integer, leading: integer }): cleave.Matrix, cleave.Matrix, integer A column of leading numbers and a sparse row for each line, then the index of the first feature.
+---@field nonzeros fun(matrix: cleave.Matrix, row: integer): integer[], number[] Columns and values.
