@@ -7,6 +7,27 @@
 #include <stdlib.h>
 #include <string.h>
 
+size_t row_find(Row row, size_t column)
+{
+    if (!row.columns)
+        return column;
+    size_t low = 0;
+    for (size_t high = row.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (row.columns[middle] < column)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < row.count && row.columns[low] == column ? low : row.count;
+}
+
+double row_value(Row row, size_t column)
+{
+    size_t k = row_find(row, column);
+    return k < row.count ? row.values[k] : 0;
+}
+
 Status matrix_init_dense(Matrix *matrix, size_t rows, size_t cols)
 {
     double *values = memory_new(size_product(rows, cols), sizeof *values);
@@ -68,6 +89,43 @@ Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, s
             memcpy(result->columns + start, row.columns, row.count * sizeof *row.columns);
     }
     return STATUS_OK;
+}
+
+Status matrix_to_dense(Matrix *result, const Matrix *source)
+{
+    Status status = matrix_init_zeros(result, source->rows, source->cols);
+    for (size_t i = 0; status == STATUS_OK && i < source->rows; i++) {
+        Row row = matrix_row(source, i);
+        for (size_t k = 0; k < row.count; k++)
+            result->values[i * source->cols + row_column(row, k)] = row.values[k];
+    }
+    return status;
+}
+
+Status matrix_to_sparse(Matrix *result, const Matrix *source)
+{
+    size_t entries = 0;
+    for (size_t k = 0; k < matrix_entries(source); k++)
+        entries += source->values[k] != 0;
+    Status status = matrix_init_sparse(result, source->rows, source->cols, entries);
+    for (size_t i = 0, next = 0; status == STATUS_OK && i < source->rows; i++) {
+        Row row = matrix_row(source, i);
+        for (size_t k = 0; k < row.count; k++) {
+            if (row.values[k] != 0) {
+                result->columns[next] = (uint32_t)row_column(row, k);
+                result->values[next++] = row.values[k];
+            }
+        }
+        result->row_start[i + 1] = next;
+    }
+    return status;
+}
+
+const Matrix *matrix_as_dense(const Matrix *matrix, Matrix *copy)
+{
+    if (!matrix_is_sparse(matrix))
+        return matrix;
+    return matrix_to_dense(copy, matrix) == STATUS_OK ? copy : NULL;
 }
 
 size_t matrix_bytes(const Matrix *matrix)

@@ -42,6 +42,10 @@ static inline Row matrix_row(const Matrix *matrix, size_t i)
 
 static inline size_t row_column(Row row, size_t k) { return row.columns ? row.columns[k] : k; }
 
+/* The entry that holds a column, or row.count if none does. */
+size_t row_find(Row row, size_t column);
+double row_value(Row row, size_t column);
+
 /* All that fill a matrix expect it empty, and leave it empty if they fail. */
 
 /* The values are not set. */
@@ -53,6 +57,13 @@ Status matrix_init_sparse(Matrix *matrix, size_t rows, size_t cols, size_t entri
 
 /* The listed rows (NULL: the first `count`) in the same kind of storage. */
 Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count);
+
+/* Copies in the other kind of storage, or the same. The second leaves zeros out. */
+Status matrix_to_dense(Matrix *result, const Matrix *source);
+Status matrix_to_sparse(Matrix *result, const Matrix *source);
+
+/* The matrix itself if it is dense, else `copy`, filled; NULL if memory ran out. */
+const Matrix *matrix_as_dense(const Matrix *matrix, Matrix *copy);
 
 size_t matrix_bytes(const Matrix *matrix);
 void matrix_release(Matrix *matrix);

@@ -1,0 +1,98 @@
+--- Restates one column's values in a trained model's terms. Categories match by their text, even
+--- where one of the two files held nothing but numbers in that column.
+local errors = require "cleave.errors"
+local rows = require "cleave.data.rows"
+local schema = require "cleave.data.schema"
+local tables = require "cleave.tables"
+
+local recode = {}
+
+local UNKNOWN = 0
+local MAX_SHOWN = 5
+local TRUTH = { ["false"] = 0, ["true"] = 1 }
+
+--- The number that a cell stands for, if any.
+---@param value string|number
+---@return number?
+local function as_number(value)
+  if type(value) == "number" then
+    return value
+  end
+  return TRUTH[value:lower()] or (not value:find "[,xX]" and tonumber(value) or nil)
+end
+
+--- What "Red" and "red", or "1.50" and 1.5, have in common.
+---@param value string|number
+---@return string|number
+local function loose_key(value)
+  return as_number(value) or require("cleave.text").fold(value --[[@as string]])
+end
+
+--- Finds a cell's code: by its exact text, else by its loose key if just one category has that.
+---@param categories string[]
+---@return fun(value: string|number): integer
+local function category_finder(categories)
+  local exact, loose = tables.positions(categories), nil
+  return function(value)
+    local code = exact[rows.text(value)]
+    if not code and not loose then
+      loose = {}
+      for position, category in ipairs(categories) do
+        local key = loose_key(category)
+        loose[key] = loose[key] and UNKNOWN or position
+      end
+    end
+    return code or loose[loose_key(value)] or UNKNOWN
+  end
+end
+
+---@param column string
+---@return fun(value: string|number): number
+local function number_finder(column)
+  return function(value)
+    return as_number(value)
+      or errors.raise("column %s held numbers in training, but here it has %s", column, errors.show(value))
+  end
+end
+
+---@param column string
+---@param unknown any[]
+local function report_unknown(column, unknown)
+  local shown = tables.map(table.move(unknown, 1, MAX_SHOWN, 1, {}), errors.show)
+  local more = #unknown > MAX_SHOWN and (" and %d more"):format(#unknown - MAX_SHOWN) or ""
+  errors.notice(
+    "column %s has %s%s, which training never saw; taken as none of the known categories",
+    column,
+    table.concat(shown, ", "),
+    more
+  )
+end
+
+--- Changes a list of numbers, or of codes for `texts`, into column j of the layout.
+---@param values number[]
+---@param texts string[]?
+---@param layout cleave.Schema
+---@param j integer
+---@return number[] values
+function recode.column(values, texts, layout, j)
+  local categories, column = schema.categories(layout, j), schema.show(layout, j)
+  local find = categories and category_finder(categories) or number_finder(column)
+  local found, unknown = {}, {}
+  if texts then
+    found[UNKNOWN] = categories and UNKNOWN or 0 / 0
+  end
+  for i, value in ipairs(values) do
+    if value == value and not found[value] then
+      local cell = texts and texts[value] or value
+      found[value] = find(cell)
+      unknown[#unknown + 1] = categories and found[value] == UNKNOWN and rows.text(cell) or nil
+    end
+    values[i] = found[value] or value
+  end
+  if #unknown > 0 then
+    report_unknown(column, unknown)
+  end
+  return values
+end
+
+return recode

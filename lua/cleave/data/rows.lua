@@ -1,0 +1,203 @@
+--- Lua rows as a matrix and its schema: lists, tables keyed by name, or sparse tables by index.
+local errors = require "cleave.errors"
+local matrix = require "cleave.data.matrix"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+
+local rows = {}
+
+local MISSING = 0 / 0
+local AS_NUMBER = { [false] = 0, [true] = 1 }
+local CELL_TYPES = { number = true, string = true, boolean = true, ["nil"] = true }
+
+--- A cell or a label as text. Nil if it is missing.
+---@param value any
+---@return string?
+function rows.text(value)
+  if value == nil or value ~= value then
+    return nil
+  end
+  return math.type(value) == "float" and require("cleave.text").number(value) or tostring(value)
+end
+
+--- One column's cells as numbers. If any is text, all become codes of the sorted categories.
+---@param cells table<integer, any> Nil or NaN where missing.
+---@param count integer
+---@param name string|integer
+---@return number[] numbers
+---@return string[]? categories
+function rows.encode_column(cells, count, name)
+  local has_text = false
+  for i = 1, count do
+    local kind = type(cells[i])
+    if not CELL_TYPES[kind] then
+      errors.raise(
+        "row %d, column %s must be a number, text or a boolean, not %s",
+        i,
+        errors.show(name),
+        errors.show(cells[i])
+      )
+    end
+    has_text = has_text or kind == "string"
+  end
+  local numbers, seen = {}, {}
+  if not has_text then
+    for i = 1, count do
+      numbers[i] = AS_NUMBER[cells[i]] or cells[i] or MISSING
+    end
+    return numbers, nil
+  end
+  local texts = {}
+  for i = 1, count do
+    texts[i] = rows.text(cells[i]) or false
+    seen[texts[i]] = texts[i] or nil
+  end
+  local categories = tables.sorted_keys(seen)
+  local codes = tables.positions(categories)
+  for i = 1, count do
+    numbers[i] = codes[texts[i]] or MISSING
+  end
+  return numbers, categories
+end
+
+---@param list table[]
+---@param keys (string|integer)[]
+---@return cleave.Matrix
+---@return cleave.Schema
+local function encode(list, keys)
+  local columns, categories = {}, {}
+  for j, key in ipairs(keys) do
+    local cells = {}
+    for i = 1, #list do
+      cells[i] = list[i][key]
+    end
+    columns[j], categories[j] = rows.encode_column(cells, #list, key)
+  end
+  return native.read_rows(columns, #list):t(), { count = #keys, categories = categories }
+end
+
+---@param list any[]
+local function check_tables(list)
+  for i = 1, #list do
+    if type(list[i]) ~= "table" then
+      errors.raise("row %d must be a table such as { 1.5, 2 }, not %s", i, errors.show(list[i]))
+    end
+  end
+end
+
+---@param row any
+---@return boolean
+function rows.is_keyed(row)
+  return type(row) == "table" and rawget(row, 1) == nil and type(next(row)) == "string"
+end
+
+--- The highest position that holds a value, and whether any before it holds none.
+---@param row table
+---@return integer
+---@return boolean
+function rows.extent(row)
+  local last, count = 0, 0
+  for key in next, row do
+    if math.type(key) == "integer" then
+      last, count = math.max(last, key), count + 1
+    end
+  end
+  return last, count ~= last
+end
+
+---@param list table[]
+---@return string[]
+local function all_keys(list)
+  local seen = {}
+  for i = 1, #list do
+    for key in next, list[i] do
+      if type(key) ~= "string" then
+        errors.raise("row %d has the key %s, but row 1 is keyed by name", i, errors.show(key))
+      end
+      seen[key] = true
+    end
+  end
+  return tables.sorted_keys(seen)
+end
+
+---@param list table[]
+---@param names? string[]
+---@return cleave.Matrix
+---@return cleave.Schema
+local function read_keyed(list, names)
+  check_tables(list)
+  local keys = all_keys(list)
+  local present = tables.positions(keys)
+  for _, name in ipairs(names or {}) do
+    if not present[name] then
+      errors.raise("no row has the feature %s; did you mean %s?", errors.show(name), errors.show(errors.nearest(name, keys)))
+    end
+  end
+  local x, layout = encode(list, names or keys)
+  layout.names = names or keys
+  return x, layout
+end
+
+--- Lists of equal length, or tables keyed by name: those of `names`, else all in sorted order.
+---@param list any[]
+---@param names? string[]
+---@return cleave.Matrix
+---@return cleave.Schema
+function rows.read(list, names)
+  if rows.is_keyed(list[1]) then
+    return read_keyed(list, names)
+  end
+  local cols = type(list[1]) == "table" and rawlen(list[1]) or #(names or {})
+  local x, bad = native.read_rows(list, cols)
+  if not bad and cols > 0 then
+    return x, { count = cols, categories = {}, names = names }
+  end
+  check_tables(list)
+  for i = 1, #list do
+    local last, has_gaps = rows.extent(list[i])
+    if has_gaps then
+      errors.raise("row %d has gaps; write 0/0 for a missing value, or give cleave.dataset { sparse = true }", i)
+    elseif last ~= cols then
+      errors.raise("row %d has %d values, but row 1 has %d", i, last, cols)
+    end
+  end
+  local coded, layout = encode(list, tables.range(cols))
+  layout.names = names
+  return coded, layout
+end
+
+--- Tables such as `{ [3] = 0.5, [70] = 1 }`, as LIBSVM features. An index may be written as text.
+---@param list any[]
+---@return cleave.Matrix
+---@return cleave.Schema
+function rows.read_sparse(list)
+  check_tables(list)
+  local ends, columns, values, first, last = {}, {}, {}, 1, 0
+  for i = 1, #list do
+    local entries = {}
+    for key, value in next, list[i] do
+      local index = math.tointeger(tonumber(key))
+      if not index or index < 0 or index > matrix.MAX_SIDE or type(value) ~= "number" then
+        errors.raise(
+          "row %d has [%s] = %s, but a sparse row gives numbers for indices from 0 to %d",
+          i,
+          errors.show(key),
+          errors.show(value),
+          matrix.MAX_SIDE
+        )
+      end
+      entries[index], first, last = value, math.min(first, index), math.max(last, index)
+    end
+    for _, index in ipairs(tables.sorted_keys(entries)) do
+      columns[#columns + 1], values[#values + 1] = index, entries[index]
+    end
+    ends[i] = #columns
+  end
+  for k = 1, #columns do
+    columns[k] = columns[k] + 1 - first
+  end
+  local count = last + 1 - first
+  return native.read_entries(ends, columns, values, count), { count = count, categories = {}, first_index = first }
+end
+
+return rows

@@ -1,0 +1,131 @@
+--- What a dataset's columns are, as plain data that a model keeps and saves.
+local errors = require "cleave.errors"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+
+---@class cleave.Schema
+---@field count integer
+---@field names? string[] Without them, columns match by position.
+---@field first_index? integer 0 or 1: the columns are LIBSVM features, named by their index.
+---@field categories? table<integer, string[]> The texts behind a column's codes. Code 0 is none of them.
+---@field kinds? table<integer, "id"|"date"|"text"> The loader's hints.
+---@field target? string The name of the column that held the labels.
+---@field unused? table<integer, boolean> Columns that the owner ignores, so that input may lack them.
+
+local schema = {}
+
+---@param layout cleave.Schema
+---@param j integer
+---@return string
+function schema.name(layout, j)
+  if layout.names then
+    return layout.names[j]
+  end
+  return layout.first_index and tostring(layout.first_index + j - 1) or "x" .. j
+end
+
+--- A column as a message should name it.
+---@param layout cleave.Schema
+---@param j integer
+---@return string
+function schema.show(layout, j)
+  return layout.names and errors.show(layout.names[j]) or tostring((layout.first_index or 1) + j - 1)
+end
+
+---@param layout cleave.Schema
+---@return string[]
+function schema.names(layout)
+  local BYTES_PER_NAME = 64
+  if layout.count > native.memory_limit() // BYTES_PER_NAME then
+    errors.raise("not enough memory to name each of %d columns", layout.count)
+  end
+  local names = {}
+  for j = 1, layout.count do
+    names[j] = schema.name(layout, j)
+  end
+  return names
+end
+
+--- The texts of a column of categories, or nil for one of numbers.
+---@param layout cleave.Schema
+---@param j integer
+---@return string[]?
+function schema.categories(layout, j)
+  return layout.categories and layout.categories[j]
+end
+
+--- The columns that hold categories, ascending.
+---@param layout cleave.Schema
+---@return integer[]
+function schema.text_columns(layout)
+  return tables.sorted_keys(layout.categories or {})
+end
+
+---@param a any
+---@param b any
+---@return boolean
+local function same(a, b)
+  if a == b or type(a) ~= "table" or type(b) ~= "table" then
+    return a == b
+  end
+  for key, value in pairs(a) do
+    if not same(value, b[key]) then
+      return false
+    end
+  end
+  for key in pairs(b) do
+    if a[key] == nil then
+      return false
+    end
+  end
+  return true
+end
+
+---@param a cleave.Schema
+---@param b cleave.Schema
+---@return boolean
+local function same_layout(a, b)
+  return a.count == b.count
+    and a.first_index == b.first_index
+    and same(a.names, b.names)
+    and same(a.categories or {}, b.categories or {})
+end
+
+--- Any form of input as a dataset in this layout, with its labels, and whether it was a single row.
+--- With `extra_features`, LIBSVM features that the layout lacks follow as further columns.
+---@param layout cleave.Schema
+---@param x any A dataset, a matrix, a list of rows, or one row; rows may be keyed by name.
+---@param options? { extra_features: boolean? }
+---@return cleave.Dataset
+---@return boolean single
+function schema.align(layout, x, options)
+  if native.typename(x) == "cleave.Dataset" and same_layout(layout, x.schema) then
+    return x, false
+  end
+  return require("cleave.data.align").input(layout, x, options and options.extra_features)
+end
+
+local REMEDY = "use cleave.pipeline { cleave.prepare(), model }"
+
+--- Raises if a column holds categories.
+---@param layout cleave.Schema
+function schema.check_no_text(layout)
+  local j = schema.text_columns(layout)[1]
+  if j then
+    errors.raise("column %s holds text, not numbers; to encode it %s", schema.show(layout, j), REMEDY)
+  end
+end
+
+--- Raises unless every value is a finite number.
+---@param data cleave.Dataset
+function schema.check_numeric(data)
+  schema.check_no_text(data.schema)
+  local i, j = native.find_nonfinite(data.x)
+  if i and j then
+    local value = data.x:get(i, j)
+    local fault = value ~= value and "a missing value (NaN)" or "an infinite value"
+    errors.raise("column %s has %s in row %d; to fill it in %s", schema.show(data.schema, j), fault, i, REMEDY)
+  end
+end
+
+return schema

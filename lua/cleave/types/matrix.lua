@@ -1,0 +1,41 @@
+---@meta
+
+---@class cleave.native
+---@field matrix_methods table
+---@field dataset_methods table
+---@field dataset fun(fields: table): cleave.Dataset
+---@field zeros fun(rows: integer, cols: integer): cleave.Matrix
+---@field read_rows fun(rows: table, cols: integer): cleave.Matrix, integer? Or nil and the first row that is not `cols` numbers.
+---@field read_entries fun(ends: integer[], columns: integer[], values: number[], cols: integer): cleave.Matrix
+---@field select_columns fun(x: cleave.Matrix, columns: integer[]): cleave.Matrix
+---@field join_columns fun(left: cleave.Matrix, right: cleave.Matrix): cleave.Matrix
+---@field shift_columns fun(x: cleave.Matrix, shift: integer, cols: integer): cleave.Matrix
+---@field find_nonfinite fun(x: cleave.Matrix): integer?, integer? The row and column.
+
+---@class cleave.Matrix: userdata
+---@field rows integer
+---@field cols integer
+---@field sparse boolean
+---@field get fun(self: cleave.Matrix, i: integer, j: integer): number
+---@field set fun(self: cleave.Matrix, i: integer, j: integer, value: number): cleave.Matrix
+---@field row fun(self: cleave.Matrix, i: integer): number[]
+---@field column fun(self: cleave.Matrix, j: integer): number[]
+---@field entries fun(self: cleave.Matrix, i: integer): integer[], number[]
+---@field totable fun(self: cleave.Matrix): number[][]
+---@field copy fun(self: cleave.Matrix): cleave.Matrix
+---@field dense fun(self: cleave.Matrix): cleave.Matrix
+---@field compress fun(self: cleave.Matrix): cleave.Matrix
+---@field t fun(self: cleave.Matrix): cleave.Matrix
+---@field sum fun(self: cleave.Matrix, dim: integer?): any
+---@field take fun(self: cleave.Matrix, rows: integer[]): cleave.Matrix
+---@field map fun(self: cleave.Matrix, f: fun(value: number): number): cleave.Matrix
+---@field dot fun(self: cleave.Matrix, other: cleave.Matrix): cleave.Matrix
+---@field smallest fun(self: cleave.Matrix, k: integer): integer[][]
+---@field close fun(self: cleave.Matrix)
+---@operator add(cleave.Matrix|number): cleave.Matrix
+---@operator sub(cleave.Matrix|number): cleave.Matrix
+---@operator mul(cleave.Matrix|number): cleave.Matrix
+---@operator div(cleave.Matrix|number): cleave.Matrix
+---@operator pow(cleave.Matrix|number): cleave.Matrix
+---@operator unm: cleave.Matrix
+---@operator len: integer

@@ -1,0 +1,172 @@
+/* cleave.Dataset, whose fields Lua supplies, and the loops that build and rearrange its matrix. */
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
+#include "bind/module.h"
+#include "data/columns.h"
+
+typedef struct Dataset {
+    size_t rows;
+} Dataset;
+
+static const ObjectType DATASET = {"cleave.Dataset", sizeof(Dataset), NULL};
+
+static int native_dataset(lua_State *L)
+{
+    luaL_checktype(L, 1, LUA_TTABLE);
+    size_t rows = field_matrix(L, 1, "x")->rows;
+    *(Dataset *)object_new_with_fields(L, &DATASET, 1) = (Dataset){rows};
+    return 1;
+}
+
+static int meta_len(lua_State *L)
+{
+    const Dataset *dataset = object_check(L, 1, &DATASET);
+    lua_pushinteger(L, (lua_Integer)dataset->rows);
+    return 1;
+}
+
+static int meta_newindex(lua_State *L)
+{
+    raise_error(L, "a dataset cannot be changed; make a new one with cleave.dataset, or with its "
+                   "methods add, filter and take");
+}
+
+static size_t check_side(lua_State *L, int index)
+{
+    lua_Integer side = luaL_checkinteger(L, index);
+    if (side < 0 || (size_t)side > MATRIX_MAX_SIDE)
+        raise_error(L, "a matrix has at most %I rows or columns", (lua_Integer)MATRIX_MAX_SIDE);
+    return (size_t)side;
+}
+
+static int native_zeros(lua_State *L)
+{
+    push_matrix(L, check_side(L, 1), check_side(L, 2));
+    return 1;
+}
+
+/* Copies the value on top of the stack, if it is a list of exactly `cols` numbers. */
+static bool read_row(lua_State *L, double *values, size_t cols)
+{
+    if (!lua_istable(L, -1) || lua_rawlen(L, -1) != cols)
+        return false;
+    for (size_t j = 0; j < cols; j++) {
+        bool is_number = lua_rawgeti(L, -1, (lua_Integer)j + 1) == LUA_TNUMBER;
+        values[j] = lua_tonumber(L, -1);
+        lua_pop(L, 1);
+        if (!is_number)
+            return false;
+    }
+    return true;
+}
+
+/* (rows, cols) gives a matrix, or nil and the first row that is not `cols` numbers. */
+static int native_read_rows(lua_State *L)
+{
+    luaL_checktype(L, 1, LUA_TTABLE);
+    size_t cols = check_side(L, 2);
+    Matrix *matrix = push_empty_matrix(L);
+    finish_matrix(L, matrix, matrix_init_dense(matrix, lua_rawlen(L, 1), cols));
+    for (size_t i = 0; i < matrix->rows; i++) {
+        lua_rawgeti(L, 1, (lua_Integer)i + 1);
+        if (!read_row(L, matrix->values + i * cols, cols)) {
+            lua_pushnil(L);
+            lua_pushinteger(L, (lua_Integer)i + 1);
+            return 2;
+        }
+        lua_pop(L, 1);
+    }
+    return 1;
+}
+
+/* (ends, columns, values, cols): row i has the entries after ends[i - 1], up to ends[i]. */
+static int native_read_entries(lua_State *L)
+{
+    size_t rows, entries, value_count;
+    size_t cols = check_side(L, 4);
+    const double *ends = check_numbers(L, 1, &rows);
+    const uint32_t *columns = check_row_numbers(L, 2, cols, &entries);
+    const double *values = check_numbers(L, 3, &value_count);
+    luaL_argcheck(L, value_count == entries, 3, "one value for each column");
+    Matrix *matrix = push_empty_matrix(L);
+    check_status(L, matrix_init_sparse(matrix, rows, cols, entries), NULL);
+    for (size_t i = 0, k = 0; i < rows; i++) {
+        for (; k < entries && (double)k < ends[i]; k++) {
+            luaL_argcheck(L, k == matrix->row_start[i] || columns[k - 1] < columns[k], 2,
+                          "columns must ascend");
+            matrix->columns[k] = columns[k];
+            matrix->values[k] = values[k];
+        }
+        matrix->row_start[i + 1] = k;
+    }
+    finish_matrix(L, matrix, STATUS_OK);
+    return 1;
+}
+
+static int native_select_columns(lua_State *L)
+{
+    size_t count;
+    const Matrix *source = check_matrix(L, 1);
+    const uint32_t *columns = check_row_numbers(L, 2, source->cols, &count);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, columns_select(result, source, columns, count));
+    return 1;
+}
+
+static int native_join_columns(lua_State *L)
+{
+    const Matrix *left = check_matrix(L, 1);
+    const Matrix *right = check_matrix(L, 2);
+    Matrix *result = push_empty_matrix(L);
+    luaL_argcheck(L, left->rows == right->rows, 2, "the row counts differ");
+    if (left->cols + right->cols > MATRIX_MAX_SIDE)
+        raise_error(L, "a matrix has at most %I columns", (lua_Integer)MATRIX_MAX_SIDE);
+    finish_matrix(L, result, columns_join(result, left, right));
+    return 1;
+}
+
+static int native_shift_columns(lua_State *L)
+{
+    const Matrix *source = check_matrix(L, 1);
+    ptrdiff_t shift = luaL_checkinteger(L, 2);
+    size_t cols = check_side(L, 3);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, columns_shift(result, source, shift, cols));
+    return 1;
+}
+
+static int native_find_nonfinite(lua_State *L)
+{
+    size_t row, column;
+    if (!columns_find_nonfinite(check_matrix(L, 1), &row, &column))
+        return 0;
+    lua_pushinteger(L, (lua_Integer)row + 1);
+    lua_pushinteger(L, (lua_Integer)column + 1);
+    return 2;
+}
+
+static const luaL_Reg METAMETHODS[] = {
+    {"__len", meta_len},
+    {"__newindex", meta_newindex},
+    {NULL, NULL},
+};
+
+static const luaL_Reg FUNCTIONS[] = {
+    {"dataset", native_dataset},
+    {"zeros", native_zeros},
+    {"read_rows", native_read_rows},
+    {"read_entries", native_read_entries},
+    {"select_columns", native_select_columns},
+    {"join_columns", native_join_columns},
+    {"shift_columns", native_shift_columns},
+    {"find_nonfinite", native_find_nonfinite},
+    {NULL, NULL},
+};
+
+void open_dataset(lua_State *L)
+{
+    object_define(L, &DATASET, NULL, METAMETHODS);
+    lua_setfield(L, -2, "dataset_methods");
+    luaL_setfuncs(L, FUNCTIONS, 0);
+}

@@ -1,0 +1,322 @@
+/* The methods and operators of cleave.Matrix. Lua adds those that have no loop. */
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
+#include "bind/module.h"
+#include "data/arithmetic.h"
+#include "data/product.h"
+
+#include <string.h>
+
+/* A number from 1 to `limit`, counted from 0. */
+static size_t check_position(lua_State *L, int index, const char *what, size_t limit)
+{
+    lua_Integer position = lua_type(L, index) == LUA_TNUMBER ? lua_tointeger(L, index) : 0;
+    if (position < 1 || (size_t)position > limit)
+        raise_error(L, "%s must be a whole number from 1 to %I, not %s", what, (lua_Integer)limit,
+                    lua_isnone(L, index) ? "nil" : luaL_tolstring(L, index, NULL));
+    return (size_t)position - 1;
+}
+
+/* Lua would take the memory row by row, until the system killed the process. */
+static void check_table_fits(lua_State *L, size_t rows, size_t cols)
+{
+    enum { BYTES_PER_VALUE = 16, VALUES_PER_HEADER = 5 };
+    if (size_product(rows, cols + VALUES_PER_HEADER) > memory_limit() / BYTES_PER_VALUE)
+        check_status(L, STATUS_NO_MEMORY, NULL);
+}
+
+static void push_row(lua_State *L, const Matrix *matrix, size_t i)
+{
+    if (!matrix_is_sparse(matrix)) {
+        push_numbers(L, matrix_row(matrix, i).values, matrix->cols);
+        return;
+    }
+    check_table_fits(L, 2, matrix->cols);
+    double *values = push_scratch(L, matrix->cols, sizeof *values);
+    Row row = matrix_row(matrix, i);
+    memset(values, 0, matrix->cols * sizeof *values);
+    for (size_t k = 0; k < row.count; k++)
+        values[row_column(row, k)] = row.values[k];
+    push_numbers(L, values, matrix->cols);
+    lua_remove(L, -2);
+}
+
+static int method_get(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    size_t i = check_position(L, 2, "the row", matrix->rows);
+    size_t j = check_position(L, 3, "the column", matrix->cols);
+    lua_pushnumber(L, row_value(matrix_row(matrix, i), j));
+    return 1;
+}
+
+static int method_set(lua_State *L)
+{
+    Matrix *matrix = object_check_unpinned(L, 1, &MATRIX_TYPE);
+    Row row = matrix_row(matrix, check_position(L, 2, "the row", matrix->rows));
+    size_t k = row_find(row, check_position(L, 3, "the column", matrix->cols));
+    if (lua_type(L, 4) != LUA_TNUMBER)
+        raise_error(L, "a matrix holds numbers, not %s", luaL_typename(L, 4));
+    if (k < row.count)
+        matrix->values[(size_t)(row.values - matrix->values) + k] = lua_tonumber(L, 4);
+    else if (lua_tonumber(L, 4) != 0)
+        raise_error(L, "a sparse matrix cannot gain an entry; set it in the copy from m:dense()");
+    lua_settop(L, 1);
+    return 1;
+}
+
+static int method_row(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    push_row(L, matrix, check_position(L, 2, "the row", matrix->rows));
+    return 1;
+}
+
+static int method_column(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    size_t j = check_position(L, 2, "the column", matrix->cols);
+    lua_createtable(L, (int)matrix->rows, 0);
+    for (size_t i = 0; i < matrix->rows; i++) {
+        lua_pushnumber(L, row_value(matrix_row(matrix, i), j));
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int method_entries(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    size_t i = check_position(L, 2, "the row", matrix->rows);
+    lua_newtable(L);
+    lua_newtable(L);
+    Row row = matrix_row(check_matrix(L, 1), i);
+    lua_Integer count = 0;
+    for (size_t k = 0; k < row.count; k++) {
+        if (row.values[k] != 0) {
+            lua_pushinteger(L, (lua_Integer)row_column(row, k) + 1);
+            lua_rawseti(L, -3, ++count);
+            lua_pushnumber(L, row.values[k]);
+            lua_rawseti(L, -2, count);
+        }
+    }
+    return 2;
+}
+
+static int method_totable(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    check_table_fits(L, matrix->rows, matrix->cols);
+    lua_createtable(L, (int)matrix->rows, 0);
+    for (size_t i = 0; i < matrix->rows; i++) {
+        if (interrupt_pending())
+            raise_interrupt(L);
+        push_row(L, matrix, i);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+static int push_derived(lua_State *L, Status (*derive)(Matrix *result, const Matrix *source))
+{
+    const Matrix *source = check_matrix(L, 1);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, derive(result, source));
+    return 1;
+}
+
+static Status copy(Matrix *result, const Matrix *source)
+{
+    return matrix_take(result, source, NULL, source->rows);
+}
+
+static int method_copy(lua_State *L) { return push_derived(L, copy); }
+
+static int method_dense(lua_State *L) { return push_derived(L, matrix_to_dense); }
+
+static int method_compress(lua_State *L) { return push_derived(L, matrix_to_sparse); }
+
+static int method_t(lua_State *L) { return push_derived(L, matrix_transpose); }
+
+static int method_sum(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    if (lua_isnoneornil(L, 2)) {
+        lua_pushnumber(L, matrix_total(matrix));
+        return 1;
+    }
+    bool across = check_position(L, 2, "dim", 2) == 1;
+    return push_derived(L, across ? matrix_row_sums : matrix_column_sums);
+}
+
+static int method_take(lua_State *L)
+{
+    size_t count;
+    const Matrix *source = check_matrix(L, 1);
+    const uint32_t *rows = check_row_numbers(L, 2, source->rows, &count);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, matrix_take(result, source, rows, count));
+    return 1;
+}
+
+/* Works on a copy that only this call can reach, so the callback may do as it likes. */
+static int method_map(lua_State *L)
+{
+    check_matrix(L, 1);
+    if (!lua_isfunction(L, 2))
+        raise_error(L, "matrix:map takes a function of one number, not %s", luaL_typename(L, 2));
+    push_derived(L, matrix_to_dense);
+    Matrix *result = check_matrix(L, -1);
+    for (size_t k = 0; k < matrix_entries(result); k++) {
+        if (interrupt_pending())
+            raise_interrupt(L);
+        lua_pushvalue(L, 2);
+        lua_pushnumber(L, result->values[k]);
+        lua_call(L, 1, 1);
+        if (lua_type(L, -1) != LUA_TNUMBER)
+            raise_error(L, "matrix:map: the function must return a number, not %s",
+                        luaL_typename(L, -1));
+        result->values[k] = lua_tonumber(L, -1);
+        lua_pop(L, 1);
+    }
+    return 1;
+}
+
+static _Noreturn void refuse_shapes(lua_State *L, const Matrix *a, const Matrix *b,
+                                    const char *rule)
+{
+    raise_error(L, "a %I x %I and a %I x %I matrix do not fit: %s", (lua_Integer)a->rows,
+                (lua_Integer)a->cols, (lua_Integer)b->rows, (lua_Integer)b->cols, rule);
+}
+
+static int method_dot(lua_State *L)
+{
+    const Matrix *a = check_matrix(L, 1);
+    const Matrix *b = check_matrix(L, 2);
+    Matrix *result = push_empty_matrix(L);
+    if (a->cols != b->rows)
+        refuse_shapes(L, a, b, "dot needs as many columns in the first as rows in the second");
+    finish_matrix(L, result, matrix_product(result, a, b));
+    return 1;
+}
+
+static int method_smallest(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    size_t rows = matrix->rows;
+    size_t k = check_position(L, 2, "k", matrix->cols) + 1;
+    uint32_t *columns = push_scratch(L, rows, k * sizeof *columns);
+    check_status(L, matrix_smallest(check_matrix(L, 1), k, columns), NULL);
+    lua_createtable(L, (int)rows, 0);
+    for (size_t i = 0; i < rows; i++) {
+        lua_createtable(L, (int)k, 0);
+        for (size_t rank = 0; rank < k; rank++) {
+            lua_pushinteger(L, (lua_Integer)columns[i * k + rank] + 1);
+            lua_rawseti(L, -2, (lua_Integer)rank + 1);
+        }
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
+/* A number stands as a 1 x 1 matrix whose value lives in `number`. */
+static Matrix check_operand(lua_State *L, int index, double *number)
+{
+    const Matrix *matrix = object_test(L, index, &MATRIX_TYPE);
+    if (matrix)
+        return *matrix;
+    if (lua_type(L, index) != LUA_TNUMBER)
+        raise_error(L, "a matrix combines with a matrix or a number, not %s; see cleave.matrix",
+                    luaL_typename(L, index));
+    *number = lua_tonumber(L, index);
+    return (Matrix){.rows = 1, .cols = 1, .values = number};
+}
+
+static bool sides_fit(size_t a, size_t b) { return a == b || a == 1 || b == 1; }
+
+static int push_combined(lua_State *L, Operator operation)
+{
+    double numbers[2];
+    lua_settop(L, 2);
+    Matrix *result = push_empty_matrix(L);
+    Matrix a = check_operand(L, 1, &numbers[0]);
+    Matrix b = check_operand(L, 2, &numbers[1]);
+    if (!sides_fit(a.rows, b.rows) || !sides_fit(a.cols, b.cols))
+        refuse_shapes(L, &a, &b, "each side must be equal or 1; the matrix product is a:dot(b)");
+    finish_matrix(L, result, matrix_combine(result, &a, operation, &b));
+    return 1;
+}
+
+static int meta_add(lua_State *L) { return push_combined(L, ADD); }
+
+static int meta_sub(lua_State *L) { return push_combined(L, SUBTRACT); }
+
+static int meta_mul(lua_State *L) { return push_combined(L, MULTIPLY); }
+
+static int meta_div(lua_State *L) { return push_combined(L, DIVIDE); }
+
+static int meta_pow(lua_State *L) { return push_combined(L, POWER); }
+
+static int meta_unm(lua_State *L)
+{
+    lua_settop(L, 1);
+    lua_pushnumber(L, -1);
+    return push_combined(L, MULTIPLY);
+}
+
+static int meta_len(lua_State *L)
+{
+    lua_pushinteger(L, (lua_Integer)check_matrix(L, 1)->rows);
+    return 1;
+}
+
+static int meta_index(lua_State *L)
+{
+    if (lua_type(L, 2) == LUA_TNUMBER)
+        raise_error(L, "a matrix has no numbered fields; use m:get(i, j) or m:row(i)");
+    const char *key = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    if (strcmp(key, "rows") == 0)
+        return meta_len(L);
+    if (strcmp(key, "cols") == 0)
+        lua_pushinteger(L, (lua_Integer)check_matrix(L, 1)->cols);
+    else if (strcmp(key, "sparse") == 0)
+        lua_pushboolean(L, matrix_is_sparse(check_matrix(L, 1)));
+    else
+        return object_index(L);
+    return 1;
+}
+
+static const luaL_Reg METHODS[] = {
+    {"get", method_get},
+    {"set", method_set},
+    {"row", method_row},
+    {"column", method_column},
+    {"entries", method_entries},
+    {"totable", method_totable},
+    {"copy", method_copy},
+    {"dense", method_dense},
+    {"compress", method_compress},
+    {"t", method_t},
+    {"sum", method_sum},
+    {"take", method_take},
+    {"map", method_map},
+    {"dot", method_dot},
+    {"smallest", method_smallest},
+    {NULL, NULL},
+};
+
+static const luaL_Reg METAMETHODS[] = {
+    {"__add", meta_add}, {"__sub", meta_sub},     {"__mul", meta_mul},
+    {"__div", meta_div}, {"__pow", meta_pow},     {"__unm", meta_unm},
+    {"__len", meta_len}, {"__index", meta_index}, {NULL, NULL},
+};
+
+void open_matrix(lua_State *L)
+{
+    object_define(L, &MATRIX_TYPE, METHODS, METAMETHODS);
+    lua_setfield(L, -2, "matrix_methods");
+}

@@ -1,0 +1,133 @@
+#include "data/columns.h"
+
+#include "base/memory.h"
+#include "base/threads.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static Status select_dense(Matrix *result, const Matrix *source, const uint32_t *columns,
+                           size_t count)
+{
+    Status status = matrix_init_dense(result, source->rows, count);
+    if (status != STATUS_OK)
+        return status;
+#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
+    for (size_t i = 0; i < source->rows; i++)
+        for (size_t j = 0; j < count; j++)
+            result->values[i * count + j] = source->values[i * source->cols + columns[j]];
+    return STATUS_OK;
+}
+
+typedef struct Move {
+    uint32_t key; /* what it is sorted by */
+    uint32_t item;
+} Move;
+
+static int by_key(const void *a, const void *b)
+{
+    uint32_t first = ((const Move *)a)->key;
+    uint32_t second = ((const Move *)b)->key;
+    return (first > second) - (first < second);
+}
+
+/* `moves` gives each old column's new one. `kept` is room to sort a row's entries by new column. */
+static void move_entries(Matrix *result, const Matrix *source, const Move *moves, Move *kept)
+{
+    for (size_t i = 0, next = 0; i < source->rows; i++) {
+        Row row = matrix_row(source, i);
+        size_t count = 0;
+        for (uint32_t k = 0; k < row.count; k++) {
+            Move wanted = {(uint32_t)row_column(row, k), 0};
+            const Move *move = bsearch(&wanted, moves, result->cols, sizeof *moves, by_key);
+            if (move)
+                kept[count++] = (Move){move->item, k};
+        }
+        qsort(kept, count, sizeof *kept, by_key);
+        for (size_t k = 0; k < count; k++, next++) {
+            result->columns[next] = kept[k].key;
+            result->values[next] = row.values[kept[k].item];
+        }
+        result->row_start[i + 1] = next;
+    }
+}
+
+Status columns_select(Matrix *result, const Matrix *source, const uint32_t *columns, size_t count)
+{
+    if (!matrix_is_sparse(source))
+        return select_dense(result, source, columns, count);
+    Move *moves = memory_new(count, 2 * sizeof *moves);
+    if (!moves)
+        return STATUS_NO_MEMORY;
+    for (uint32_t j = 0; j < count; j++)
+        moves[j] = (Move){columns[j], j};
+    qsort(moves, count, sizeof *moves, by_key);
+    Status status = matrix_init_sparse(result, source->rows, count, matrix_entries(source));
+    if (status == STATUS_OK)
+        move_entries(result, source, moves, moves + count);
+    free(moves);
+    return status;
+}
+
+/* Writes from entry `next` on, and returns the entry after the last. */
+static size_t append_shifted(Matrix *result, size_t next, Row row, ptrdiff_t shift)
+{
+    for (size_t k = 0; k < row.count; k++) {
+        size_t column = row_column(row, k) + (size_t)shift; /* below 0 wraps past the end */
+        if (column >= result->cols)
+            continue;
+        if (result->columns)
+            result->columns[next] = (uint32_t)column;
+        result->values[next++] = row.values[k];
+    }
+    return next;
+}
+
+Status columns_join(Matrix *result, const Matrix *left, const Matrix *right)
+{
+    size_t cols = left->cols + right->cols;
+    size_t entries = matrix_entries(left) + matrix_entries(right);
+    bool sparse = matrix_is_sparse(left) || matrix_is_sparse(right);
+    Status status = sparse ? matrix_init_sparse(result, left->rows, cols, entries)
+                           : matrix_init_dense(result, left->rows, cols);
+    for (size_t i = 0, next = 0; status == STATUS_OK && i < left->rows; i++) {
+        next = append_shifted(result, next, matrix_row(left, i), 0);
+        next = append_shifted(result, next, matrix_row(right, i), (ptrdiff_t)left->cols);
+        if (sparse)
+            result->row_start[i + 1] = next;
+    }
+    return status;
+}
+
+Status columns_shift(Matrix *result, const Matrix *source, ptrdiff_t shift, size_t cols)
+{
+    Status status = matrix_init_sparse(result, source->rows, cols, matrix_entries(source));
+    for (size_t i = 0; status == STATUS_OK && i < source->rows; i++)
+        result->row_start[i + 1] =
+            append_shifted(result, result->row_start[i], matrix_row(source, i), shift);
+    return status;
+}
+
+/* Every fit and prediction asks this, so it runs at the speed of memory: x * 0 is 0 or NaN. */
+static bool all_finite(const double *values, size_t count)
+{
+    double total = 0;
+#pragma omp parallel for simd reduction(+ : total) num_threads(threads_for((double)count))
+    for (size_t k = 0; k < count / 2; k++)
+        total += values[k] * 0 + values[count - 1 - k] * 0;
+    return total == 0 && (count == 0 || isfinite(values[count / 2]));
+}
+
+bool columns_find_nonfinite(const Matrix *matrix, size_t *row, size_t *column)
+{
+    if (all_finite(matrix->values, matrix_entries(matrix)))
+        return false;
+    for (*row = 0;; ++*row) {
+        Row entries = matrix_row(matrix, *row);
+        for (size_t k = 0; k < entries.count; k++) {
+            *column = row_column(entries, k);
+            if (!isfinite(entries.values[k]))
+                return true;
+        }
+    }
+}
