@@ -291,22 +291,14 @@ static int meta_index(lua_State *L)
 }
 
 static const luaL_Reg METHODS[] = {
-    {"get", method_get},
-    {"set", method_set},
-    {"row", method_row},
-    {"column", method_column},
-    {"entries", method_entries},
-    {"totable", method_totable},
-    {"copy", method_copy},
-    {"dense", method_dense},
-    {"compress", method_compress},
-    {"t", method_t},
-    {"sum", method_sum},
-    {"take", method_take},
-    {"map", method_map},
-    {"dot", method_dot},
-    {"smallest", method_smallest},
-    {NULL, NULL},
+    {"get", method_get},           {"set", method_set},
+    {"row", method_row},           {"column", method_column},
+    {"entries", method_entries},   {"totable", method_totable},
+    {"copy", method_copy},         {"dense", method_dense},
+    {"compress", method_compress}, {"t", method_t},
+    {"sum", method_sum},           {"take", method_take},
+    {"map", method_map},           {"dot", method_dot},
+    {"smallest", method_smallest}, {NULL, NULL},
 };
 
 static const luaL_Reg METAMETHODS[] = {

@@ -39,7 +39,10 @@ local function with_labels_as_column(data)
   local layout = { count = j, categories = tables.merge(data.schema.categories, { [j] = categories }) }
   layout.names = data.schema.names and tables.merge(data.schema.names, { [j] = data.target })
   local x = native.join_columns(data.x, native.column(numbers))
-  return dataset.derive(data, { x = x, schema = layout, y = false, task = false, target = false, classes = false })
+  return dataset.derive(
+    data,
+    { x = x, schema = layout, y = false, task = false, target = false, classes = false }
+  )
 end
 
 --- The reverse, for labels that stand among the features.
@@ -177,7 +180,8 @@ local function gather(layout, data, sources)
     if is_unused(layout, j) then
       rewritten[#rewritten + 1] = (native.zeros(#data, 1) / 0):column(1)
     elseif texts ~= schema.categories(layout, j) then
-      rewritten[#rewritten + 1] = require("cleave.data.recode").column(data.x:column(source), texts, layout, j)
+      rewritten[#rewritten + 1] =
+        require("cleave.data.recode").column(data.x:column(source), texts, layout, j)
     else
       order[j] = source
     end

@@ -115,7 +115,12 @@ local DATASET = api.declare {
     { name = "weights", type = "table", check = must_be_weights, help = "A weight for each row." },
     { name = "groups", type = "table", check = must_be_groups, help = "A group for each row, for folds." },
     { name = "task", choices = { "classification", "regression" }, help = "By default the labels decide." },
-    { name = "sparse", type = "boolean", default = false, help = "Rows are { [index] = value }; the rest is 0." },
+    {
+      name = "sparse",
+      type = "boolean",
+      default = false,
+      help = "Rows are { [index] = value }; the rest is 0.",
+    },
   },
   example = [[print(cleave.dataset({ { 1.5, "red" }, { 2, "blue" } }, { "a", "b" }, { features = { "size", "colour" } }))]],
 }

@@ -33,8 +33,18 @@ for _, method in ipairs {
   { "dot", "(other) -> matrix", "Gives the matrix product.", "m:dot(m:t())" },
   { "map", "(f) -> matrix", "Gives f of every value.", "m:map(math.sqrt)" },
   { "sum", "([dim]) -> number or matrix", "Sums everything, each column (1) or each row (2).", "m:sum(1)" },
-  { "mean", "([dim]) -> number or matrix", "Averages everything, each column (1) or each row (2).", "m:mean(1)" },
-  { "smallest", "(k) -> lists", "Gives the columns of each row's k lowest values, lowest first.", "m:smallest(1)[1][1]" },
+  {
+    "mean",
+    "([dim]) -> number or matrix",
+    "Averages everything, each column (1) or each row (2).",
+    "m:mean(1)",
+  },
+  {
+    "smallest",
+    "(k) -> lists",
+    "Gives the columns of each row's k lowest values, lowest first.",
+    "m:smallest(1)[1][1]",
+  },
 } do
   api.declare {
     name = "matrix:" .. method[1],
@@ -53,7 +63,12 @@ local function refuse_row(row, i, cols)
   end
   for j = 1, math.min(rawlen(row), cols) do
     if type(rawget(row, j)) ~= "number" then
-      errors.raise("cleave.matrix: row %d, column %d must be a number, not %s", i, j, errors.show(rawget(row, j)))
+      errors.raise(
+        "cleave.matrix: row %d, column %d must be a number, not %s",
+        i,
+        j,
+        errors.show(rawget(row, j))
+      )
     end
   end
   errors.raise("cleave.matrix: row %d has %d values, but row 1 has %d", i, rawlen(row), cols)

@@ -179,7 +179,8 @@ function Dataset:add(name, f)
   if tables.positions(names)[name] or name == self.target then
     errors.raise("data:add: there is already a column named %s; choose another name", errors.show(name))
   end
-  local numbers, categories = require("cleave.data.rows").encode_column(each_row(self, "data:add", f), #self, name)
+  local numbers, categories =
+    require("cleave.data.rows").encode_column(each_row(self, "data:add", f), #self, name)
   names[#names + 1] = name
   local layout = tables.merge(self.schema, { count = #names, names = names })
   layout.categories, layout.first_index = tables.merge(layout.categories, { [#names] = categories }), nil
@@ -191,7 +192,13 @@ local SPLIT = api.declare {
   signature = "{ options } -> train, test",
   summary = "Splits the rows at random, keeping each class's share. Both parts keep the rows' order.",
   options = {
-    { name = "test", type = "number", above = 0, default = 0.25, help = "The test rows' share, or from 1 up their count." },
+    {
+      name = "test",
+      type = "number",
+      above = 0,
+      default = 0.25,
+      help = "The test rows' share, or from 1 up their count.",
+    },
     api.seed,
   },
   example = "local train, test = cleave.datasets.iris():split { test = 0.2 }\nprint(#train, #test)",

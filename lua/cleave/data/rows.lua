@@ -130,7 +130,11 @@ local function read_keyed(list, names)
   local present = tables.positions(keys)
   for _, name in ipairs(names or {}) do
     if not present[name] then
-      errors.raise("no row has the feature %s; did you mean %s?", errors.show(name), errors.show(errors.nearest(name, keys)))
+      errors.raise(
+        "no row has the feature %s; did you mean %s?",
+        errors.show(name),
+        errors.show(errors.nearest(name, keys))
+      )
     end
   end
   local x, layout = encode(list, names or keys)
@@ -156,7 +160,10 @@ function rows.read(list, names)
   for i = 1, #list do
     local last, has_gaps = rows.extent(list[i])
     if has_gaps then
-      errors.raise("row %d has gaps; write 0/0 for a missing value, or give cleave.dataset { sparse = true }", i)
+      errors.raise(
+        "row %d has gaps; write 0/0 for a missing value, or give cleave.dataset { sparse = true }",
+        i
+      )
     elseif last ~= cols then
       errors.raise("row %d has %d values, but row 1 has %d", i, last, cols)
     end
@@ -197,7 +204,8 @@ function rows.read_sparse(list)
     columns[k] = columns[k] + 1 - first
   end
   local count = last + 1 - first
-  return native.read_entries(ends, columns, values, count), { count = count, categories = {}, first_index = first }
+  return native.read_entries(ends, columns, values, count),
+    { count = count, categories = {}, first_index = first }
 end
 
 return rows

@@ -124,7 +124,13 @@ function schema.check_numeric(data)
   if i and j then
     local value = data.x:get(i, j)
     local fault = value ~= value and "a missing value (NaN)" or "an infinite value"
-    errors.raise("column %s has %s in row %d; to fill it in %s", schema.show(data.schema, j), fault, i, REMEDY)
+    errors.raise(
+      "column %s has %s in row %d; to fill it in %s",
+      schema.show(data.schema, j),
+      fault,
+      i,
+      REMEDY
+    )
   end
 end
 
