@@ -1,0 +1,142 @@
+--- What IDX and npy files share: the first dimension counts rows, and the others are flattened.
+local columns = require "cleave.data.formats.columns"
+local dataset = require "cleave.data.dataset"
+local errors = require "cleave.errors"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+
+---@class cleave.ArrayHeader
+---@field format string
+---@field shape number[]
+---@field kind "unsigned"|"signed"|"float"
+---@field item_bytes integer
+---@field big_endian boolean
+---@field by_column? boolean Whether the first index varies fastest, as in Fortran.
+---@field last_is_target? boolean
+
+---@alias cleave.ReadArrayHeader fun(source: cleave.Source): cleave.ArrayHeader
+
+local array = { options = { "drop", "labels" } }
+
+local DOUBLE_BYTES = 8
+
+--- The header with its `rows` and `cols`, once they are known to be within bounds.
+---@param source cleave.Source
+---@param header cleave.ArrayHeader
+---@param in_batches? boolean
+---@return table
+local function checked_layout(source, header, in_batches)
+  local rows, cols = header.shape[1] or 0, 1.0
+  for dimension = 2, #header.shape do
+    cols = cols * header.shape[dimension]
+  end
+  local shape = table.concat(header.shape, " x ")
+  if rows == 0 or cols == 0 or cols ~= cols then
+    errors.raise("%s has no rows of data: its shape is (%s)", source.name, shape)
+  elseif cols > native.max_table_columns then
+    errors.raise(
+      "%s: its header claims %s numbers, past the limit of %d columns",
+      source.name,
+      shape,
+      native.max_table_columns
+    )
+  elseif rows * cols * DOUBLE_BYTES > (in_batches and math.maxinteger or native.memory_limit()) then
+    errors.raise(
+      "%s: its header claims %s numbers, more than the memory at hand can hold",
+      source.name,
+      shape
+    )
+  end
+  return tables.merge(header, { rows = rows, cols = math.tointeger(cols) })
+end
+
+--- For each column in C order, where Fortran order has it.
+---@param shape number[]
+---@return integer[]
+local function fortran_positions(shape)
+  local positions, stride = { 1 }, 1
+  for dimension = 2, #shape do
+    local refined = {}
+    for _, position in ipairs(positions) do
+      for index = 0, shape[dimension] - 1 do
+        refined[#refined + 1] = position + index * stride
+      end
+    end
+    positions, stride = refined, stride * shape[dimension]
+  end
+  return positions
+end
+
+---@param source cleave.Source
+---@param layout table
+---@param rows integer
+---@return cleave.Matrix
+local function read_matrix(source, layout, rows)
+  local x = source:array(tables.merge(layout, { rows = rows }))
+  if layout.by_column and #layout.shape > 2 then
+    return native.select_columns(x, fortran_positions(layout.shape))
+  end
+  return x
+end
+
+--- Looking past the end also makes zlib check the file's CRC.
+---@param source cleave.Source
+---@param rows_left integer
+local function check_rest(source, rows_left)
+  if (source:peek(1) == "") ~= (rows_left == 0) then
+    errors.raise("%s does not end where its header says; get a new copy", source.name)
+  end
+end
+
+---@param path string
+---@param read_header cleave.ReadArrayHeader
+---@param rows integer
+---@return any[]
+local function read_labels(path, read_header, rows)
+  local source <close> = native.open_source(path)
+  local layout = checked_layout(source, read_header(source))
+  if layout.rows ~= rows then
+    errors.raise(
+      "%s has %d labels, but the data has %d rows; check that the files are a pair",
+      path,
+      layout.rows,
+      rows
+    )
+  end
+  local y <close> = read_matrix(source, layout, rows)
+  check_rest(source, 0)
+  return y.cols == 1 and columns.whole_numbers(native.values(y)) or y:totable()
+end
+
+---@param source cleave.Source
+---@param options cleave.LoadOptions
+---@param read_header cleave.ReadArrayHeader
+---@return cleave.ReadRows
+function array.open(source, options, read_header)
+  local header = read_header(source)
+  local in_batches = options.like ~= nil and not header.by_column
+  local layout = checked_layout(source, header, in_batches)
+  layout.divisor = options.divisor
+  if options.labels and options.target then
+    errors.raise "cleave.load: give `labels` or `target`, not both"
+  end
+  local labels = options.labels and read_labels(options.labels, read_header, layout.rows)
+  local choice =
+    columns.choose(source, { count = layout.cols }, options, layout.last_is_target and not labels)
+  local left = layout.rows
+  return function(bytes)
+    local rows = in_batches and math.min(left, bytes // (layout.cols * layout.item_bytes) + 1) or left
+    local x, y = columns.split(read_matrix(source, layout, rows), choice)
+    left = left - rows
+    check_rest(source, left)
+    return dataset.new {
+      x = x,
+      y = labels or y,
+      schema = columns.schema(choice),
+      task = options.task,
+      source = ("%s: %s, %s"):format(source.name, layout.format, table.concat(layout.shape, " x ")),
+    }
+  end
+end
+
+return array

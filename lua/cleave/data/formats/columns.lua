@@ -1,0 +1,183 @@
+--- Which of a file's columns are features and which is the target.
+local errors = require "cleave.errors"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+local text = require "cleave.text"
+
+--- The columns that a file has.
+---@class cleave.FileColumns
+---@field count integer
+---@field names? string[]
+
+---@class cleave.ColumnChoice: cleave.FileColumns
+---@field features integer[] Positions in the file.
+---@field target? integer
+---@field like? cleave.Schema The schema that `features` follows.
+
+local columns = {}
+
+--- An option that is one value or a list of them, as a list.
+---@param value any
+---@return any[]
+function columns.listed(value)
+  return type(value) == "table" and value or { value }
+end
+
+--- Turns whole numbers into Lua integers, in place.
+---@param numbers number[]
+---@return number[]
+function columns.whole_numbers(numbers)
+  local tointeger = math.tointeger
+  for i = 1, #numbers do
+    numbers[i] = tointeger(numbers[i]) or numbers[i]
+  end
+  return numbers
+end
+
+--- What "Body Mass G" and "body_mass_g" have in common.
+---@param name string
+---@return string
+function columns.name_key(name)
+  return (text.fold(name):gsub("[ \t\r\n_.-]+", ""))
+end
+
+--- Makes a function from a name to its position: the exact name, else one that is spelled alike.
+---@param names string[]
+---@return fun(name: string): integer?
+function columns.finder(names)
+  local exact, loose = tables.positions(names), nil
+  return function(name)
+    if exact[name] then
+      return exact[name]
+    end
+    loose = loose or tables.positions(tables.map(names, columns.name_key))
+    return loose[columns.name_key(name)]
+  end
+end
+
+--- The positions of the columns that an option names.
+---@param source cleave.Source
+---@param file cleave.FileColumns
+---@param option string
+---@param keys any
+---@return integer[]
+function columns.locate(source, file, option, keys)
+  local find = columns.finder(file.names or {})
+  return tables.map(columns.listed(keys), function(key)
+    local position = type(key) == "string" and (find(key) or key:find "^%d+$" and tonumber(key)) or key
+    position = type(position) == "number" and math.tointeger(position)
+    if position and position >= 1 and position <= file.count then
+      return position
+    elseif type(key) == "string" and file.names and not position then
+      local nearest = errors.nearest(key, table.move(file.names, 1, math.min(file.count, 2000), 1, {}))
+      errors.raise(
+        "%s has no column %s for `%s`; did you mean %s?",
+        source.name,
+        errors.show(key),
+        option,
+        errors.show(nearest)
+      )
+    end
+    local kind = file.names and "a column's name or its" or "a column's"
+    errors.raise(
+      "%s: `%s` must be %s position from 1 to %d, not %s",
+      source.name,
+      option,
+      kind,
+      file.count,
+      errors.show(key)
+    )
+  end)
+end
+
+--- The positions of a fitted model's features. Without names, a file may have the columns of the
+--- training file, or those less the target, or the features alone.
+---@param source cleave.Source
+---@param file cleave.FileColumns
+---@param like cleave.Schema
+---@return integer[]
+local function features_like(source, file, like)
+  if file.names and like.names then
+    local find = columns.finder(file.names)
+    return tables.map(like.names, function(name)
+      return find(name)
+        or errors.raise("%s has no column %s, which the model needs", source.name, errors.show(name))
+    end)
+  end
+  local origin = like.origin or { count = like.count + 1, target = like.count + 1 }
+  local features = origin.features or tables.range(like.count)
+  if file.count == origin.count then
+    return features
+  elseif origin.target and file.count == origin.count - 1 then
+    return tables.map(features, function(position)
+      return position > origin.target and position - 1 or position
+    end)
+  elseif file.count ~= like.count then
+    errors.raise("%s has %d columns, but the model needs %d features", source.name, file.count, like.count)
+  end
+  return tables.range(like.count)
+end
+
+--- Applies the options `target` and `drop`.
+---@param source cleave.Source
+---@param file cleave.FileColumns
+---@param options cleave.LoadOptions
+---@param last_is_target? boolean Whether, by default, the last column that is left is the target.
+---@return cleave.ColumnChoice
+function columns.choose(source, file, options, last_is_target)
+  local choice = { count = file.count, names = file.names, features = {}, like = options.like }
+  choice.target = options.target and columns.locate(source, file, "target", options.target)[1] or nil
+  if options.like then
+    choice.features = features_like(source, file, options.like)
+    return choice
+  end
+  local dropped = tables.positions(columns.locate(source, file, "drop", options.drop))
+  for position = 1, file.count do
+    choice.features[#choice.features + 1] = not dropped[position] and position ~= choice.target and position
+      or nil
+  end
+  if options.target == nil and last_is_target and #choice.features > 1 then
+    choice.target = table.remove(choice.features)
+  end
+  if #choice.features == 0 then
+    errors.raise("%s: no column is left as a feature; check `target`, `drop` and `separator`", source.name)
+  end
+  return choice
+end
+
+--- The features' schema, with no categories yet. Its `origin` says where the file had them, if
+--- that is not simply first.
+---@param choice cleave.ColumnChoice
+---@return cleave.Schema
+function columns.schema(choice)
+  local count = #choice.features
+  local schema = { count = count, categories = {}, kinds = {} }
+  if choice.like then
+    schema.names, schema.first_index = choice.like.names, choice.like.first_index
+    return schema
+  end
+  schema.names = choice.names
+    and tables.map(choice.features, function(position)
+      return choice.names[position]
+    end)
+  if choice.features[count] ~= count or choice.count > count + 1 then
+    schema.origin = { count = choice.count, target = choice.target, features = choice.features }
+  end
+  return schema
+end
+
+--- Parts a matrix of all the file's columns into the features and the numeric labels.
+---@param all cleave.Matrix
+---@param choice cleave.ColumnChoice
+---@return cleave.Matrix x
+---@return number[]? y
+function columns.split(all, choice)
+  local y = choice.target and columns.whole_numbers(all:column(choice.target))
+  local unchanged = #choice.features == all.cols
+  for feature, position in ipairs(choice.features) do
+    unchanged = unchanged and feature == position
+  end
+  return unchanged and all or native.select_columns(all, choice.features), y
+end
+
+return columns
