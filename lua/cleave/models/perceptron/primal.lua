@@ -1,0 +1,63 @@
+--- The primal perceptron: a weight for each feature.
+local errors = require "cleave.errors"
+local native = require "cleave.native"
+local planes = require "cleave.models.planes"
+
+---@type cleave.PerceptronForm
+local primal = {}
+
+--- Where `init` puts every plane.
+---@param self cleave.Perceptron
+---@param width integer
+---@return cleave.Matrix
+local function initial_planes(self, width)
+  local init, start = self.options.init, planes.zeros(self, width)
+  if type(init) == "table" and init.w and #init.w ~= width then
+    errors.raise("cleave.perceptron: init.w has %d weights, but the data has %d features", #init.w, width)
+  elseif init == "random" then
+    local random = native.random(self.options.seed)
+    return start:map(function()
+      return 2 * random:uniform() - 1
+    end)
+  end
+  for k = 1, init and start.rows or 0 do
+    for j, weight in ipairs(init.w or {}) do
+      start:set(k, j, weight)
+    end
+    start:set(k, width + 1, init.b or 0)
+  end
+  return start
+end
+
+function primal.begin(self, x, run)
+  if run.resume then
+    return x, nil
+  end
+  return x, run.from and native.perceptron_planes(run.from) or initial_planes(self, x.cols)
+end
+
+function primal.finish() end
+
+function primal.show_update(self, info, position)
+  info.w, info.b = native.perceptron_current(self, position)
+end
+
+primal.decision = native.perceptron_values
+
+function primal.weights(self, position)
+  return planes.unpack(native.perceptron_planes(self), position)
+end
+
+function primal.lengths(self)
+  return native.plane_lengths(native.perceptron_planes(self))
+end
+
+function primal.snapshot(self)
+  return planes.snapshot(native.perceptron_planes(self))
+end
+
+function primal.restore(self, state)
+  return planes.restore(self, state.weights, state.biases, self.schema.count)
+end
+
+return primal

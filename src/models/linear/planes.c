@@ -1,0 +1,122 @@
+#include "models/linear/planes.h"
+
+#include "base/interrupt.h"
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <math.h>
+
+/* Two chains of additions, since each must wait for the one before it. */
+static double sparse_dot(const double *weights, Row row)
+{
+    double even = 0, odd = 0;
+    size_t k = 0;
+    for (; k + 2 <= row.count; k += 2) {
+        even += weights[row.columns[k]] * row.values[k];
+        odd += weights[row.columns[k + 1]] * row.values[k + 1];
+    }
+    if (k < row.count)
+        even += weights[row.columns[k]] * row.values[k];
+    return even + odd;
+}
+
+double plane_value(const double *plane, const Matrix *x, size_t i)
+{
+    Row row = matrix_row(x, i);
+    double sum =
+        row.columns ? sparse_dot(plane, row) : linear_kernels()->dot(plane, row.values, row.count);
+    return sum + plane[x->cols];
+}
+
+void plane_add_row(double *plane, double factor, const Matrix *x, size_t i)
+{
+    Row row = matrix_row(x, i);
+    if (row.columns) {
+        for (size_t k = 0; k < row.count; k++)
+            plane[row.columns[k]] += factor * row.values[k];
+    } else {
+        linear_kernels()->add_scaled(plane, factor, row.values, row.count);
+    }
+    plane[x->cols] += factor;
+}
+
+double row_square_with_bias(const Matrix *x, size_t i)
+{
+    Row row = matrix_row(x, i);
+    return linear_kernels()->dot(row.values, row.values, row.count) + 1;
+}
+
+static RowBlock dense_block(const Matrix *x, const uint32_t *rows, size_t left)
+{
+    RowBlock block = {.length = x->cols};
+    for (size_t r = 0; r < DOT_ROWS; r++) {
+        block.rows[r] = matrix_row(x, rows[size_min(r, left - 1)]).values;
+        block.ahead[r] = matrix_row(x, rows[size_min(r + DOT_ROWS, left - 1)]).values;
+    }
+    return block;
+}
+
+void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
+                     const uint32_t *rows, size_t left, double *values)
+{
+    if (matrix_is_sparse(x)) {
+        for (size_t r = 0; r < size_min(left, DOT_ROWS); r++)
+            for (size_t p = 0; p < count; p++)
+                values[p * DOT_ROWS + r] = plane_value(planes[p], x, rows[r]);
+        return;
+    }
+    RowBlock block = dense_block(x, rows, left);
+    linear_kernels()->dot_block(&block, planes, count, values);
+    for (size_t p = 0; p < count; p++)
+        for (size_t r = 0; r < DOT_ROWS; r++)
+            values[p * DOT_ROWS + r] += planes[p][x->cols];
+}
+
+bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
+                    double *const *values, size_t stride)
+{
+    enum { STRETCH = 64 * DOT_ROWS };
+    int threads = threads_for((double)matrix_entries(x) * (double)count / 4);
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t first = 0; first < x->rows; first += STRETCH) {
+        uint32_t rows[STRETCH];
+        size_t length = size_min(STRETCH, x->rows - first);
+        for (size_t r = 0; r < length; r++)
+            rows[r] = (uint32_t)(first + r);
+        for (size_t at = 0; at < length && !interrupt_pending(); at += DOT_ROWS) {
+            double block[PLANE_GROUP * DOT_ROWS];
+            planes_at_block(planes, count, x, rows + at, length - at, block);
+            for (size_t p = 0; p < count; p++)
+                for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++)
+                    values[p][(first + at + r) * stride] = block[p * DOT_ROWS + r];
+        }
+    }
+    return !interrupt_pending();
+}
+
+Status planes_decide(const Matrix *planes, const Matrix *x, Matrix *scores)
+{
+    Status status = matrix_init_dense(scores, x->rows, planes->rows);
+    for (size_t first = 0; status == STATUS_OK && first < planes->rows; first += PLANE_GROUP) {
+        const double *group[PLANE_GROUP];
+        double *columns[PLANE_GROUP];
+        size_t count = size_min(PLANE_GROUP, planes->rows - first);
+        for (size_t p = 0; p < count; p++) {
+            group[p] = plane_at(planes, first + p);
+            columns[p] = scores->values + first + p;
+        }
+        if (!planes_at_rows(group, count, x, columns, planes->rows)) {
+            matrix_release(scores);
+            status = STATUS_INTERRUPTED;
+        }
+    }
+    return status;
+}
+
+bool planes_are_finite(const Matrix *planes)
+{
+    for (size_t k = 0; k < matrix_entries(planes); k++)
+        if (!isfinite(planes->values[k]))
+            return false;
+    return true;
+}

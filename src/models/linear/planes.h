@@ -1,0 +1,61 @@
+/* Hyperplanes, which the perceptron and the linear SVMs share. A plane is its weights and then its
+ * bias, so it acts on a row as if that ended in a feature of 1. A matrix holds one in each row. */
+#ifndef CLEAVE_MODELS_LINEAR_PLANES_H
+#define CLEAVE_MODELS_LINEAR_PLANES_H
+
+#include "models/examples.h"
+#include "simd/linear.h"
+
+/* The most planes that go through the rows together. */
+enum { PLANE_GROUP = 24 };
+
+static inline double *plane_at(const Matrix *planes, size_t k)
+{
+    return planes->values + k * planes->cols;
+}
+
+/* One plane for regression or two classes, else one for each class against the rest. */
+static inline size_t planes_needed(const Examples *examples)
+{
+    return examples->classes > 2 ? examples->classes : 1;
+}
+
+/* 1 if row i belongs on the positive side of plane k, else -1. */
+static inline double plane_side(const Examples *examples, size_t k, size_t i)
+{
+    return example_class(examples, i) == (examples->classes == 2 ? 1 : k) ? 1 : -1;
+}
+
+/* w . x + b, summed from left to right as a textbook does. */
+static inline double plane_value_in_order(const double *plane, const Matrix *x, size_t i)
+{
+    Row row = matrix_row(x, i);
+    double sum = 0;
+    for (size_t k = 0; k < row.count; k++)
+        sum += plane[row_column(row, k)] * row.values[k];
+    return sum + plane[x->cols];
+}
+
+/* The same, summed in the fastest order. */
+double plane_value(const double *plane, const Matrix *x, size_t i);
+
+/* plane += factor * (row i, 1) */
+void plane_add_row(double *plane, double factor, const Matrix *x, size_t i);
+
+/* The squared length of (row i, 1). */
+double row_square_with_bias(const Matrix *x, size_t i);
+
+/* values[p * DOT_ROWS + r] is plane p at rows[r], for the first DOT_ROWS of the `left` rows. */
+void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
+                     const uint32_t *rows, size_t left, double *values);
+
+/* Writes plane p at row i to values[p][i * stride]. Gives false if Ctrl-C cut it short. */
+bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
+                    double *const *values, size_t stride);
+
+/* Fills an empty matrix with a row for each row of x and a column for each plane. */
+Status planes_decide(const Matrix *planes, const Matrix *x, Matrix *scores);
+
+bool planes_are_finite(const Matrix *planes);
+
+#endif

@@ -1,0 +1,98 @@
+#include "simd/linear.h"
+
+#include "simd/vector.h"
+
+enum { DOT_VECTORS = 3, CHAINS = 4, LINE = 64 / sizeof(double) };
+
+static double dot(const double *a, const double *b, size_t length)
+{
+    Doubles sums[CHAINS] = {0};
+    size_t j = 0;
+    for (; j + CHAINS * DOUBLE_LANES <= length; j += CHAINS * DOUBLE_LANES) {
+        UNROLL
+        for (size_t c = 0; c < CHAINS; c++) {
+            size_t at = j + c * DOUBLE_LANES;
+            sums[c] = doubles_fma(doubles_load(a + at), doubles_load(b + at), sums[c]);
+        }
+    }
+    for (; j + DOUBLE_LANES <= length; j += DOUBLE_LANES)
+        sums[0] = doubles_fma(doubles_load(a + j), doubles_load(b + j), sums[0]);
+    double sum = doubles_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (; j < length; j++)
+        sum += a[j] * b[j];
+    return sum;
+}
+
+static void add_scaled(double *sum, double factor, const double *x, size_t length)
+{
+    size_t j = 0;
+    _Pragma("GCC unroll 4") for (; j + DOUBLE_LANES <= length; j += DOUBLE_LANES)
+        doubles_store(sum + j, doubles_load(sum + j) + factor * doubles_load(x + j));
+    for (; j < length; j++)
+        sum[j] += factor * x[j];
+}
+
+INLINE void dot_step(Doubles sums[DOT_VECTORS][DOT_ROWS], const RowBlock *block,
+                     const double *const *vectors, int count, size_t j)
+{
+    Doubles weights[DOT_VECTORS];
+    UNROLL
+    for (int v = 0; v < count; v++)
+        weights[v] = doubles_load(vectors[v] + j);
+    UNROLL
+    for (int r = 0; r < DOT_ROWS; r++) {
+        Doubles x = doubles_load(block->rows[r] + j);
+        UNROLL
+        for (int v = 0; v < count; v++)
+            sums[v][r] = doubles_fma(x, weights[v], sums[v][r]);
+    }
+}
+
+/* `count` is a constant. Fetches the next block's rows from byte `from` on, `pace` bytes a turn. */
+INLINE void dot_tile(const RowBlock *block, const double *const *vectors, int count, size_t from,
+                     size_t pace, double *products)
+{
+    Doubles sums[DOT_VECTORS][DOT_ROWS] = {0};
+    size_t j = 0;
+    for (; j + LINE <= block->length; j += LINE, from += pace) {
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++)
+            __builtin_prefetch((const char *)block->ahead[r] + from, 0, 2);
+        UNROLL
+        for (size_t lane = 0; lane < LINE; lane += DOUBLE_LANES)
+            dot_step(sums, block, vectors, count, j + lane);
+    }
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++)
+            products[v * DOT_ROWS + r] = doubles_sum(sums[v][r]);
+    }
+    for (; j < block->length; j++)
+        for (int v = 0; v < count; v++)
+            for (int r = 0; r < DOT_ROWS; r++)
+                products[v * DOT_ROWS + r] += vectors[v][j] * block->rows[r][j];
+}
+
+/* Each tile fetches an equal share of the next block, so that memory is never idle. */
+static void dot_block(const RowBlock *block, const double *const *vectors, size_t count,
+                      double *products)
+{
+    size_t tiles = (count + DOT_VECTORS - 1) / DOT_VECTORS;
+    for (size_t v = 0; v < count; v += DOT_VECTORS) {
+        size_t pace = LINE * sizeof(double) / tiles;
+        size_t from = v / DOT_VECTORS * pace * (block->length / LINE);
+        if (count - v >= DOT_VECTORS)
+            dot_tile(block, vectors + v, DOT_VECTORS, from, pace, products + v * DOT_ROWS);
+        else if (count - v == 2)
+            dot_tile(block, vectors + v, 2, from, pace, products + v * DOT_ROWS);
+        else
+            dot_tile(block, vectors + v, 1, from, pace, products + v * DOT_ROWS);
+    }
+}
+
+const LinearKernels KERNEL_TABLE(linear_kernels) = {
+    .dot = dot,
+    .add_scaled = add_scaled,
+    .dot_block = dot_block,
+};
