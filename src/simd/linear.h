@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { DOT_ROWS = 4 };
+enum { DOT_ROWS = 4, STRIP = 24 };
 
 /* Dense rows that share each load of a weight vector. A short block repeats its last row. */
 typedef struct RowBlock {
@@ -24,6 +24,14 @@ typedef struct LinearKernels {
     /* products[v * DOT_ROWS + r] = vectors[v] . rows[r], whatever else is in either list. */
     void (*dot_block)(const RowBlock *block, const double *const *vectors, size_t count,
                       double *products);
+
+    /* sum += factors[r] * rows[r], for every r. */
+    void (*add_block)(const RowBlock *block, const double *factors, double *sum);
+
+    /* square[i * stride + j] += sign * sum over k < depth of a[k * STRIP + i] * b[k * STRIP + j],
+     * for i and j below STRIP. */
+    void (*add_outer)(double *square, size_t stride, double sign, const double *a, const double *b,
+                      size_t depth);
 } LinearKernels;
 
 DECLARE_KERNELS(LinearKernels, linear_kernels)

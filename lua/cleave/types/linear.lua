@@ -14,4 +14,4 @@
 ---@field perceptron_values fun(self: cleave.Model, x: cleave.Matrix): cleave.Matrix
 ---@field perceptron_progress fun(self: cleave.Model): table What an exact resume needs besides the planes.
 ---@field perceptron_set_progress fun(self: cleave.Model, progress: table)
----@field linear_train fun(examples: cleave.Examples, options: table, start: cleave.LinearState, run: cleave.Run): table, cleave.LinearState
+---@field linear_train fun(examples: cleave.Examples, options: table, state: cleave.LinearState, run: cleave.Run): table Changes the state.

@@ -72,6 +72,25 @@ void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
             values[p * DOT_ROWS + r] += planes[p][x->cols];
 }
 
+void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const double *factors,
+                    size_t count, const double *along)
+{
+    size_t k = 0;
+    for (; !matrix_is_sparse(x) && k + DOT_ROWS <= count; k += DOT_ROWS) {
+        RowBlock block = dense_block(x, rows + k, count - k);
+        double scales[DOT_ROWS];
+        if (along)
+            linear_kernels()->dot_block(&block, &along, 1, scales);
+        for (size_t r = 0; r < DOT_ROWS; r++) {
+            scales[r] = along ? factors[k + r] * (scales[r] + along[x->cols]) : factors[k + r];
+            plane[x->cols] += scales[r];
+        }
+        linear_kernels()->add_block(&block, scales, plane);
+    }
+    for (; k < count; k++)
+        plane_add_row(plane, factors[k] * (along ? plane_value(along, x, rows[k]) : 1), x, rows[k]);
+}
+
 bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
                     double *const *values, size_t stride)
 {

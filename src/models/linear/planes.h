@@ -42,6 +42,11 @@ double plane_value(const double *plane, const Matrix *x, size_t i);
 /* plane += factor * (row i, 1) */
 void plane_add_row(double *plane, double factor, const Matrix *x, size_t i);
 
+/* Adds each listed row times its factor, and also times its value on `along` unless that is NULL.
+ */
+void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const double *factors,
+                    size_t count, const double *along);
+
 /* The squared length of (row i, 1). */
 double row_square_with_bias(const Matrix *x, size_t i);
 

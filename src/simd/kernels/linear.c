@@ -91,8 +91,74 @@ static void dot_block(const RowBlock *block, const double *const *vectors, size_
     }
 }
 
+static void add_block(const RowBlock *rows, const double *factors, double *sum)
+{
+    const RowBlock block = *rows; /* copies, which no store can change */
+    Doubles scales[DOT_ROWS];
+    UNROLL
+    for (int r = 0; r < DOT_ROWS; r++)
+        scales[r] = doubles_all(factors[r]);
+    size_t j = 0;
+    for (; j + DOUBLE_LANES <= block.length; j += DOUBLE_LANES) {
+        Doubles total = doubles_load(sum + j);
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++) {
+            __builtin_prefetch(block.ahead[r] + j, 0, 2);
+            total = doubles_fma(scales[r], doubles_load(block.rows[r] + j), total);
+        }
+        doubles_store(sum + j, total);
+    }
+    for (; j < block.length; j++)
+        for (int r = 0; r < DOT_ROWS; r++)
+            sum[j] += factors[r] * block.rows[r][j];
+}
+
+enum { OUTER_ROWS = SIMD_BYTES == 64 ? 8 : 4, OUTER_VECTORS = 3 };
+
+INLINE void outer_tile(double *square, size_t stride, double sign, const double *a, const double *b,
+                       size_t depth)
+{
+    Doubles sums[OUTER_ROWS][OUTER_VECTORS] = {0};
+    UNROLL
+    for (size_t i = 0; i < OUTER_ROWS; i++) {
+        __builtin_prefetch(square + i * stride);
+        __builtin_prefetch(square + i * stride + LINE);
+    }
+    _Pragma("GCC unroll 4") for (size_t k = 0; k < depth; k++, a += STRIP, b += STRIP)
+    {
+        Doubles line[OUTER_VECTORS];
+        UNROLL
+        for (size_t v = 0; v < OUTER_VECTORS; v++)
+            line[v] = doubles_load(b + v * DOUBLE_LANES);
+        UNROLL
+        for (size_t i = 0; i < OUTER_ROWS; i++) {
+            UNROLL
+            for (size_t v = 0; v < OUTER_VECTORS; v++)
+                sums[i][v] = doubles_fma(doubles_all(a[i]), line[v], sums[i][v]);
+        }
+    }
+    UNROLL
+    for (size_t i = 0; i < OUTER_ROWS; i++) {
+        UNROLL
+        for (size_t v = 0; v < OUTER_VECTORS; v++) {
+            double *at = square + i * stride + v * DOUBLE_LANES;
+            doubles_store(at, doubles_fma(doubles_all(sign), sums[i][v], doubles_load(at)));
+        }
+    }
+}
+
+static void add_outer(double *square, size_t stride, double sign, const double *a, const double *b,
+                      size_t depth)
+{
+    for (size_t i = 0; i < STRIP; i += OUTER_ROWS)
+        for (size_t j = 0; j < STRIP; j += OUTER_VECTORS * DOUBLE_LANES)
+            outer_tile(square + i * stride + j, stride, sign, a + i, b + j, depth);
+}
+
 const LinearKernels KERNEL_TABLE(linear_kernels) = {
     .dot = dot,
     .add_scaled = add_scaled,
     .dot_block = dot_block,
+    .add_block = add_block,
+    .add_outer = add_outer,
 };

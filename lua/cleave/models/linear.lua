@@ -1,0 +1,183 @@
+--- `cleave.linear_svm` and `cleave.linear_svr`.
+local api = require "cleave.api"
+local errors = require "cleave.errors"
+local matrix = require "cleave.data.matrix"
+local model = require "cleave.model"
+local native = require "cleave.native"
+local planes = require "cleave.models.planes"
+
+---@class cleave.LinearState
+---@field planes cleave.Matrix
+---@field duals? cleave.Matrix For the hinge, whose weights do not tell them. They only speed a warm start.
+
+---@class cleave.LinearSVM: cleave.Model
+---@field state cleave.LinearState
+local Linear = {}
+
+--- The most dual variables that a fitted model holds on to.
+local MAX_KEPT_DUALS = 1 << 22
+
+---@param self cleave.LinearSVM
+---@param x cleave.Matrix
+---@param previous? cleave.LinearState
+---@return cleave.LinearState
+local function starting_state(self, x, previous)
+  local state = { planes = previous and previous.planes:copy() or planes.zeros(self, x.cols) }
+  if self.options.loss == "hinge" and planes.count(self) * x.rows <= MAX_KEPT_DUALS then
+    local duals = previous and previous.duals
+    state.duals = duals and duals.cols == x.rows and duals:copy() or matrix.matrix(planes.count(self), x.rows)
+  end
+  return state
+end
+
+---@param self cleave.LinearSVM
+---@param training cleave.Examples
+---@param run cleave.Run
+---@return table
+local function learn(self, training, run)
+  if training.y.cols > 1 then
+    errors.raise "cleave.linear_svr predicts one number for each row; for several outputs use cleave.mlp"
+  end
+  local previous = run.resume and self or run.from --[[@as cleave.LinearSVM?]]
+  local state = starting_state(self, training.x, previous and previous.state)
+  local report = native.linear_train(training, self.options, state, run)
+  self.state = state
+  report.iterations = report.iterations + (run.resume and self.report.iterations or 0)
+  report.objective = report.objective < math.huge and report.objective or nil
+  report.reason = report.converged and "the duality gap is within the tolerance"
+    or (
+      "stalled with a duality gap of %.2g of the objective; scale the data with cleave.standardize(), "
+      .. "lower C or raise the tolerance"
+    ):format(report.gap)
+  if not report.converged and not run.stopped then
+    errors.notice("%s %s", self.family.name, report.reason)
+  end
+  return report
+end
+
+---@param self cleave.LinearSVM
+---@param data cleave.Dataset
+---@return cleave.Matrix
+local function values(self, data)
+  return native.plane_values(self.state.planes, data.x)
+end
+
+api.declare {
+  name = "linear_svm:weights",
+  signature = "([label]) -> w, b",
+  summary = "Gives the list w and the bias b of f(x) = w·x + b. With more than two classes, name one.",
+  example = "local w, b = cleave.linear_svm():fit(cleave.datasets.moons()):weights()\nprint(w[1], w[2], b)",
+}
+
+---@param label? any
+---@return number[] w
+---@return number b
+function Linear:weights(label)
+  model.check_fitted(self)
+  return planes.unpack(self.state.planes, planes.position(self, label, "weights"))
+end
+
+api.declare {
+  name = "linear_svm:distance",
+  signature = "(x) -> matrix",
+  summary = "Gives the signed distance f(x)/‖w‖ to each boundary, in the shape that `decision` has.",
+  example = "print(cleave.linear_svm():fit(cleave.datasets.moons()):distance { 0, 1 })",
+}
+
+---@param x any
+---@return any
+function Linear:distance(x)
+  local data, single = model.input(self, x)
+  return planes.distances(values(self, data), native.plane_lengths(self.state.planes), single)
+end
+
+api.declare {
+  name = "linear_svm:margin",
+  signature = "([label]) -> number",
+  summary = "Gives 1/‖w‖, the distance from the boundary to f(x) = ±1. With more than two classes, name one.",
+  example = "print(cleave.linear_svm():fit(cleave.datasets.moons()):margin())",
+}
+
+---@param label? any
+---@return number
+function Linear:margin(label)
+  model.check_fitted(self)
+  return 1 / native.plane_lengths(self.state.planes)[planes.position(self, label, "margin")]
+end
+
+api.declare {
+  name = "linear_svr:weights",
+  signature = "() -> w, b",
+  summary = "Gives the list w and the bias b of f(x) = w·x + b.",
+  example = "local w, b = cleave.linear_svr():fit({ { 1 }, { 2 }, { 3 } }, { 2, 4, 6 }):weights()\nprint(w[1], b)",
+}
+
+--- Completes a family with all that the two share.
+---@param family table
+---@param own_option cleave.Option
+---@return fun(options: table?): cleave.LinearSVM
+local function define(family, own_option)
+  family.options = {
+    {
+      name = "C",
+      type = "number",
+      above = 0,
+      default = 1,
+      help = "The cost of the loss, against ½‖w‖².",
+    },
+    {
+      name = "loss",
+      choices = { "squared_hinge", "hinge" },
+      default = "squared_hinge",
+      help = "Whether a row pays the square of its miss, or the miss itself.",
+    },
+    own_option,
+    {
+      name = "tolerance",
+      type = "number",
+      above = 0,
+      below = 1,
+      default = 1e-5,
+      help = "Stop once the objective is proved to be within this share of the optimum.",
+    },
+    api.seed,
+  }
+  family.fit = learn
+  function family.snapshot(self)
+    return planes.snapshot(self.state.planes)
+  end
+  function family.restore(self, state)
+    self.state = { planes = planes.restore(self, state.weights, state.biases, self.schema.count) }
+  end
+  return model.family(family)
+end
+
+return {
+  linear_svm = define({
+    name = "linear_svm",
+    summary = "A linear SVM for many rows or features. Many classes are learned one against the rest.",
+    example = "print(cleave.linear_svm { C = 10 }:fit(cleave.datasets.iris()))",
+    task = model.always "classification",
+    methods = Linear,
+    decision = values,
+  }, model.class_weight),
+  linear_svr = define(
+    {
+      name = "linear_svr",
+      summary = "Linear support vector regression for many rows or features.",
+      example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
+      task = model.always "regression",
+      methods = { weights = Linear.weights },
+      predict = function(self, data)
+        return native.values(values(self, data))
+      end,
+    },
+    {
+      name = "epsilon",
+      type = "number",
+      min = 0,
+      default = 0.1,
+      help = "Errors up to this size cost nothing.",
+    }
+  ),
+}

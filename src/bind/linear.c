@@ -1,0 +1,58 @@
+/* Fitting a linear SVM. Its state is plain matrices, which lua/cleave/models/linear.lua keeps. */
+#include "models/linear/linear.h"
+
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
+#include "bind/module.h"
+#include "bind/planes.h"
+#include "bind/training.h"
+#include "models/linear/planes.h"
+
+static Matrix *field_of_shape(lua_State *L, const char *name, size_t rows, size_t cols)
+{
+    lua_getfield(L, 3, name);
+    Matrix *matrix = check_planes(L, -1);
+    if (matrix->rows != rows || matrix->cols != cols)
+        raise_error(L, "the model's %s do not fit this data", name);
+    return matrix;
+}
+
+static int native_train(lua_State *L)
+{
+    static const char *const LOSSES[] = {"hinge", "squared_hinge", NULL};
+    Examples examples = check_examples(L, 1);
+    luaL_checktype(L, 2, LUA_TTABLE);
+    luaL_checktype(L, 3, LUA_TTABLE);
+    lua_settop(L, 4);
+    LinearSettings settings = {
+        .cost = field_number(L, 2, "C"),
+        .epsilon = field_number_or(L, 2, "epsilon", 0),
+        .squared = field_choice(L, 2, "loss", LOSSES),
+        .tolerance = field_number(L, 2, "tolerance"),
+        .seed = (uint64_t)field_integer(L, 2, "seed"),
+    };
+    size_t count = planes_needed(&examples);
+    LinearState state = {.planes = field_of_shape(L, "planes", count, examples.x->cols + 1)};
+    if (field_flag(L, 3, "duals"))
+        state.duals = field_of_shape(L, "duals", count, examples.x->rows);
+    Run run;
+    LinearOutcome outcome;
+    Error error;
+    run_open(L, 4, &run);
+    run_close(&run, linear_train(&examples, &settings, state, &run.monitor, &outcome, &error),
+              &error);
+    lua_newtable(L);
+    set_flag(L, "converged", outcome.converged);
+    set_integer(L, "iterations", (lua_Integer)outcome.iterations);
+    set_number(L, "objective", outcome.objective);
+    set_number(L, "gap", outcome.gap);
+    return 1;
+}
+
+static const luaL_Reg FUNCTIONS[] = {
+    {"linear_train", native_train},
+    {NULL, NULL},
+};
+
+void open_linear(lua_State *L) { luaL_setfuncs(L, FUNCTIONS, 0); }

@@ -1,0 +1,138 @@
+#include "models/linear/cholesky.h"
+
+#include "base/sizes.h"
+#include "base/threads.h"
+#include "simd/linear.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Rows in one update: enough to pay for touching the matrix, and few enough to stay in cache. */
+enum { DEPTH = 96, PANEL = 2 * STRIP };
+
+/* Added to the diagonal, as a share of it, so that rounding cannot make the matrix indefinite. */
+#define JITTER 1e-13
+
+Cholesky cholesky_new(Arena *arena, size_t size)
+{
+    size_t stride = round_up(size, STRIP);
+    return (Cholesky){
+        .size = size,
+        .stride = stride,
+        .upper = arena_new(arena, stride * stride, sizeof(double)),
+        .strips = arena_zeroed(arena, stride * DEPTH, sizeof(double)),
+    };
+}
+
+static double *packed(const Cholesky *self, size_t k, size_t column)
+{
+    return self->strips + (column / STRIP * DEPTH + k) * STRIP + column % STRIP;
+}
+
+/* Packs scale * values[from..to) as row k. `from` starts a strip. */
+static void pack(const Cholesky *self, size_t k, double scale, const double *restrict values,
+                 size_t from, size_t to)
+{
+    for (; from + STRIP <= to; from += STRIP) {
+        double *restrict strip = packed(self, k, from);
+        for (size_t j = 0; j < STRIP; j++)
+            strip[j] = scale * values[from + j];
+    }
+    double *restrict rest = packed(self, k, from);
+    for (size_t j = 0; from + j < to; j++)
+        rest[j] = scale * values[from + j];
+}
+
+/* Adds sign times the packed rows' outer products, from row and column `from` on. */
+static void add_packed(const Cholesky *self, double sign, size_t depth, size_t from)
+{
+    const LinearKernels *kernels = linear_kernels();
+    double side = (double)(self->stride - from);
+#pragma omp parallel for schedule(dynamic) num_threads(threads_for(side *side *(double)depth / 16))
+    for (size_t i = from; i < self->stride; i += STRIP)
+        for (size_t j = i; j < self->stride; j += STRIP)
+            kernels->add_outer(self->upper + i * self->stride + j, self->stride, sign,
+                               packed(self, 0, i), packed(self, 0, j), depth);
+}
+
+static void add_sparse_row(const Cholesky *self, double weight, Row row)
+{
+    size_t last = self->size - 1;
+    for (size_t a = 0; a < row.count; a++) {
+        double *line = self->upper + row.columns[a] * self->stride;
+        double factor = weight * row.values[a];
+        for (size_t b = a; b < row.count; b++)
+            line[row.columns[b]] += factor * row.values[b];
+        line[last] += factor;
+    }
+    self->upper[last * self->stride + last] += weight;
+}
+
+/* Turns rows from..to into rows of the factor, given that all earlier ones were subtracted. */
+static void factor_panel(const Cholesky *self, size_t from, size_t to)
+{
+    const LinearKernels *kernels = linear_kernels();
+    for (size_t i = from; i < to; i++) {
+        double *row = self->upper + i * self->stride;
+        for (size_t k = from; k < i; k++) {
+            const double *earlier = self->upper + k * self->stride;
+            kernels->add_scaled(row + i, -earlier[i], earlier + i, self->size - i);
+        }
+        row[i] = sqrt(fmax(row[i], 1)); /* the identity keeps every true pivot at 1 or more */
+        double inverse = 1 / row[i];
+        for (size_t j = i + 1; j < self->size; j++)
+            row[j] *= inverse;
+    }
+}
+
+static void factor_in_place(const Cholesky *self, Monitor *monitor)
+{
+    for (size_t j = 0; j < self->size; j++)
+        self->upper[j * self->stride + j] += 1 + JITTER * self->upper[j * self->stride + j];
+    for (size_t from = 0; from < self->size && !monitor_stopped(monitor); from += PANEL) {
+        size_t to = size_min(from + PANEL, self->size);
+        factor_panel(self, from, to);
+        if (to == self->size)
+            break;
+        for (size_t i = from; i < to; i++)
+            pack(self, i - from, 1, self->upper + i * self->stride, to, self->size);
+        add_packed(self, -1, PANEL, to);
+    }
+}
+
+void cholesky_factor(Cholesky *self, const Matrix *x, const uint32_t *rows, const double *weights,
+                     size_t count, size_t every, Monitor *monitor)
+{
+    memset(self->upper, 0, self->stride * self->stride * sizeof(double));
+    for (size_t k = 0; k < count && !monitor_stopped(monitor);) {
+        size_t depth = 0;
+        for (; depth < DEPTH && k < count; depth++, k += every) {
+            Row row = matrix_row(x, rows[k]);
+            double weight = weights[k] * (double)every;
+            if (row.columns) {
+                add_sparse_row(self, weight, row);
+            } else {
+                pack(self, depth, sqrt(weight), row.values, 0, row.count);
+                *packed(self, depth, row.count) = sqrt(weight);
+            }
+        }
+        if (!matrix_is_sparse(x))
+            add_packed(self, 1, depth, 0);
+    }
+    factor_in_place(self, monitor);
+}
+
+void cholesky_solve(const Cholesky *self, double *vector)
+{
+    const LinearKernels *kernels = linear_kernels();
+    for (size_t i = 0; i < self->size; i++) {
+        const double *row = self->upper + i * self->stride;
+        vector[i] /= row[i];
+        kernels->add_scaled(vector + i + 1, -vector[i], row + i + 1, self->size - i - 1);
+    }
+    for (size_t i = self->size; i-- > 0;) {
+        const double *row = self->upper + i * self->stride;
+        double known = kernels->dot(row + i + 1, vector + i + 1, self->size - i - 1);
+        vector[i] = (vector[i] - known) / row[i];
+    }
+}

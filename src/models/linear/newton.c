@@ -1,0 +1,179 @@
+/* Newton's method on the primal, with an exact line search (Keerthi and DeCoste 2005).
+ *
+ * The hinge has no curvature, so it is smoothed by an augmented Lagrangian (Yan and Li 2020): each
+ * dual is held to an anchor, and the anchors move to the duals whenever that problem is nearly
+ * solved. This ends at the hinge's own optimum. `duals` holds the anchors. */
+#include "models/linear/solver.h"
+
+#include "simd/linear.h"
+
+enum { MAX_LINE_STEPS = 40 };
+
+/* The dual that a row takes at a value, and how fast it falls as the value grows. */
+typedef struct Response {
+    double dual, rate;
+} Response;
+
+/* best_dual() with the division done once for all rows. */
+typedef struct Spring {
+    Loss loss;
+    double stiffness, rate;
+    const double *anchors;
+} Spring;
+
+static Spring spring_of(const Solver *solver)
+{
+    double stiffness = solver->newton.stiffness;
+    return (Spring){solver->loss, stiffness, 1 / (stiffness + solver->loss.softness),
+                    solver->duals};
+}
+
+static inline Response respond(const Spring *spring, size_t i, double value)
+{
+    double shifted = value - spring->stiffness * spring->anchors[i];
+    double free = spring->rate * miss(row_interval(&spring->loss, i), shifted);
+    bool curved = (fabs(free) > 0) & (fabs(free) < spring->loss.cap);
+    return (Response){capped(&spring->loss, free), spring->rate * curved};
+}
+
+/* Moves to the least point along the direction: the root of a rising, piecewise linear slope. */
+static void search_line(Solver *solver)
+{
+    const LinearKernels *kernels = linear_kernels();
+    const Spring spring = spring_of(solver);
+    const double *direction = solver->newton.direction, *changes = solver->newton.changes;
+    size_t size = solver->x->cols + 1, rows = solver->x->rows;
+    double along = kernels->dot(solver->plane, direction, size);
+    double square = kernels->dot(direction, direction, size);
+    double low = 0, high = INFINITY, step = 1;
+    for (int tries = 0; tries < MAX_LINE_STEPS && !monitor_stopped(solver->monitor); tries++) {
+        double slope = along + step * square, bend = square;
+        for (size_t i = 0; i < rows; i++) {
+            Response response = respond(&spring, i, solver->values[i] + step * changes[i]);
+            double change = row_cost(&spring.loss, i) * changes[i];
+            slope -= change * response.dual;
+            bend += change * changes[i] * response.rate;
+        }
+        if (!(fabs(slope) > 0.02 * solver->newton.decrease))
+            break;
+        *(slope < 0 ? &low : &high) = step;
+        step -= slope / bend;
+        if (!(step > low && step < high))
+            step = high < INFINITY ? (low + high) / 2 : 2 * low;
+    }
+    kernels->add_scaled(solver->plane, step, direction, size);
+    kernels->add_scaled(solver->values, step, changes, rows);
+}
+
+/* Sets the gradient, and gives the rows' part of the gap. The rest is half the gradient's square.
+ */
+static double take_gradient(Solver *solver)
+{
+    const Spring spring = spring_of(solver);
+    Newton *newton = &solver->newton;
+    WeightedRows list = {solver->rows, newton->factors, 0};
+    double gap = 0;
+    for (size_t i = 0; i < solver->x->rows; i++) {
+        double value = solver->values[i], cost = row_cost(&spring.loss, i);
+        double dual = respond(&spring, i, value).dual;
+        if (spring.stiffness > 0)
+            gap += cost * row_gap(&spring.loss, row_interval(&spring.loss, i), value, dual);
+        solver->rows[list.count] = (uint32_t)i;
+        newton->factors[list.count] = -cost * dual;
+        list.count += fabs(cost * dual) > 0;
+    }
+    curvature_add_rows(&newton->curvature, list, solver->plane, newton->gradient);
+    return gap;
+}
+
+static WeightedRows list_curved_rows(Solver *solver)
+{
+    const Spring spring = spring_of(solver);
+    WeightedRows list = {solver->rows, solver->newton.factors, 0};
+    for (size_t i = 0; i < solver->x->rows; i++) {
+        double weight = row_cost(&spring.loss, i) * respond(&spring, i, solver->values[i]).rate;
+        solver->rows[list.count] = (uint32_t)i;
+        solver->newton.factors[list.count] = weight;
+        list.count += weight > 0;
+    }
+    return list;
+}
+
+/* Moves the anchors if the smoothed problem is solved well, measured by how far they would go
+ * (Rockafellar 1976). A problem that came easily is followed by a sharper one. */
+static bool move_anchors(Solver *solver)
+{
+    const Spring spring = spring_of(solver);
+    Newton *newton = &solver->newton;
+    double travel = 0;
+    for (size_t i = 0; i < solver->x->rows; i++) {
+        double move = respond(&spring, i, solver->values[i]).dual - solver->duals[i];
+        travel += row_cost(&spring.loss, i) * spring.stiffness * move * move;
+    }
+    if (!(newton->decrease <= 0.1 * travel))
+        return false;
+    for (size_t i = 0; i < solver->x->rows; i++)
+        solver->duals[i] = respond(&spring, i, solver->values[i]).dual;
+    if (newton->inner_steps <= 4)
+        newton->stiffness /= 3;
+    newton->inner_steps = 0;
+    return true;
+}
+
+static void choose_direction(Solver *solver)
+{
+    Newton *newton = &solver->newton;
+    size_t size = solver->x->cols + 1;
+    double rows_gap = take_gradient(solver);
+    if (monitor_stopped(solver->monitor))
+        return;
+    double gap = rows_gap + linear_kernels()->dot(newton->gradient, newton->gradient, size) / 2;
+    if (!solver_record(solver, solver_objective(solver), gap))
+        return;
+    if (rows_gap > solver->tolerance * solver->upper / 2 && move_anchors(solver))
+        take_gradient(solver);
+    newton->decrease = curvature_solve(&newton->curvature, list_curved_rows(solver),
+                                       newton->gradient, newton->direction);
+    newton->inner_steps++;
+    if (solver->arena.failed)
+        solver->phase = PHASE_NO_MEMORY;
+}
+
+void newton_round(Solver *solver)
+{
+    search_line(solver);
+    choose_direction(solver);
+}
+
+/* Twice the mean miss, so that at first most rows that count are curved. */
+static double first_stiffness(const Solver *solver)
+{
+    double sum = 0, count = 0;
+    for (size_t i = 0; i < solver->x->rows; i++) {
+        double distance = fabs(miss(row_interval(&solver->loss, i), solver->values[i]));
+        sum += distance;
+        count += distance > 0;
+    }
+    return count > 0 ? 2 * sum / count : 1;
+}
+
+void newton_begin(Solver *solver)
+{
+    const Matrix *x = solver->x;
+    Arena *arena = &solver->arena;
+    solver->newton = (Newton){
+        .curvature = curvature_new(x, solver->alone, solver->monitor, arena),
+        .gradient = arena_new(arena, x->cols + 1, sizeof(double)),
+        .direction = arena_new(arena, x->cols + 1, sizeof(double)),
+        .changes = arena_new(arena, x->rows, sizeof(double)),
+        .stiffness = solver->loss.softness > 0 ? 0 : first_stiffness(solver),
+        .decrease = INFINITY,
+    };
+    solver->newton.factors = solver->newton.changes;
+    solver->phase = arena->failed ? PHASE_NO_MEMORY : PHASE_NEWTON;
+    solver->last_gain = solver->rounds;
+    solver->question = solver->newton.direction;
+    solver->answer = solver->newton.changes;
+    if (!arena->failed)
+        choose_direction(solver);
+}

@@ -1,0 +1,39 @@
+#include "models/linear/solver.h"
+
+#include "simd/linear.h"
+
+#include <string.h>
+
+/* A fit has stalled after this many rounds that do not take a tenth off the gap. */
+enum { PATIENCE = 100 };
+
+double solver_objective(const Solver *solver)
+{
+    const Loss loss = solver->loss;
+    double sum = 0;
+    for (size_t i = 0; i < solver->x->rows; i++)
+        sum += row_cost(&loss, i) * row_loss(&loss, row_interval(&loss, i), solver->values[i]);
+    return sum + linear_kernels()->dot(solver->plane, solver->plane, solver->x->cols + 1) / 2;
+}
+
+bool solver_record(Solver *solver, double objective, double gap)
+{
+    if (!isfinite(objective)) {
+        solver->phase = PHASE_OVERFLOWED;
+        return false;
+    }
+    if (objective <= solver->upper) {
+        solver->upper = objective;
+        memcpy(solver->best, solver->plane, (solver->x->cols + 1) * sizeof(double));
+    }
+    solver->lower = larger(objective - gap, solver->lower);
+    if (solver->upper - solver->lower < 0.9 * solver->gap_then) {
+        solver->gap_then = solver->upper - solver->lower;
+        solver->last_gain = solver->rounds;
+    }
+    if (solver_gap(solver) <= solver->tolerance)
+        solver->phase = PHASE_CONVERGED;
+    else if (solver->phase == PHASE_NEWTON && solver->rounds > solver->last_gain + PATIENCE)
+        solver->phase = PHASE_STALLED;
+    return solver_is_running(solver);
+}
