@@ -15,15 +15,15 @@ static void release_source(void *self) { source_close(self); }
 
 static void release_libsvm(void *self) { libsvm_release(self); }
 
-static const ObjectType SOURCE = {"cleave.Source", sizeof(Source), release_source};
+const ObjectType SOURCE_TYPE = {"cleave.Source", sizeof(Source), release_source};
 static const ObjectType LIBSVM_ROWS = {"cleave.LibsvmRows", sizeof(LibsvmRows), release_libsvm};
 
-Source *hold_source(lua_State *L)
+void *hold_self(lua_State *L, const ObjectType *type)
 {
-    Source *source = object_check_unpinned(L, 1, &SOURCE);
+    void *self = object_check_unpinned(L, 1, type);
     object_pin(L, 1, 1);
     lua_toclose(L, -1);
-    return source;
+    return self;
 }
 
 void check_reading(lua_State *L, Status status, const Error *error)
@@ -69,7 +69,7 @@ static int native_open_source(lua_State *L)
         raise_error(L, "a path cannot hold a NUL byte");
     lua_createtable(L, 0, 1);
     set_string(L, "name", strcmp(path, "-") == 0 ? "standard input" : path);
-    Source *source = object_new_with_fields(L, &SOURCE, -1);
+    Source *source = object_new_with_fields(L, &SOURCE_TYPE, -1);
     lua_insert(L, 1);
     Error error;
     check_reading(L, source_open(source, path, encoding, &error), &error);
@@ -80,7 +80,7 @@ static int native_open_source(lua_State *L)
 static int method_peek(lua_State *L)
 {
     size_t size = check_size(L, 2);
-    Source *source = hold_source(L);
+    Source *source = hold_self(L, &SOURCE_TYPE);
     Error error;
     check_reading(L, source_fill(source, size, &error), &error);
     lua_pushlstring(L, source->bytes, size_min(size, source->size));
@@ -90,14 +90,14 @@ static int method_peek(lua_State *L)
 static int method_skip(lua_State *L)
 {
     size_t size = check_size(L, 2);
-    Source *source = hold_source(L);
+    Source *source = hold_self(L, &SOURCE_TYPE);
     source_consume(source, size_min(size, source->size));
     return 0;
 }
 
 static int method_line(lua_State *L)
 {
-    Source *source = hold_source(L);
+    Source *source = hold_self(L, &SOURCE_TYPE);
     Text text;
     Error error;
     check_reading(L, source_text(source, 1, &text, &error), &error);
@@ -110,15 +110,26 @@ static int method_line(lua_State *L)
     return 2;
 }
 
-static void set_numbers(lua_State *L, const char *name, const List *numbers)
+void set_number_list(lua_State *L, const char *name, const List *numbers)
 {
     push_numbers(L, numbers->items, numbers->count);
     lua_setfield(L, -2, name);
 }
 
+void set_text_list(lua_State *L, const char *name, const Dictionary *texts)
+{
+    lua_newtable(L);
+    for (size_t code = 1; code <= texts->words.count; code++) {
+        Span text = dictionary_text(texts, code);
+        lua_pushlstring(L, text.begin, span_length(text));
+        lua_rawseti(L, -2, (lua_Integer)code);
+    }
+    lua_setfield(L, -2, name);
+}
+
 static int method_libsvm(lua_State *L)
 {
-    Source *source = hold_source(L);
+    Source *source = hold_self(L, &SOURCE_TYPE);
     Text text = check_text(L, source);
     LibsvmRows *rows = object_new(L, &LIBSVM_ROWS);
     lua_toclose(L, -1);
@@ -131,9 +142,9 @@ static int method_libsvm(lua_State *L)
     set_integer(L, "first_index", (lua_Integer)rows->first_index);
     set_integer(L, "repeating", (lua_Integer)rows->repeating);
     if (rows->labelled > 0)
-        set_numbers(L, "labels", &rows->labels);
+        set_number_list(L, "labels", &rows->labels);
     if (rows->queried > 0 && rows->queried == rows->queries.count)
-        set_numbers(L, "queries", &rows->queries);
+        set_number_list(L, "queries", &rows->queries);
     return 1;
 }
 
@@ -151,7 +162,7 @@ static int method_array(lua_State *L)
         .divisor = field_number_or(L, 2, "divisor", 1),
     };
     size_t size = size_product(size_product(layout.rows, layout.cols), layout.item_bytes);
-    Source *source = hold_source(L);
+    Source *source = hold_self(L, &SOURCE_TYPE);
     Error error;
     check_reading(L, source_fill(source, size, &error), &error);
     Matrix *matrix = push_empty_matrix(L);
@@ -168,7 +179,9 @@ static const luaL_Reg METHODS[] = {
 
 void open_readers(lua_State *L)
 {
-    object_define(L, &SOURCE, METHODS, NULL);
+    object_define(L, &SOURCE_TYPE, METHODS, NULL);
+    open_table_reader(L);
+    open_arff_reader(L);
     object_define(L, &LIBSVM_ROWS, NULL, NULL);
     lua_pop(L, 2);
     set_integer(L, "max_table_columns", MAX_TABLE_COLUMNS);

@@ -2,15 +2,16 @@
 #ifndef CLEAVE_BIND_READERS_H
 #define CLEAVE_BIND_READERS_H
 
-#include "data/matrix.h"
+#include "bind/object.h"
+#include "data/readers/dictionary.h"
 #include "data/readers/source.h"
 
-#include <lua.h>
+extern const ObjectType SOURCE_TYPE;
 
-/* These are for the methods of a source, which is their first argument. */
+/* The next three are for methods, whose object has the file's name in its field `name`. */
 
-/* Pins the source, which pushes a guard, so that no finalizer can move or free its buffer. */
-Source *hold_source(lua_State *L);
+/* Argument 1, pinned by a guard that this pushes, so that no finalizer can change or free it. */
+void *hold_self(lua_State *L, const ObjectType *type);
 
 /* The text of about as many bytes as argument 2 says. */
 Text check_text(lua_State *L, Source *source);
@@ -20,5 +21,13 @@ void check_reading(lua_State *L, Status status, const Error *error);
 
 /* Pushes a matrix that takes over the storage of this one. */
 void push_moved_matrix(lua_State *L, Matrix *matrix);
+
+/* These set a field of the table on top of the stack to a list. */
+void set_number_list(lua_State *L, const char *name, const List *numbers);
+void set_text_list(lua_State *L, const char *name, const Dictionary *texts);
+
+/* Each adds to the source's methods, on top of the stack, and to the module below them. */
+void open_table_reader(lua_State *L);
+void open_arff_reader(lua_State *L);
 
 #endif

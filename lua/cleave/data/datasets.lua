@@ -20,15 +20,14 @@ local DEBIAN_FASHION_MNIST = "/usr/share/datasets/fashion-mnist"
 ---@return cleave.Dataset
 local function read_bundled(name, text_labels)
   local source <close> = native.open_source(BUNDLED_FOLDER .. name .. ".csv")
-  local names = source:records(1, ",", 1)[1]
+  local names = { table.unpack(source:records(1, ",", 1)[1]) }
   source:line()
   local plan = {}
   for position = 1, #names do
     plan[position] = { from = position, to = position % #names, text = text_labels and position == #names }
   end
-  local rows <close> =
-    source:table(math.maxinteger, { separator = ",", width = #names, features = #names - 1 })
-  local classes = rows:read(plan)[#plan].categories
+  local rows <close> = source:table(math.maxinteger, ",", #names, #names - 1)
+  local classes = rows:read(plan, {})[#plan].categories
   local x, y = rows:finish()
   local target = table.remove(names)
   return dataset.new {

@@ -6,20 +6,17 @@
 #include <stdlib.h>
 #include <string.h>
 
-void *list_extend(List *list, size_t count, size_t size)
+bool list_grow(List *list, size_t count, size_t size)
 {
-    if (!list->items || list->count + count > list->capacity) {
-        size_t capacity = list->count + list->count / 2 + count + 16;
-        /* One list is never all that a reader holds. */
-        bool fits = size_product(capacity, size) <= memory_limit() / 2;
-        void *items = fits ? memory_resize(list->items, capacity, size) : NULL;
-        if (!items)
-            return NULL;
-        list->items = items;
-        list->capacity = capacity;
-    }
-    list->count += count;
-    return (char *)list->items + (list->count - count) * size;
+    size_t capacity = list->count + list->count / 2 + count + 4;
+    /* One list is never all that a reader holds. */
+    bool fits = size_product(capacity, size) <= memory_limit() / 2;
+    void *items = fits ? memory_resize(list->items, capacity, size) : NULL;
+    if (!items)
+        return false;
+    list->items = items;
+    list->capacity = capacity;
+    return true;
 }
 
 Status list_add_number(List *list, double value)

@@ -9,8 +9,17 @@ typedef struct List {
     size_t count, capacity;
 } List;
 
+bool list_grow(List *list, size_t count, size_t size);
+
 /* Adds `count` unset items of `size` bytes and gives the first, or NULL if memory runs out. */
-void *list_extend(List *list, size_t count, size_t size);
+static inline void *list_extend(List *list, size_t count, size_t size)
+{
+    if ((!list->items || list->count + count > list->capacity) && !list_grow(list, count, size))
+        return NULL;
+    list->count += count;
+    return (char *)list->items + (list->count - count) * size;
+}
+
 Status list_add_number(List *list, double value);
 void list_release(List *list);
 

@@ -211,6 +211,19 @@ void source_advance(Source *source, Text rest)
     source_consume(source, (size_t)(rest.begin - source->bytes));
 }
 
+Status source_hand_over(Source *source, Text rest, char **block)
+{
+    source_advance(source, rest);
+    char *copy = memory_new(source->size + 1, 1);
+    if (!copy)
+        return STATUS_NO_MEMORY;
+    memcpy(copy, source->bytes, source->size + 1);
+    *block = source->block;
+    source->block = source->bytes = copy;
+    source->capacity = source->size + 1;
+    return STATUS_OK;
+}
+
 void source_close(Source *source)
 {
     if (source->file)

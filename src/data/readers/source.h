@@ -39,6 +39,9 @@ void source_consume(Source *source, size_t size);
 /* Consumes what a reader has taken from the front of source_text()'s result. */
 void source_advance(Source *source, Text rest);
 
+/* The same, but the consumed bytes stay where they are, in a block that the caller must free. */
+Status source_hand_over(Source *source, Text rest, char **block);
+
 void source_close(Source *source);
 
 #endif
