@@ -16,7 +16,7 @@ local TYPES = {
 ---@param source cleave.Source
 ---@return cleave.ArrayHeader
 local function read_header(source)
-  local code, dimensions = source:peek(4):match "^%z%z(.)(.)"
+  local code, dimensions = source:peek(4):match "^\0\0(.)(.)"
   local item = code and TYPES[code:byte()]
   local size = item and 4 + 4 * dimensions:byte()
   if not item or #source:peek(size) < size then

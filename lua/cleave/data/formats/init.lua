@@ -46,7 +46,7 @@ local function refuse_foreign(source, head)
       errors.raise("%s is %s", source.name, kind)
     end
   end
-  if head:sub(1, 4):find "%z" or head:find "^\255\254" or head:find "^\254\255" then
+  if head:sub(1, 4):find "\0" or head:find "^\255\254" or head:find "^\254\255" then
     errors.raise(
       '%s is not UTF-8 text; if it is text, name its encoding, as in encoding = "UTF-16"',
       source.name
@@ -86,7 +86,7 @@ local function recognise(name, source)
     errors.raise("%s is empty", source.name)
   elseif name == "npy" or (not name and head:find "^\147NUMPY") then
     return "npy"
-  elseif name == "idx" or (not name and head:find "^%z%z[\8-\14]") then
+  elseif name == "idx" or (not name and head:find "^\0\0[\8-\14]") then
     return "idx"
   end
   refuse_foreign(source, head)
