@@ -97,7 +97,7 @@ static int native_text_normalize(lua_State *L)
 static int native_text_number(lua_State *L)
 {
     double value = luaL_checknumber(L, 1);
-    char text[32] = "nan";
+    char text[48] = "nan";
     locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     locale_t previous = uselocale(plain);
     for (int digits = isnormal(value) ? DBL_DIG : 1; !isnan(value); digits++) {
