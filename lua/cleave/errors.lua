@@ -73,6 +73,20 @@ function errors.show(value)
   return "a " .. (native.typename(value) or kind)
 end
 
+--- The first few of a list of values, as a message should show them.
+---@param values any[]
+---@param show? fun(value: any): string
+---@return string
+function errors.show_list(values, show)
+  local MAX_SHOWN = 8
+  local shown = {}
+  for i = 1, math.min(#values, MAX_SHOWN) do
+    shown[i] = (show or errors.show)(values[i])
+  end
+  return table.concat(shown, ", ")
+    .. (#values > MAX_SHOWN and (" and %d more"):format(#values - MAX_SHOWN) or "")
+end
+
 ---@param a string
 ---@param b string
 ---@return integer

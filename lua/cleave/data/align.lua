@@ -8,15 +8,6 @@ local tables = require "cleave.tables"
 
 local align = {}
 
-local MAX_SHOWN = 8
-
----@param names string[]
----@return string
-local function show_names(names)
-  local shown = table.concat(tables.map(table.move(names, 1, MAX_SHOWN, 1, {}), errors.show), ", ")
-  return #names > MAX_SHOWN and ("%s and %d more"):format(shown, #names - MAX_SHOWN) or shown
-end
-
 ---@param layout cleave.Schema
 ---@param j integer
 ---@return boolean
@@ -101,8 +92,8 @@ local function check_all_found(layout, sources, offered)
     errors.raise(
       "the data lacks the column%s %s, which training had; it has %s. Add or rename, with missing values if need be",
       #missing > 1 and "s" or "",
-      show_names(missing),
-      show_names(offered)
+      errors.show_list(missing),
+      errors.show_list(offered)
     )
   end
 end
@@ -136,7 +127,7 @@ local function by_position(layout, data)
     errors.raise(
       "expected %d features in a row, as in training%s, but got %d",
       layout.count,
-      layout.names and " (" .. show_names(layout.names) .. ")" or "",
+      layout.names and " (" .. errors.show_list(layout.names) .. ")" or "",
       data.schema.count
     )
   end

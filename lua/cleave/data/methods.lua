@@ -235,7 +235,7 @@ local SAVE = api.declare {
     {
       name = "format",
       choices = { "csv", "tsv", "libsvm" },
-      help = "By default the file's ending decides; failing that, libsvm for sparse data and csv for the rest.",
+      help = "By default the file's ending decides; failing that, libsvm for LIBSVM data and csv for the rest.",
     },
   },
   example = 'cleave.datasets.iris():save "iris.csv"',

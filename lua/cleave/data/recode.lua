@@ -8,7 +8,6 @@ local tables = require "cleave.tables"
 local recode = {}
 
 local UNKNOWN = 0
-local MAX_SHOWN = 5
 local TRUTH = { ["false"] = 0, ["true"] = 1 }
 
 --- The number that a cell stands for, if any.
@@ -55,19 +54,6 @@ local function number_finder(column)
   end
 end
 
----@param column string
----@param unknown any[]
-local function report_unknown(column, unknown)
-  local shown = tables.map(table.move(unknown, 1, MAX_SHOWN, 1, {}), errors.show)
-  local more = #unknown > MAX_SHOWN and (" and %d more"):format(#unknown - MAX_SHOWN) or ""
-  errors.notice(
-    "column %s has %s%s, which training never saw; taken as none of the known categories",
-    column,
-    table.concat(shown, ", "),
-    more
-  )
-end
-
 --- Changes a list of numbers, or of codes for `texts`, into column j of the layout.
 ---@param values number[]
 ---@param texts string[]?
@@ -90,7 +76,11 @@ function recode.column(values, texts, layout, j)
     values[i] = found[value] or value
   end
   if #unknown > 0 then
-    report_unknown(column, unknown)
+    errors.notice(
+      "column %s has %s, which training never saw; taken as none of the known categories",
+      column,
+      errors.show_list(unknown)
+    )
   end
   return values
 end

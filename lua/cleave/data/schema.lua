@@ -33,6 +33,16 @@ function schema.show(layout, j)
 end
 
 ---@param layout cleave.Schema
+---@param columns integer[]
+---@return string
+function schema.show_all(layout, columns)
+  local shown = errors.show_list(columns, function(j)
+    return schema.show(layout, j)
+  end)
+  return layout.names and shown or (#columns > 1 and "columns " or "column ") .. shown
+end
+
+---@param layout cleave.Schema
 ---@return string[]
 function schema.names(layout)
   local BYTES_PER_NAME = 64

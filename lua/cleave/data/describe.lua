@@ -1,0 +1,101 @@
+--- `data:describe`: a record for each column, which together print as a table.
+local display = require "cleave.data.display"
+local native = require "cleave.native"
+local schema = require "cleave.data.schema"
+local statistics = require "cleave.data.statistics"
+local tables = require "cleave.tables"
+local text = require "cleave.text"
+
+local describe = {}
+
+local FIELDS = { "name", "type", "missing", "mean", "std", "min", "max", "distinct", "top" }
+local ALIGN = { "left", "left", "right", "right", "right", "right", "right", "right", "left" }
+local MAX_PRINTED = 60
+
+---@param record table
+---@return string[]
+local function cells(record)
+  return tables.map(FIELDS, function(field)
+    return field == "name" and record.name or record[field] == nil and "" or display.cell(record[field])
+  end)
+end
+
+local Description = { __name = "cleave.Description" }
+
+function Description:__index(name)
+  for i = 1, #self do
+    if rawget(self, i).name == name then
+      return rawget(self, i)
+    end
+  end
+end
+
+function Description:__tostring()
+  local lines = { tables.merge(FIELDS, { "column" }) }
+  for j = 1, math.min(#self, MAX_PRINTED) do
+    lines[j + 1] = cells(self[j])
+  end
+  lines[#lines + 1] = #self > MAX_PRINTED and { ("... %d more"):format(#self - MAX_PRINTED) } or nil
+  lines[#lines + 1] = rawget(self, "target") and cells(self.target)
+  return display.count(self.rows, "row") .. "\n" .. text.table(lines, { align = ALIGN })
+end
+
+---@param summary cleave.ColumnSummary
+---@param rows integer
+---@return table
+local function of_numbers(summary, rows)
+  if summary.missing == rows then
+    return { missing = rows }
+  end
+  return {
+    missing = summary.missing,
+    mean = summary.mean,
+    std = summary.std,
+    min = summary.min,
+    max = summary.max,
+  }
+end
+
+---@param values any[]
+---@return table
+local function of_categories(values)
+  local counts, distinct = statistics.tally(values)
+  local missing = #values
+  for _, count in pairs(counts) do
+    missing = missing - count
+  end
+  table.sort(distinct, tables.before)
+  return { missing = missing, distinct = #distinct, top = statistics.mode(counts, distinct), counts = counts }
+end
+
+---@param data cleave.Dataset
+---@return table?
+local function of_labels(data)
+  if not data.y or type(data.y[1]) == "table" then
+    return nil
+  end
+  local record = of_categories(data.y)
+  if data.task == "regression" and type(record.top) == "number" then
+    record = of_numbers(native.summarize(native.column(data.y))[1], #data)
+  end
+  return tables.merge(record, { name = data.target or "label", type = "target" })
+end
+
+---@param data cleave.Dataset
+---@return table
+function describe.dataset(data)
+  local description = { rows = #data, target = of_labels(data) }
+  for j, summary in ipairs(statistics.summarize(data.x)) do
+    local categories = schema.categories(data.schema, j)
+    local record = categories
+        and of_categories(tables.map(data.x:column(j), function(code)
+          return categories[code] or 0 / 0
+        end))
+      or of_numbers(summary, #data)
+    record.name, record.type = schema.name(data.schema, j), display.column_type(data.schema, j)
+    description[j] = record
+  end
+  return setmetatable(description, Description)
+end
+
+return describe

@@ -1,0 +1,114 @@
+--- `data:save`: datasets as CSV, TSV or LIBSVM text.
+local errors = require "cleave.errors"
+local files = require "cleave.files"
+local native = require "cleave.native"
+local schema = require "cleave.data.schema"
+local statistics = require "cleave.data.statistics"
+local tables = require "cleave.tables"
+local text = require "cleave.text"
+
+local save = {}
+
+local FORMAT_OF_ENDING = { csv = "csv", tsv = "tsv", libsvm = "libsvm", svm = "libsvm", svmlight = "libsvm" }
+local MISLEADING_ENDINGS = { gz = true, arff = true, npy = true, xlsx = true }
+
+---@param data cleave.Dataset
+---@return string[]
+local function header(data)
+  local names = schema.names(data.schema)
+  local taken, name = tables.positions(names), data.target or "label"
+  while taken[name] do
+    name = name .. "_"
+  end
+  if data.y and type(data.y[1]) == "table" then
+    for k in ipairs(data.y[1]) do
+      names[#names + 1] = name .. k
+    end
+  elseif data.y then
+    names[#names + 1] = name
+  end
+  return names
+end
+
+---@param data cleave.Dataset
+---@param separator string
+---@return cleave.Content
+local function delimited(data, separator)
+  return function(put)
+    put(table.concat(tables.map(header(data), text.csv_cell), separator), "\n")
+    for i = 1, #data do
+      local values, label = data:row(i)
+      local labels = type(label) == "table" and label or { label }
+      table.move(labels, 1, #labels, #values + 1, values)
+      local line = table.concat(tables.map(values, text.csv_cell), separator)
+      put(line:find "[^,\t]" and line or "NA" .. line, "\n") -- a blank row would be skipped
+    end
+  end
+end
+
+--- The format holds one number as each label, so other classes are numbered in sorted order.
+---@param data cleave.Dataset
+---@return fun(i: integer): number
+local function numeric_labels(data)
+  if not data.y then
+    errors.notice "the data has no labels, so each row is written with the label 0"
+    return function()
+      return 0
+    end
+  end
+  local y, numbers = data.y, {}
+  for i, label in ipairs(y) do
+    if label ~= label or type(label) == "table" then
+      errors.raise("a LIBSVM file needs one label in each row, and row %d has not; save as CSV", i)
+    elseif type(label) ~= "number" and next(numbers) == nil then
+      local classes = tables.sorted_keys((statistics.tally(y)))
+      numbers = tables.positions(classes)
+      errors.notice(
+        "LIBSVM labels are numbers, so %s are written as 1 to %d",
+        errors.show_list(classes),
+        #classes
+      )
+    end
+  end
+  return function(i)
+    return numbers[y[i]] or y[i]
+  end
+end
+
+---@param data cleave.Dataset
+---@return cleave.Content
+local function libsvm(data)
+  local unfit = schema.text_columns(data.schema)[1] or select(2, native.find_nonfinite(data.x))
+  if unfit then
+    errors.raise(
+      "a LIBSVM file holds only finite numbers, and column %s has others; save as CSV, or apply cleave.prepare() first",
+      schema.show(data.schema, unfit)
+    )
+  end
+  local label, shift = numeric_labels(data), (data.schema.first_index or 1) - 1
+  return function(put)
+    for i = 1, #data do
+      local words, group = { text.number(label(i)) }, data.groups and data.groups[i]
+      words[2] = math.type(group) == "integer" and "qid:" .. group or nil
+      local columns, values = data.x:entries(i)
+      for k, j in ipairs(columns) do
+        words[#words + 1] = j + shift .. ":" .. text.number(values[k])
+      end
+      put(table.concat(words, " "), "\n")
+    end
+  end
+end
+
+---@param data cleave.Dataset
+---@param path string
+---@param format? string
+function save.dataset(data, path, format)
+  local ending = (path:match "%.(%w+)$" or ""):lower()
+  if not format and MISLEADING_ENDINGS[ending] then
+    errors.raise("data:save cannot write a .%s file; end the name in .csv, .tsv or .libsvm", ending)
+  end
+  format = format or FORMAT_OF_ENDING[ending] or (data.schema.first_index and "libsvm" or "csv")
+  files.write(path, format == "libsvm" and libsvm(data) or delimited(data, format == "tsv" and "\t" or ","))
+end
+
+return save

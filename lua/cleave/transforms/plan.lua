@@ -1,0 +1,95 @@
+--- The state of every transform that works column by column: a recipe for each output column.
+local dataset = require "cleave.data.dataset"
+local native = require "cleave.native"
+local schema = require "cleave.data.schema"
+local tables = require "cleave.tables"
+
+--- With `match`, an input v gives 1 where it matches and 0 elsewhere. Otherwise it gives
+--- (u - centre) / spread * width + offset, where u is `fill` if v is not finite, else
+--- sign(v) log(1 + |v| / unit) if there is a `unit`, else v.
+---@class cleave.Recipe
+---@field source integer The input column. It never descends along a plan.
+---@field match? integer A category's code, or `plan.MISSING`.
+---@field fill? number
+---@field unit? number
+---@field centre? number
+---@field spread? number
+---@field width? number
+---@field offset? number
+
+--- Each field of the recipes as a matrix of one column.
+---@class cleave.Plan
+---@field dense? boolean Whether sparse input turns dense even if zeros stay zeros.
+---@field [string] any
+
+local plan = { MISSING = -1 }
+
+local DEFAULTS =
+  { source = 0, match = 0, fill = 0 / 0, unit = 0, centre = 0, spread = 1, width = 1, offset = 0 }
+
+---@param recipes cleave.Recipe[]
+---@param dense? boolean
+---@return cleave.Plan
+function plan.new(recipes, dense)
+  local result = { dense = dense }
+  for field, default in pairs(DEFAULTS) do
+    local values = {}
+    for k, recipe in ipairs(recipes) do
+      values[k] = recipe[field] or default
+    end
+    result[field] = native.column(values)
+  end
+  return result
+end
+
+---@param input cleave.Schema
+---@param source integer
+---@param match number
+---@return string
+local function output_name(input, source, match)
+  local name = schema.name(input, source)
+  if match == 0 then
+    return name
+  end
+  local category = (schema.categories(input, source) or {})[match]
+  return category and name .. "=" .. category or name .. " is missing"
+end
+
+---@param input cleave.Schema
+---@param state cleave.Plan
+---@return cleave.Schema
+local function output_schema(input, state)
+  local sources, matches = tables.map(native.values(state.source), math.floor), native.values(state.match)
+  local output, in_place = { count = #sources, categories = {}, kinds = {} }, #sources == input.count
+  for k, source in ipairs(sources) do
+    in_place = in_place and source == k and matches[k] == 0
+    if matches[k] == 0 then
+      output.categories[k], output.kinds[k] = schema.categories(input, source), (input.kinds or {})[source]
+    end
+  end
+  if in_place then
+    output.names, output.first_index = input.names, input.first_index
+    return output
+  end
+  output.names = {}
+  for k, source in ipairs(sources) do
+    output.names[k] = output_name(input, source, matches[k])
+  end
+  return output
+end
+
+--- Follows from the state, so it is not saved with it.
+---@type table<cleave.Plan, cleave.Schema>
+local output_schemas = setmetatable({}, { __mode = "k" })
+
+--- The `transform` hook of a family whose state is a plan.
+---@param self cleave.Transform
+---@param data cleave.Dataset
+---@return cleave.Dataset
+function plan.apply(self, data)
+  local x = native.encode(data.x, self.state)
+  output_schemas[self.state] = output_schemas[self.state] or output_schema(self.schema, self.state)
+  return dataset.derive(data, { x = x, schema = output_schemas[self.state], source = false })
+end
+
+return plan

@@ -1,0 +1,122 @@
+/* The loops behind the transforms and data:describe. */
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
+#include "bind/module.h"
+#include "data/encode.h"
+#include "data/polynomial.h"
+#include "data/statistics.h"
+
+static void push_summary(lua_State *L, const ColumnSummary *summary)
+{
+    lua_createtable(L, 0, 7);
+    set_integer(L, "missing", (lua_Integer)summary->missing);
+    set_number(L, "min", summary->min);
+    set_number(L, "max", summary->max);
+    set_number(L, "mean", summary->mean);
+    set_number(L, "std", summary->std);
+    set_number(L, "skewness", summary->skewness);
+    set_flag(L, "whole", summary->whole);
+}
+
+static int native_summarize(lua_State *L)
+{
+    size_t cols = check_matrix(L, 1)->cols;
+    ColumnSummary *summaries = push_scratch(L, cols, sizeof *summaries);
+    check_status(L, summarize_columns(check_matrix(L, 1), summaries), NULL);
+    lua_createtable(L, (int)cols, 0);
+    for (size_t j = 0; j < cols; j++) {
+        push_summary(L, &summaries[j]);
+        lua_rawseti(L, -2, (lua_Integer)j + 1);
+    }
+    return 1;
+}
+
+static int native_used_columns(lua_State *L)
+{
+    const Matrix *matrix = check_matrix(L, 1);
+    luaL_argcheck(L, matrix_is_sparse(matrix), 1, "must be sparse");
+    uint32_t *columns = push_scratch(L, matrix_entries(matrix), sizeof *columns);
+    size_t count = find_used_columns(matrix, columns);
+    lua_createtable(L, (int)count, 0);
+    for (size_t k = 0; k < count; k++) {
+        lua_pushinteger(L, (lua_Integer)columns[k] + 1);
+        lua_rawseti(L, -2, (lua_Integer)k + 1);
+    }
+    return 1;
+}
+
+static _Noreturn void refuse_plan(lua_State *L)
+{
+    raise_error(L, "this transform's state is damaged; fit it again");
+}
+
+static const double *plan_field(lua_State *L, int table, const char *name, size_t count)
+{
+    const Matrix *column = field_matrix(L, table, name);
+    if (matrix_is_sparse(column) || column->rows != count || column->cols != 1)
+        refuse_plan(L);
+    return column->values;
+}
+
+static int native_encode(lua_State *L)
+{
+    const Matrix *source = check_matrix(L, 1);
+    if (!lua_istable(L, 2))
+        refuse_plan(L);
+    Matrix *result = push_empty_matrix(L);
+    size_t count = field_matrix(L, 2, "source")->rows;
+    Plan plan = {
+        .count = count,
+        .source = plan_field(L, 2, "source", count),
+        .match = plan_field(L, 2, "match", count),
+        .fill = plan_field(L, 2, "fill", count),
+        .unit = plan_field(L, 2, "unit", count),
+        .centre = plan_field(L, 2, "centre", count),
+        .spread = plan_field(L, 2, "spread", count),
+        .width = plan_field(L, 2, "width", count),
+        .offset = plan_field(L, 2, "offset", count),
+        .dense = field_flag(L, 2, "dense"),
+    };
+    if (!plan_fits(&plan, source))
+        refuse_plan(L);
+    finish_matrix(L, result, encode_columns(result, source, &plan));
+    return 1;
+}
+
+static int native_normalize(lua_State *L)
+{
+    static const char *const NORMS[] = {"l1", "l2", "max", NULL};
+    const Matrix *source = check_matrix(L, 1);
+    Norm norm = (Norm)luaL_checkoption(L, 2, NULL, NORMS);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, normalize_rows(result, source, norm));
+    return 1;
+}
+
+static int native_polynomial(lua_State *L)
+{
+    const Matrix *source = check_matrix(L, 1);
+    lua_Integer degree = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, degree >= 1 && degree <= POLYNOMIAL_MAX_DEGREE, 2, "out of range");
+    if (polynomial_terms(source->cols, (size_t)degree) > (double)MATRIX_MAX_SIDE)
+        raise_error(L,
+                    "%I columns have too many products of degree %I; lower it, or use "
+                    "cleave.svm { kernel = \"poly\" }",
+                    (lua_Integer)source->cols, degree);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, polynomial_expand(result, source, (size_t)degree));
+    return 1;
+}
+
+static const luaL_Reg FUNCTIONS[] = {
+    {"summarize", native_summarize},   {"used_columns", native_used_columns},
+    {"encode", native_encode},         {"normalize", native_normalize},
+    {"polynomial", native_polynomial}, {NULL, NULL},
+};
+
+void open_transforms(lua_State *L)
+{
+    luaL_setfuncs(L, FUNCTIONS, 0);
+    set_integer(L, "max_degree", POLYNOMIAL_MAX_DEGREE);
+}

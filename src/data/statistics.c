@@ -1,0 +1,126 @@
+#include "data/statistics.h"
+
+#include "base/interrupt.h"
+#include "base/memory.h"
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A dense matrix is shared out in bands of columns, so each sum runs in row order. */
+enum { BAND = 256 };
+
+typedef struct Sums {
+    size_t present, missing;
+    double min, max;
+    bool fractions;
+    double scale;  /* a power of two that keeps cubes of the values in range */
+    double centre; /* in scaled units, as are the sums */
+    double first, second, third;
+} Sums;
+
+static inline void add_extreme(Sums *sums, double value, size_t times)
+{
+    if (!isfinite(value)) {
+        sums->missing += times;
+        return;
+    }
+    sums->min = sums->present == 0 || value < sums->min ? value : sums->min;
+    sums->max = sums->present == 0 || value > sums->max ? value : sums->max;
+    sums->fractions |= fabs(value) < 0x1p52 && value != (double)(int64_t)value;
+    sums->present += times;
+    sums->centre += value * (double)times * 0x1p-32; /* 2^31 rows of DBL_MAX still fit */
+}
+
+static inline void add_powers(Sums *sums, double value, size_t times)
+{
+    double deviation = isfinite(value) ? value * sums->scale - sums->centre : 0;
+    double weighted = deviation * (double)times;
+    sums->first += weighted;
+    sums->second += weighted * deviation;
+    sums->third += weighted * deviation * deviation;
+}
+
+static inline void visit(const Matrix *matrix, size_t first, size_t end, Sums *sums,
+                         void (*add)(Sums *sums, double value, size_t times))
+{
+    for (size_t i = 0; i < matrix->rows && !interrupt_pending(); i++) {
+        Row row = matrix_row(matrix, i);
+        for (size_t k = first; k < size_min(end, row.count); k++)
+            add(&sums[row_column(row, k)], row.values[k], 1);
+    }
+}
+
+/* Between the passes: counts the zeros that are not stored, and fixes the scale and centre. */
+static void settle_centre(Sums *sums, size_t rows)
+{
+    size_t zeros = rows - sums->present - sums->missing;
+    if (zeros > 0)
+        add_extreme(sums, 0, zeros);
+    int exponent;
+    frexp(fmax(fabs(sums->min), fabs(sums->max)), &exponent);
+    sums->scale = ldexp(1, exponent < -1000 ? 1000 : -exponent);
+    sums->centre = sums->centre / (double)size_max(sums->present, 1) * sums->scale * 0x1p32;
+    add_powers(sums, 0, zeros);
+}
+
+/* The first moment is the rounding error of the centre, and corrects the mean and variance. */
+static ColumnSummary conclude(const Sums *sums)
+{
+    ColumnSummary summary = {.missing = sums->missing,
+                             .min = sums->min,
+                             .max = sums->max,
+                             .mean = sums->min,
+                             .whole = !sums->fractions};
+    if (sums->min == sums->max)
+        return summary;
+    double count = (double)sums->present;
+    double error = sums->first / count;
+    double std = sqrt(fmax(0, sums->second / count - error * error));
+    summary.mean = (sums->centre + error) / sums->scale;
+    summary.std = std / sums->scale;
+    summary.skewness = std > 0 ? sums->third / count / (std * std * std) : 0;
+    return summary;
+}
+
+Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
+{
+    Sums *sums = memory_zeroed(matrix->cols, sizeof *sums);
+    if (!sums)
+        return STATUS_NO_MEMORY;
+    size_t band = matrix_is_sparse(matrix) ? size_max(matrix->cols, 1) : BAND;
+#pragma omp parallel for num_threads(threads_for((double)matrix_entries(matrix)))
+    for (size_t first = 0; first < matrix->cols; first += band) {
+        size_t end = size_min(first + band, matrix->cols);
+        visit(matrix, first, end, sums, add_extreme);
+        for (size_t j = first; j < end; j++)
+            settle_centre(&sums[j], matrix->rows);
+        visit(matrix, first, end, sums, add_powers);
+        for (size_t j = first; j < end; j++)
+            summaries[j] = conclude(&sums[j]);
+    }
+    free(sums);
+    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+}
+
+static int ascending(const void *a, const void *b)
+{
+    uint32_t first = *(const uint32_t *)a;
+    uint32_t second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+size_t find_used_columns(const Matrix *matrix, uint32_t *columns)
+{
+    size_t count = 0;
+    for (size_t k = 0; k < matrix_entries(matrix); k++)
+        if (matrix->values[k] != 0)
+            columns[count++] = matrix->columns[k];
+    qsort(columns, count, sizeof *columns, ascending);
+    size_t kept = 0;
+    for (size_t k = 0; k < count; k++)
+        if (kept == 0 || columns[k] != columns[kept - 1])
+            columns[kept++] = columns[k];
+    return kept;
+}
