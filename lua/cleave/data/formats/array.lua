@@ -105,7 +105,7 @@ local function read_labels(path, read_header, rows)
   end
   local y <close> = read_matrix(source, layout, rows)
   check_rest(source, 0)
-  return y.cols == 1 and columns.whole_numbers(native.values(y)) or y:totable()
+  return y.cols == 1 and columns.labels(native.values(y)) or y:totable()
 end
 
 ---@param source cleave.Source

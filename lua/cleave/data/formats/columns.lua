@@ -14,6 +14,9 @@ local text = require "cleave.text"
 ---@field target? integer
 ---@field like? cleave.Schema The schema that `features` follows.
 
+---@class cleave.Schema
+---@field origin? { count: integer, target: integer?, features: integer[] } Positions in the file that was loaded.
+
 local columns = {}
 
 --- An option that is one value or a list of them, as a list.
@@ -23,21 +26,22 @@ function columns.listed(value)
   return type(value) == "table" and value or { value }
 end
 
---- Turns whole numbers into Lua integers, in place.
----@param numbers number[]
----@return number[]
-function columns.whole_numbers(numbers)
+--- Turns a column's values into labels, in place: codes into their texts, whole numbers into integers.
+---@param values number[]
+---@param categories? string[]
+---@return any[]
+function columns.labels(values, categories)
   local tointeger = math.tointeger
-  for i = 1, #numbers do
-    numbers[i] = tointeger(numbers[i]) or numbers[i]
+  for i = 1, #values do
+    values[i] = categories and categories[values[i]] or tointeger(values[i]) or values[i]
   end
-  return numbers
+  return values
 end
 
 --- What "Body Mass G" and "body_mass_g" have in common.
 ---@param name string
 ---@return string
-function columns.name_key(name)
+local function name_key(name)
   return (text.fold(name):gsub("[ \t\r\n_.-]+", ""))
 end
 
@@ -50,8 +54,8 @@ function columns.finder(names)
     if exact[name] then
       return exact[name]
     end
-    loose = loose or tables.positions(tables.map(names, columns.name_key))
-    return loose[columns.name_key(name)]
+    loose = loose or tables.positions(tables.map(names, name_key))
+    return loose[name_key(name)]
   end
 end
 
@@ -90,6 +94,20 @@ function columns.locate(source, file, option, keys)
   end)
 end
 
+--- A fitted model's named features, less those that it ignores and so does not ask for.
+---@param like cleave.Schema
+---@return cleave.Schema
+local function only_used(like)
+  local used = { count = 0, names = {}, categories = {} }
+  for j, name in ipairs(like.names) do
+    if not (like.unused and like.unused[j]) then
+      used.count = used.count + 1
+      used.names[used.count], used.categories[used.count] = name, like.categories and like.categories[j]
+    end
+  end
+  return used
+end
+
 --- The positions of a fitted model's features. Without names, a file may have the columns of the
 --- training file, or those less the target, or the features alone.
 ---@param source cleave.Source
@@ -125,10 +143,11 @@ end
 ---@param last_is_target? boolean Whether, by default, the last column that is left is the target.
 ---@return cleave.ColumnChoice
 function columns.choose(source, file, options, last_is_target)
-  local choice = { count = file.count, names = file.names, features = {}, like = options.like }
+  local choice = { count = file.count, names = file.names, features = {} }
   choice.target = options.target and columns.locate(source, file, "target", options.target)[1] or nil
   if options.like then
-    choice.features = features_like(source, file, options.like)
+    choice.like = file.names and options.like.names and only_used(options.like) or options.like
+    choice.features = features_like(source, file, choice.like)
     return choice
   end
   local dropped = tables.positions(columns.locate(source, file, "drop", options.drop))
@@ -166,13 +185,14 @@ function columns.schema(choice)
   return schema
 end
 
---- Parts a matrix of all the file's columns into the features and the numeric labels.
+--- Parts a matrix of all the file's columns into the features and the labels.
 ---@param all cleave.Matrix
 ---@param choice cleave.ColumnChoice
+---@param classes? string[] The texts behind the target's codes.
 ---@return cleave.Matrix x
----@return number[]? y
-function columns.split(all, choice)
-  local y = choice.target and columns.whole_numbers(all:column(choice.target))
+---@return any[]? y
+function columns.split(all, choice, classes)
+  local y = choice.target and columns.labels(all:column(choice.target), classes)
   local unchanged = #choice.features == all.cols
   for feature, position in ipairs(choice.features) do
     unchanged = unchanged and feature == position

@@ -23,8 +23,8 @@ function libsvm.open(source, options)
     end
     return dataset.new {
       x = rows.x,
-      y = options.target ~= false and rows.labels and columns.whole_numbers(rows.labels) or nil,
-      groups = rows.queries and columns.whole_numbers(rows.queries),
+      y = options.target ~= false and rows.labels and columns.labels(rows.labels) or nil,
+      groups = rows.queries and columns.labels(rows.queries),
       schema = { count = rows.x.cols, first_index = rows.first_index, categories = {}, kinds = {} },
       task = options.task,
       source = ("%s: LIBSVM, features numbered from %d"):format(source.name, rows.first_index),
