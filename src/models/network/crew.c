@@ -1,0 +1,91 @@
+#include "models/network/crew.h"
+
+#include "base/sizes.h"
+#include "simd/isa.h"
+
+#include <omp.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { CACHE_LINE = 64, MAX_LOTS = 64, SPINS_BEFORE_YIELD = 4000 };
+
+/* A round's tasks are dealt into lots, one task each unless there are very many. Whoever closes an
+ * open lot runs it, and until then the round cannot end. */
+struct Crew {
+    void *context;
+    size_t threads;
+    Task *task;
+    size_t tasks;
+    atomic_size_t lots, round;
+    atomic_bool dismissed;
+    _Alignas(CACHE_LINE) atomic_size_t unfinished;
+    struct {
+        _Alignas(CACHE_LINE) atomic_bool open;
+    } lot[MAX_LOTS];
+};
+
+static void take_lots(Crew *crew, size_t thread)
+{
+    size_t lots = crew->lots, home = thread * lots / crew->threads;
+    for (size_t turn = 0; turn < lots; turn++) {
+        size_t lot = (home + turn) % lots;
+        if (!crew->lot[lot].open || !atomic_exchange(&crew->lot[lot].open, false))
+            continue;
+        for (size_t index = lot; index < crew->tasks; index += MAX_LOTS)
+            crew->task(crew->context, index);
+        crew->unfinished--;
+    }
+}
+
+/* A long wait means that a thread has lost its CPU, maybe to this one. */
+static void wait_a_moment(size_t spins)
+{
+    if (spins >= SPINS_BEFORE_YIELD)
+        sched_yield();
+}
+
+static void stand_by(Crew *crew, size_t thread)
+{
+    for (size_t seen = 0; !crew->dismissed; take_lots(crew, thread)) {
+        for (size_t spins = 0; crew->round == seen && !crew->dismissed; spins++)
+            wait_a_moment(spins);
+        seen = crew->round;
+    }
+}
+
+void crew_round(Crew *crew, Task *task, size_t count)
+{
+    if (crew->threads == 1 || count == 1) {
+        for (size_t index = 0; index < count; index++)
+            task(crew->context, index);
+        return;
+    }
+    size_t lots = size_min(count, MAX_LOTS);
+    crew->task = task;
+    crew->tasks = count;
+    atomic_store_explicit(&crew->lots, lots, memory_order_relaxed);
+    atomic_store_explicit(&crew->unfinished, lots, memory_order_relaxed);
+    for (size_t lot = 0; lot < lots; lot++)
+        atomic_store_explicit(&crew->lot[lot].open, true, memory_order_release);
+    crew->round++;
+    take_lots(crew, 0);
+    for (size_t spins = 0; crew->unfinished > 0; spins++)
+        wait_a_moment(spins);
+}
+
+void crew_work(int threads, void (*lead)(Crew *crew, void *context), void *context)
+{
+    Crew crew = {.context = context, .threads = (size_t)threads};
+#pragma omp parallel num_threads(threads)
+    {
+        unsigned long mode = denormals_flush();
+        if (omp_get_thread_num() == 0) {
+            lead(&crew, context);
+            crew.dismissed = true;
+        } else {
+            stand_by(&crew, (size_t)omp_get_thread_num());
+        }
+        denormals_restore(mode);
+    }
+}

@@ -1,0 +1,34 @@
+/* One pass of back-propagation over the training rows (Rumelhart, Hinton and Williams 1986). */
+#ifndef CLEAVE_MODELS_NETWORK_EPOCH_H
+#define CLEAVE_MODELS_NETWORK_EPOCH_H
+
+#include "base/monitor.h"
+#include "models/examples.h"
+#include "models/network/network.h"
+
+typedef struct Plan {
+    Optimizer optimizer;
+    double rate, momentum, l2, dropout;
+    size_t batch; /* from 1 to the number of rows */
+    bool shuffle;
+    uint64_t seed;
+    /* Training sees (target - center) / scale for each identity output. Both or neither is NULL. */
+    const double *centers, *scales;
+} Plan;
+
+/* How far training has come. With the seed, it fixes every random choice still to be made. */
+typedef struct Position {
+    size_t epochs, steps; /* finished */
+    size_t row;           /* how many the unfinished epoch has learned from */
+    double error;         /* their part of its mean error */
+} Position;
+
+/* Goes on from `position` until its row is the number of rows, the monitor stops, or its error is
+ * no longer finite, which is also how parameters that overflow are reported. */
+Status network_train_epoch(Network *network, const Examples *examples, const Plan *plan,
+                           Position *position, Monitor *monitor);
+
+/* The weighted mean and standard deviation of each target column; a constant one has scale 1. */
+void measure_targets(const Examples *examples, double *centers, double *scales);
+
+#endif
