@@ -3,10 +3,8 @@ local api = require "cleave.api"
 local builtins = require "cleave.evaluation.metrics"
 local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
-local examples = require "cleave.model.examples"
 local matrix = require "cleave.data.matrix"
 local measure = require "cleave.evaluation.measure"
-local models = require "cleave.model"
 local native = require "cleave.native"
 local registry = require "cleave.registry"
 local tables = require "cleave.tables"
@@ -74,10 +72,9 @@ end
 ---@return cleave.Evaluation
 local function evaluate(model, data, options)
   measure.check_arguments(EVALUATE.name, model, data)
-  models.check_fitted(model)
-  local names = metrics_for(model, EVALUATE:resolve(options).metrics)
   local _ <close> = errors.notice_once()
-  data = examples.labelled(data, EVALUATE.name)
+  data = measure.labelled(model, data, EVALUATE.name)
+  local names = metrics_for(model, EVALUATE:resolve(options).metrics)
   local outputs, classes = { predict = model:predict(data) }, measure.classes(model)
   local truth, evaluation =
     data.y, --[[@as any[] ]]

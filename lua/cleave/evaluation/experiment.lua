@@ -4,6 +4,7 @@ local errors = require "cleave.errors"
 local folds = require "cleave.evaluation.folds"
 local measure = require "cleave.evaluation.measure"
 local progress = require "cleave.progress"
+local tables = require "cleave.tables"
 
 ---@class cleave.Experiment
 ---@field name string
@@ -42,6 +43,14 @@ function experiment.new(declaration, model, data, options)
   return setmetatable(self, Experiment)
 end
 
+--- R² needs two rows, so by default one-row folds get the squared error.
+function Experiment:suit_metric_to_folds()
+  if not self.options.metric and self.task == "regression" and #self.folds[#self.folds].test == 1 then
+    errors.notice 'R² is undefined on a fold of one row, so the metric is "mse"'
+    self.metric = "mse"
+  end
+end
+
 --- A copy of the model fitted on the `train` rows, then both sets of rows as datasets.
 ---@param train integer[]
 ---@param test integer[]
@@ -62,6 +71,32 @@ function Experiment:each_fold(visit)
     bar:show((number - 1) / #self.folds, ("fold %d/%d"):format(number, #self.folds))
     visit(fold, number)
   end
+end
+
+--- Shuffles rows so that every prefix has the classes in proportion, one of each coming first.
+---@param rows integer[]
+---@param data cleave.Dataset
+---@param random cleave.Random
+---@return integer[]
+function experiment.stratified_order(rows, data, random)
+  random:shuffle(rows)
+  if not data.classes then
+    return rows
+  end
+  local labels, totals, ranks, drawn =
+    data.y, --[[@as any[] ]]
+    {},
+    {},
+    tables.positions(rows)
+  for _, row in ipairs(rows) do
+    ranks[row] = totals[labels[row]] or 0
+    totals[labels[row]] = ranks[row] + 1
+  end
+  table.sort(rows, function(a, b)
+    local lead = ranks[a] * totals[labels[b]] - ranks[b] * totals[labels[a]]
+    return lead < 0 or (lead == 0 and drawn[a] < drawn[b])
+  end)
+  return rows
 end
 
 --- The mean and the standard deviation of the scores that are defined, and how many those are.

@@ -3,10 +3,8 @@ local api = require "cleave.api"
 local dataset = require "cleave.data.dataset"
 local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
-local examples = require "cleave.model.examples"
 local experiment = require "cleave.evaluation.experiment"
 local measure = require "cleave.evaluation.measure"
-local models = require "cleave.model"
 local native = require "cleave.native"
 local registry = require "cleave.registry"
 local tables = require "cleave.tables"
@@ -20,36 +18,31 @@ local IMPORTANCE = api.declare {
   name = "cleave.importance",
   signature = "(model, data, options) -> list",
   summary = "Ranks features by how much the held-out score worsens when each is shuffled.",
-  options = experiment.options(
-    {
-      name = "repeats",
-      type = "integer",
-      min = 1,
-      max = 1000,
-      default = 3,
-      help = "Shuffles of each feature in each fold.",
-    },
-    {
-      name = "refit",
-      type = "boolean",
-      default = true,
-      help = "If false, judge the fitted model as it is on all of the data.",
-    }
-  ),
+  options = experiment.options({
+    name = "repeats",
+    type = "integer",
+    min = 1,
+    max = 1000,
+    default = 3,
+    help = "Shuffles of each feature in each fold.",
+  }, {
+    name = "refit",
+    type = "boolean",
+    default = true,
+    help = "If false, judge the fitted model as it is on all of the data.",
+  }),
   example = "print(cleave.importance(cleave.svm(), cleave.datasets.iris()))",
 }
 
----@param x cleave.Matrix
----@param j integer
----@return number[] values
----@return boolean varies
-local function read_column(x, j)
-  local values, varies = {}, false
-  for i = 1, x.rows do
-    values[i] = x:get(i, j)
-    varies = varies or values[i] ~= values[1]
+---@param values number[]
+---@return boolean
+local function is_constant(values)
+  for i = 2, #values do
+    if values[i] ~= values[1] then
+      return false
+    end
   end
-  return values, varies
+  return true
 end
 
 ---@param x cleave.Matrix
@@ -68,17 +61,18 @@ end
 ---@param settings { metric: string, repeats: integer, random: cleave.Random }
 local function add_losses(losses, model, data, settings)
   local sign = registry.get("metric", settings.metric).goal == "max" and 1 or -1
-  local x <close> = data.x.sparse and data.x:dense() or data.x:copy()
+  local x <close> = data.x:dense()
   local function score()
     return measure.metric(settings.metric, model, dataset.derive(data, { x = x }))
   end
   local intact = score()
   for j = 1, x.cols do
-    local values, varies = read_column(x, j)
+    local values = x:column(j)
+    local constant = is_constant(values)
     losses[j] = losses[j] or {}
     for _ = 1, settings.repeats do
       write_column(x, j, settings.random:shuffle(tables.merge(values)))
-      table.insert(losses[j], sign * (intact - (varies and score() or intact)) + 0.0)
+      table.insert(losses[j], sign * (intact - (constant and intact or score())) + 0.0)
     end
     write_column(x, j, values)
   end
@@ -100,10 +94,10 @@ local function importance(model, data, options)
       add_losses(losses, fitted, held_out, settings)
     end)
   else
-    models.check_fitted(model)
     local _ <close> = errors.notice_once()
+    data = measure.labelled(model, data, IMPORTANCE.name)
     settings.metric = settings.metric or measure.default_metric(model.task)
-    add_losses(losses, model, (examples.labelled(data, IMPORTANCE.name)), settings)
+    add_losses(losses, model, data, settings)
   end
   local ranking, names = {}, data.features
   for j, samples in ipairs(losses) do

@@ -1,8 +1,10 @@
 --- Applies a metric to a fitted model: asks the model for what the metric needs, and checks the fit.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
+local examples = require "cleave.model.examples"
 local models = require "cleave.model"
 local registry = require "cleave.registry"
+local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
 
 local measure = {}
@@ -168,12 +170,23 @@ function measure.metric(name, model, data)
   return measure.apply(name, truth, output, measure.classes(model))
 end
 
---- Accuracy, or R².
+--- The rows that can be scored. Matching to the training layout also finds the labels of a file
+--- that has them in another column than the one it was loaded with.
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@param caller string
+---@return cleave.Dataset
+function measure.labelled(model, data, caller)
+  models.check_fitted(model)
+  return (examples.labelled(schema.align(model.schema, data, model.family), caller))
+end
+
+--- Accuracy, or R², on the rows that have a label.
 ---@param model cleave.Model
 ---@param data cleave.Dataset
 ---@return number
 function measure.score(model, data)
-  return measure.metric(measure.default_metric(model.task), model, data)
+  return measure.metric(measure.default_metric(model.task), model, measure.labelled(model, data, "score"))
 end
 
 return measure

@@ -20,15 +20,6 @@ local function annotated(list, name, fields, show)
   return setmetatable(list, { __name = name, __index = fields, __tostring = show })
 end
 
---- R² needs two rows, so by default one-row folds get the squared error.
----@param run cleave.Experiment
-local function suit_metric_to_folds(run)
-  if not run.options.metric and run.task == "regression" and #run.folds[1].test == 1 then
-    errors.notice 'R² is undefined on a fold of one row, so the metric is "mse"'
-    run.metric = "mse"
-  end
-end
-
 ---@class cleave.CrossValidation
 ---@field metric string
 ---@field mean number
@@ -50,7 +41,7 @@ local CROSS_VALIDATE = api.declare {
 ---@return cleave.CrossValidation
 function validate.cross_validate(model, data, options)
   local run, scores = experiment.new(CROSS_VALIDATE, model, data, options), {}
-  suit_metric_to_folds(run)
+  run:suit_metric_to_folds()
   run:each_fold(function(fold, number)
     local fitted <close>, _, held_out = run:fit(fold.train, fold.test)
     scores[number] = measure.metric(run.metric, fitted, held_out)
@@ -182,44 +173,18 @@ local function training_sizes(run)
   return tables.sorted_keys(counts)
 end
 
---- Shuffles rows so that every prefix has the classes in proportion, one of each coming first.
----@param rows integer[]
----@param data cleave.Dataset
----@param random cleave.Random
----@return integer[]
-local function stratified_order(rows, data, random)
-  random:shuffle(rows)
-  if not data.classes then
-    return rows
-  end
-  local labels, totals, ranks, drawn =
-    data.y, --[[@as any[] ]]
-    {},
-    {},
-    tables.positions(rows)
-  for _, row in ipairs(rows) do
-    ranks[row] = totals[labels[row]] or 0
-    totals[labels[row]] = ranks[row] + 1
-  end
-  table.sort(rows, function(a, b)
-    local lead = ranks[a] * totals[labels[b]] - ranks[b] * totals[labels[a]]
-    return lead < 0 or (lead == 0 and drawn[a] < drawn[b])
-  end)
-  return rows
-end
-
 ---@param model cleave.Model
 ---@param data cleave.Dataset
 ---@param options? table
 ---@return cleave.LearningCurve
 function validate.learning_curve(model, data, options)
   local run = experiment.new(LEARNING_CURVE, model, data, options)
-  suit_metric_to_folds(run)
+  run:suit_metric_to_folds()
   local points = tables.map(training_sizes(run), function(size)
     return { rows = size, train = {}, test = {} }
   end)
   run:each_fold(function(fold, number)
-    local order = stratified_order(fold.train, run.data, native.random(run.options.seed, number))
+    local order = experiment.stratified_order(fold.train, run.data, native.random(run.options.seed, number))
     for _, point in ipairs(points) do
       local rows = table.move(order, 1, point.rows, 1, {})
       table.sort(rows)

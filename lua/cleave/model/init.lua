@@ -1,7 +1,6 @@
 --- What every model shares. A family supplies learning and scoring; this supplies the public methods.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
-local examples = require "cleave.model.examples"
 local fit = require "cleave.model.fit"
 local native = require "cleave.native"
 local schema = require "cleave.data.schema"
@@ -236,8 +235,7 @@ api.declare {
 ---@return number
 function Model:score(x, y)
   model.check_fitted(self)
-  local data = examples.labelled((fit.arguments(x, y)), "score")
-  return require("cleave.evaluation.measure").score(self, data)
+  return require("cleave.evaluation.measure").score(self, (fit.arguments(x, y)))
 end
 
 api.declare {
