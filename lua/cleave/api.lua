@@ -203,6 +203,14 @@ function Declaration:resolve(given)
   return resolved
 end
 
+--- Rules for a table inside an option, which has no entry of its own in help.
+---@param name string
+---@param options cleave.Option[]
+---@return cleave.Declaration
+function api.rules(name, options)
+  return setmetatable({ name = name, summary = "", options = options }, Declaration)
+end
+
 ---@param fields table The fields of a `cleave.Declaration`.
 ---@return cleave.Declaration
 function api.declare(fields)
