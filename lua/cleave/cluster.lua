@@ -54,6 +54,9 @@ function cluster.start()
   started = true
   if package.searchpath("cleave.mpi", package.cpath) then
     cluster.world = require("cleave.mpi").join()
+    if cluster.world then -- ranks that share a machine share its CPUs
+      native.threads(math.max(1, math.min(native.threads(), cluster.world.cpus)))
+    end
   elseif rank == 0 then
     errors.notice(
       "started as %d ranks, but the MPI module is missing, so each rank will do all the work; "

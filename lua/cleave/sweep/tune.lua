@@ -1,0 +1,171 @@
+--- `cleave.tune`: prepares the data, searches coarsely and then finely, and refits the winner.
+local api = require "cleave.api"
+local axes_of = require "cleave.sweep.axes"
+local cleave = require "cleave"
+local dataset = require "cleave.data.dataset"
+local errors = require "cleave.errors"
+local examples = require "cleave.model.examples"
+local experiment = require "cleave.evaluation.experiment"
+local native = require "cleave.native"
+local run = require "cleave.sweep.run"
+local shared = require "cleave.sweep.options"
+local tables = require "cleave.tables"
+
+require "cleave.sweep"
+
+local tune = {}
+
+--- A kernel machine's time grows faster than the square of the rows, so searches use samples.
+local SCALE_ROWS = 300
+local COARSE_ROWS = 2000
+local FINE_ROWS = 6000
+local MAX_KERNEL_ROWS = 100000
+
+local TUNE = api.declare {
+  name = "cleave.tune",
+  signature = "(data, options) -> pipeline, sweep",
+  summary = "Prepares the data, searches a model's main options coarsely and then finely, and refits the best.",
+  options = shared.with_shared {
+    shared.model "By default an RBF SVM or SVR. Options set on it stay fixed, and a pipeline is used as it is.",
+  },
+  example = "local model, search = cleave.tune(cleave.datasets.iris())\nprint(search)\nprint(model)",
+}
+
+---@param data cleave.Dataset
+---@return cleave.Model
+local function default_model(data)
+  local regression = data.task == "regression"
+  if #data <= MAX_KERNEL_ROWS then
+    return regression and cleave.svr() or cleave.svm()
+  end
+  errors.notice(
+    "%d rows would take a kernel machine long, so tune uses a linear one; `model` chooses another",
+    #data
+  )
+  return regression and cleave.linear_svr() or cleave.linear_svm()
+end
+
+--- A function that gives at most so many rows, in their own order and with classes in proportion.
+---@param data cleave.Dataset Labelled.
+---@param task cleave.Task
+---@param seed integer
+---@return fun(count: integer): cleave.Dataset
+local function sampler(data, task, seed)
+  local strata = task == "classification" and dataset.derive(data, { classes = examples.classes(data) })
+    or data
+  local order = experiment.stratified_order(tables.range(#data), strata, native.random(seed))
+  return function(count)
+    if count >= #data then
+      return data
+    end
+    local rows = table.move(order, 1, count, 1, {})
+    table.sort(rows)
+    return data:take(rows)
+  end
+end
+
+---@param pipeline cleave.Model
+---@param sample cleave.Dataset
+---@param task cleave.Task
+---@return cleave.Scales
+local function scales_of(pipeline, sample, task)
+  local spread = 0
+  if task == "regression" then
+    spread = select(2, experiment.summarize(native.values(examples.new(sample, task, {}).y), "the target"))
+  end
+  return {
+    target = spread > 0 and spread or 1,
+    gamma = function()
+      local previous = errors.on_notice -- what it says of a small sample may not hold for the data
+      errors.on_notice = function() end
+      local _ <close> = setmetatable({}, {
+        __close = function()
+          errors.on_notice = previous
+        end,
+      })
+      return pipeline:with({}):fit(sample).model.options.gamma
+    end,
+  }
+end
+
+--- The coarse space, or the fine one around the best point.
+---@param axes table<string, cleave.Axis>
+---@param best? cleave.Params
+---@return cleave.Space
+local function space_of(axes, best)
+  local space = {}
+  for name, axis in pairs(axes) do
+    space[name] = best and axis.fine and axis.fine(best[name]) or best and { best[name] } or axis.coarse
+  end
+  return space
+end
+
+---@param axes table<string, cleave.Axis>
+---@return boolean
+local function can_refine(axes)
+  for _, axis in pairs(axes) do
+    if axis.fine then
+      return true
+    end
+  end
+  return false
+end
+
+--- Both searches. The coarse one may take half of any time limit.
+---@param options table
+---@param axes table<string, cleave.Axis>
+---@param sample fun(count: integer): cleave.Dataset
+---@return cleave.Sweep
+local function search(options, axes, sample)
+  local limit, fine_data = options.time_limit, sample(FINE_ROWS)
+  if not can_refine(axes) then
+    return run(tables.merge(options, { data = fine_data, space = space_of(axes) }))
+  end
+  local coarse_data = sample(COARSE_ROWS)
+  local coarse = run(
+    tables.merge(options, { data = coarse_data, space = space_of(axes), time_limit = limit and limit / 2 })
+  )
+  if limit and coarse.seconds >= limit then
+    return coarse
+  end
+  local changes = {
+    data = fine_data,
+    space = space_of(axes, coarse.best.params),
+    time_limit = limit and limit - coarse.seconds,
+  }
+  local fine = run(tables.merge(options, changes), coarse_data == fine_data and coarse.trials or nil)
+  return fine.timed_out and coarse_data ~= fine_data and coarse or fine
+end
+
+---@param data cleave.Dataset
+---@param given? table
+---@return cleave.Model pipeline
+---@return cleave.Sweep
+function tune.tune(data, given)
+  api.check("cleave.tune", { name = "the data", type = "cleave.Dataset" }, data)
+  local options = TUNE:resolve(given)
+  local _ <close> = errors.notice_once()
+  local model = options.model or default_model(data)
+  local pipeline = model.steps and model or cleave.pipeline { cleave.prepare(), model }
+  local task = pipeline.family.task(pipeline.given, data)
+  local sample = sampler(examples.labelled(data, "cleave.tune"), task, options.seed)
+  local axes = axes_of(pipeline.model, scales_of(pipeline, sample(SCALE_ROWS), task))
+  if next(axes) == nil then
+    errors.raise(
+      "cleave.tune: this %s has no option left that tune knows how to vary; use cleave.sweep with a `space`",
+      pipeline.model.family.name
+    )
+  end
+  -- Folds that the user has laid out refer to all the rows, so they cannot be sampled.
+  local sweep = search(
+    tables.merge(options, { model = pipeline }),
+    axes,
+    type(options.folds) == "number" and sample or function()
+      return data
+    end
+  )
+  sweep.model = pipeline:with(sweep.best.params):fit(data)
+  return sweep.model, sweep
+end
+
+return tune

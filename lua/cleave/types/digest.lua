@@ -1,0 +1,4 @@
+---@meta
+
+---@class cleave.native
+---@field digest fun(value: string|cleave.Matrix): string Sixteen hexadecimal digits.

@@ -1,0 +1,125 @@
+/* The optional module cleave.mpi: strings between ranks. No call blocks, so a rank can also tend
+ * its workers. MPI belongs to the process rather than to a Lua state, and so does this state. */
+#include <lauxlib.h>
+#include <limits.h>
+#include <mpi.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { TAG = 0 };
+
+/* A message that MPI may still be reading. */
+typedef struct Outgoing {
+    struct Outgoing *next;
+    MPI_Request request;
+    char bytes[];
+} Outgoing;
+
+static Outgoing *outgoing;
+
+static void free_delivered(void)
+{
+    for (Outgoing **link = &outgoing; *link;) {
+        Outgoing *message = *link;
+        int delivered;
+        MPI_Test(&message->request, &delivered, MPI_STATUS_IGNORE);
+        if (delivered) {
+            *link = message->next;
+            free(message);
+        } else {
+            link = &message->next;
+        }
+    }
+}
+
+static int world_send(lua_State *L)
+{
+    int rank = (int)luaL_checkinteger(L, 1);
+    size_t length;
+    const char *text = luaL_checklstring(L, 2, &length);
+    Outgoing *message = length <= INT_MAX ? malloc(sizeof *message + length) : NULL;
+    if (!message)
+        return luaL_error(L, "not enough memory for a message to rank %d", rank);
+    memcpy(message->bytes, text, length);
+    message->next = outgoing;
+    outgoing = message;
+    /* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): free_delivered() completes the request */
+    MPI_Isend(message->bytes, (int)length, MPI_BYTE, rank, TAG, MPI_COMM_WORLD, &message->request);
+    return 0;
+    /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
+}
+
+static int world_receive(lua_State *L)
+{
+    int source = (int)luaL_optinteger(L, 1, MPI_ANY_SOURCE);
+    free_delivered();
+    int arrived, length;
+    MPI_Status status;
+    MPI_Iprobe(source, TAG, MPI_COMM_WORLD, &arrived, &status);
+    if (!arrived)
+        return 0;
+    MPI_Get_count(&status, MPI_BYTE, &length);
+    luaL_Buffer buffer;
+    char *bytes = luaL_buffinitsize(L, &buffer, (size_t)length);
+    MPI_Recv(bytes, length, MPI_BYTE, status.MPI_SOURCE, TAG, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    luaL_pushresultsize(&buffer, (size_t)length);
+    lua_pushinteger(L, status.MPI_SOURCE);
+    return 2;
+}
+
+/* An empty message tells those who might wait for this rank that its script is over. A rank that
+ * fails skips MPI_Finalize, which makes the launcher end the others. */
+static void leave(int status, void *unused)
+{
+    (void)unused;
+    if (status != EXIT_SUCCESS)
+        return;
+    int rank, size;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    for (int other = 0; other < size; other++)
+        if ((rank == 0) != (other == 0))
+            MPI_Send(NULL, 0, MPI_BYTE, other, TAG, MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
+static int ranks_on_this_machine(void)
+{
+    MPI_Comm machine;
+    int count;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_size(machine, &count);
+    MPI_Comm_free(&machine);
+    return count;
+}
+
+static const luaL_Reg WORLD[] = {{"send", world_send}, {"receive", world_receive}, {NULL, NULL}};
+
+/* Gives nothing if MPI is another's already: the host program's, or another Lua state's. */
+static int mpi_join(lua_State *L)
+{
+    int taken, threading, size;
+    MPI_Initialized(&taken);
+    if (taken)
+        return 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
+    on_exit(leave, NULL);
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    luaL_newlib(L, WORLD);
+    lua_pushinteger(L, size);
+    lua_setfield(L, -2, "size");
+    lua_pushinteger(L, sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_this_machine());
+    lua_setfield(L, -2, "cpus");
+    return 1;
+}
+
+static const luaL_Reg FUNCTIONS[] = {{"join", mpi_join}, {NULL, NULL}};
+
+__attribute__((visibility("default"))) int luaopen_cleave_mpi(lua_State *L);
+
+int luaopen_cleave_mpi(lua_State *L)
+{
+    luaL_newlib(L, FUNCTIONS);
+    return 1;
+}
