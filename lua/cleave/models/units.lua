@@ -78,7 +78,9 @@ end
 function units.methods.distance(self, x)
   local values = self:decision(x)
   local norms = (self.state.weights ^ 2):sum(1) ^ 0.5
-  if type(values) == "number" then
+  if (norms ^ -1):sum() == math.huge then
+    error("the weights are all zero, so there is no boundary to measure from", 2)
+  elseif type(values) == "number" then
     return values / norms:get(1, 1)
   end
   return type(values) == "table" and (cleave.matrix(values) / norms):row(1) or values / norms
