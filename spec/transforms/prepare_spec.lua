@@ -73,6 +73,13 @@ describe("prepare", function()
     assert.same({ "", result.x:row(2) }, { notices, row })
   end)
 
+  it("keeps a column on request", function()
+    assert.equal("customerId", prepared(customers(), { keep = { "customerId" } }).features[2])
+    helpers.raises(function()
+      prepared(customers(), { keep = { "customer" } })
+    end, 'did you mean "customerId"')
+  end)
+
   it("caps the categories of a column", function()
     local result, _, notices =
       prepared(cleave.dataset { { "a" }, { "b" }, { "b" }, { "c" }, { "c" } }, { max_categories = 2 })

@@ -1,5 +1,6 @@
 --- `cleave.prepare`: decides what each column is, and treats it accordingly.
 local errors = require "cleave.errors"
+local hints = require "cleave.data.formats.table.hints"
 local native = require "cleave.native"
 local onehot = require "cleave.transforms.onehot"
 local plan = require "cleave.transforms.plan"
@@ -9,10 +10,6 @@ local statistics = require "cleave.data.statistics"
 local tables = require "cleave.tables"
 local transform = require "cleave.transforms"
 
---- With fewer rows, values that never repeat say nothing about what the column is.
-local MIN_ROWS_FOR_ID = 10
---- Text with more distinct values than this, most of them used once, is not a category.
-local MIN_FREE_TEXTS = 20
 local MIN_ROWS_FOR_SKEW = 50
 local MAX_SKEWNESS = 3
 --- This many columns with one range are taken to be in one unit, as pixels are.
@@ -25,6 +22,7 @@ local FATES = {
   { name = "shared", says = "in one unit, so centred and scaled together" },
   { name = "divided", says = "sparse, so divided by the largest magnitude" },
   { name = "binary", says = "0 or 1, so left as is" },
+  { name = "filled", says = "gaps filled with the mean" },
   { name = "encoded", says = "one-hot encoded" },
   { name = "capped", says = "one-hot encoded, rare categories left out", notice = true },
   { name = "presence", says = "constant where present, so reduced to missing or not", notice = true },
@@ -42,60 +40,39 @@ local FATES = {
 
 ---@class cleave.PreparedColumn: cleave.ColumnSummary
 ---@field source integer
----@field hint? string What the loader took it for.
+---@field kept? boolean Whether the user vouches for it.
 ---@field fate string
 ---@field codes? integer[] The categories that get a column.
 
----@param layout cleave.Schema
----@param j integer
----@return boolean
-local function is_named_as_id(layout, j)
-  local name = layout.names and " " .. layout.names[j] or ""
-  return (name:find "%A[Ii][Dd]$" or name:find "%lI[Dd]$") ~= nil
-end
-
----@param categories string[]
----@param codes integer[]
----@return boolean
-local function are_dates(categories, codes)
-  for _, code in ipairs(codes) do
-    local cell = categories[code]
-    if not (cell:find "^%d%d%d%d([-/.])%d%d?%1%d%d?" or cell:find "^%d%d?([-/.])%d%d?%1%d%d%d%d") then
-      return false
-    end
+--- Whether a column tells rows apart rather than describing them. The loader saw the whole file,
+--- so its word comes first.
+---@param data cleave.Dataset
+---@param column cleave.PreparedColumn
+---@return "id"|"date"|"text"|nil
+local function useless_kind(data, column)
+  local layout, j = data.schema, column.source
+  local categories = schema.categories(layout, j)
+  if layout.kinds and layout.kinds[j] then
+    return layout.kinds[j]
+  elseif categories then
+    local _, codes = statistics.categories(data, j)
+    local seen = tables.map(codes, function(code)
+      return categories[code]
+    end)
+    return hints.of_text(seen, #data - column.missing)
   end
-  return true
+  local place = { to = j } --[[@as any]]
+  return layout.names and hints.of_numbers(data.x, place, layout.names[j]) and "id" or nil
 end
 
 ---@param data cleave.Dataset
 ---@param column cleave.PreparedColumn
 ---@param max_categories integer
 ---@return string fate
-local function judge_text(data, column, max_categories)
+local function judge_categories(data, column, max_categories)
   local counts, codes = statistics.categories(data, column.source)
-  local present = #data - column.missing
-  if column.hint == "date" or are_dates(data.schema.categories[column.source], codes) then
-    return "date"
-  elseif
-    (#codes == present and present >= MIN_ROWS_FOR_ID) or (#codes > MIN_FREE_TEXTS and 2 * #codes > present)
-  then
-    return (column.hint == "id" or is_named_as_id(data.schema, column.source)) and "id" or "text"
-  end
   column.codes = onehot.most_frequent(counts, codes, max_categories)
   return #column.codes < #codes and "capped" or "encoded"
-end
-
----@param data cleave.Dataset
----@param column cleave.PreparedColumn
----@return boolean
-local function is_numbered_id(data, column)
-  if column.hint == "id" then
-    return true
-  elseif column.whole and #data >= MIN_ROWS_FOR_ID and is_named_as_id(data.schema, column.source) then
-    local _, distinct = statistics.tally(data.x:column(column.source))
-    return #distinct == #data
-  end
-  return false
 end
 
 ---@param data cleave.Dataset
@@ -120,24 +97,48 @@ local function judge(data, column, options)
     return "empty"
   elseif scale.is_constant(column) then
     return column.missing > 0 and "presence" or data.x.sparse and "divided" or "constant"
-  elseif schema.categories(data.schema, column.source) then
-    return judge_text(data, column, options.max_categories)
-  elseif data.schema.count > 1 and is_numbered_id(data, column) then
-    return "id"
   end
-  return judge_numbers(data, column)
+  return not column.kept and useless_kind(data, column)
+    or schema.categories(data.schema, column.source) and judge_categories(
+      data,
+      column,
+      options.max_categories
+    )
+    or judge_numbers(data, column)
+end
+
+--- The columns that the option `keep` lists, by name or by position.
+---@param data cleave.Dataset
+---@param keep? (string|integer)[]
+---@return table<integer, integer>
+local function kept_columns(data, keep)
+  return tables.positions(tables.map(keep or {}, function(key)
+    local j = math.type(key) == "integer" and key or tables.positions(data.features)[key]
+    if not j or j < 1 or j > data.schema.count then
+      local nearest = errors.show(errors.nearest(key, data.features))
+      errors.raise(
+        "cleave.prepare: there is no column %s to keep; did you mean %s?",
+        errors.show(key),
+        nearest
+      )
+    end
+    return j
+  end))
 end
 
 --- Sparse data may have billions of columns, so only those in use are looked at.
 ---@param data cleave.Dataset
+---@param options table
 ---@return cleave.PreparedColumn[]
-local function measure(data)
+local function judge_all(data, options)
+  local kept = kept_columns(data, options.keep)
   local used = data.x.sparse and native.used_columns(data.x)
   local columns = statistics.summarize(used and native.select_columns(data.x, used) or data.x)
   ---@cast columns cleave.PreparedColumn[]
   for k, column in ipairs(columns) do
     column.source = used and used[k] or k
-    column.hint = (data.schema.kinds or {})[column.source]
+    column.kept = kept[column.source] ~= nil
+    column.fate = judge(data, column, options)
   end
   return columns
 end
@@ -212,43 +213,50 @@ local function explain(layout, fates, notices_only)
   return lines
 end
 
+---@param fates table<string, integer[]>
+---@return table<integer, boolean>
+local function dropped_columns(fates)
+  local dropped = {}
+  for _, fate in ipairs(FATES) do
+    for _, source in ipairs(fate.drops and fates[fate.name] or {}) do
+      dropped[source] = true
+    end
+  end
+  return dropped
+end
+
 ---@param self cleave.Transform
 ---@param data cleave.Dataset
 ---@return cleave.Plan
 local function fit(self, data)
-  local columns, recipes, fates, filled = measure(data), {}, {}, {}
-  for _, column in ipairs(columns) do
-    column.fate = judge(data, column, self.options)
+  local columns, recipes, fates = judge_all(data, self.options), {}, {}
+  local function record(fate, column)
+    fates[fate] = fates[fate] or {}
+    table.insert(fates[fate], column.source)
   end
   share_unit(data, columns)
   for _, column in ipairs(columns) do
     local more = recipes_for(data, column)
     table.move(more, 1, #more, #recipes + 1, recipes)
-    fates[column.fate] = fates[column.fate] or {}
-    table.insert(fates[column.fate], column.source)
-    filled[#filled + 1] = column.missing > 0 and more[1] and more[1].fill and column.source or nil
-  end
-  local remarks = explain(data.schema, fates, true)
-  if #recipes == 0 then
-    errors.raise(
-      "cleave.prepare found no column to learn from%s",
-      #remarks > 0 and "; " .. table.concat(remarks, "; ") or ""
-    )
-  end
-  for _, remark in ipairs(remarks) do
-    errors.notice("prepare: %s", remark)
-  end
-  local state = plan.new(recipes)
-  state.dropped, state.remarks = {}, explain(data.schema, fates)
-  if #filled > 0 then
-    table.insert(state.remarks, "gaps filled with the mean: " .. schema.show_all(data.schema, filled))
-  end
-  for _, fate in ipairs(FATES) do
-    for _, source in ipairs(fate.drops and fates[fate.name] or {}) do
-      state.dropped[source] = true
+    record(column.fate, column)
+    if column.missing > 0 and more[1] and more[1].fill then
+      record("filled", column)
     end
   end
-  return state
+  local notices = explain(data.schema, fates, true)
+  if #recipes == 0 then
+    errors.raise(
+      "%s",
+      table.concat({ "cleave.prepare found no column to learn from", table.unpack(notices) }, "; ")
+    )
+  end
+  for _, notice in ipairs(notices) do
+    errors.notice("prepare: %s", notice)
+  end
+  return tables.merge(
+    plan.new(recipes),
+    { dropped = dropped_columns(fates), remarks = explain(data.schema, fates) }
+  )
 end
 
 return {
@@ -257,6 +265,11 @@ return {
     summary = "Makes any table fit for a model: fills gaps, one-hot encodes categories, scales numbers, and drops "
       .. "IDs, dates, free text and constant or empty columns with a notice. Print it to see each column's fate.",
     options = {
+      {
+        name = "keep",
+        type = "table",
+        help = "Names or positions of columns to use even if they look like IDs, dates or text.",
+      },
       {
         name = "max_categories",
         type = "integer",
