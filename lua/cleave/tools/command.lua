@@ -1,0 +1,143 @@
+--- What cleave-train and cleave-predict share: the options for reading a file, output and exit codes.
+local argparse = require "argparse"
+local errors = require "cleave.errors"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
+
+---@class cleave.Tool
+---@field name string
+---@field description string
+---@field example string
+---@field declare fun(parser: table) Adds its arguments to an argparse parser.
+---@field main fun(arguments: table)
+
+local command = {}
+
+local EXIT = { success = 0, failure = 1, usage = 2, interrupted = 130 }
+local HELP_WIDTH = 100
+
+--- The options of `cleave.load` that are flags of the same name.
+local READING = { "format", "separator", "decimal", "header", "skip", "missing", "encoding" }
+
+--- Raises an error that ends the tool as a mistake in its arguments does.
+---@param format string
+---@param ... any
+function command.misuse(format, ...)
+  error({ usage = format:format(...) }, 0)
+end
+
+--- An argparse converter.
+---@param least integer
+---@return fun(word: string): integer?, string?
+function command.whole_number(least)
+  return function(word)
+    local number = word:find "^%d+$" and math.tointeger(tonumber(word))
+    if number and number >= least then
+      return number
+    end
+    return nil, ("expected a whole number of at least %d, not '%s'"):format(least, word)
+  end
+end
+
+---@param parser table
+local function declare_shared(parser)
+  parser:group(
+    "Reading the data (each is worked out if left out)",
+    parser:option("--format", "csv, libsvm, arff, npy, idx or a registered loader."):argname "NAME",
+    parser:option("--separator", 'One character, "tab" or "blanks".'):argname("CHAR"):convert(function(word)
+      return ({ tab = "\t", ["\\t"] = "\t", blanks = " " })[word] or word
+    end),
+    parser:option("--decimal", 'The decimal mark, "." or ",".'):argname "MARK",
+    parser:option("--header", "Whether the first row names the columns."):argname("true|false"):convert {
+      ["true"] = true,
+      ["false"] = false,
+    },
+    parser:option("--skip", "Lines above the table."):argname("N"):convert(command.whole_number(0)),
+    parser:option("--missing", "A mark of a missing value; may be repeated."):argname("TEXT"):count "*",
+    parser:option("--encoding", "Such as windows-1252, GBK or UTF-16. Always UTF-8 if left out."):argname "NAME"
+  )
+  parser:option("--require", "A Lua module that defines a model, kernel or loader; may be repeated."):argname("MODULE"):count "*"
+  parser:flag("--version", "Show the version and exit."):action(function()
+    print("cleave " .. native.version)
+    os.exit(EXIT.success)
+  end)
+end
+
+--- The options for `cleave.load` among the arguments. A repeatable flag that is absent is left out.
+---@param arguments table
+---@param ... string More flags to take than the shared ones.
+---@return cleave.LoadOptions
+function command.reading_options(arguments, ...)
+  local options = {}
+  for name in pairs(tables.merge(tables.positions(READING), tables.positions { ... })) do
+    local value = arguments[name]
+    if type(value) ~= "table" or #value > 0 then
+      options[name] = value
+    end
+  end
+  return options
+end
+
+--- Writes to standard output, where a full disk must not pass for success.
+---@param ... string
+function command.write(...)
+  local written, reason = io.stdout:write(...)
+  if written then
+    written, reason = io.stdout:flush()
+  end
+  if not written then
+    errors.raise("cannot write the output: %s", reason)
+  end
+end
+
+--- The library's advice is in Lua, as `missing = { "x" }`; here it must be `--missing "x"`.
+---@param message string
+---@return string
+local function in_flags(message)
+  for _, name in ipairs { "target", "drop", "categorical", "labels", table.unpack(READING) } do
+    message = message
+      :gsub(("%%f[%%w]%s = { (.-) }"):format(name), "--" .. name .. " %1")
+      :gsub(("%%f[%%w]%s = "):format(name), "--" .. name .. " ")
+      :gsub("`" .. name .. "`", "--" .. name)
+  end
+  return (message:gsub("^cleave%.load: ", "--"))
+end
+
+---@param tool cleave.Tool
+---@param words string[]
+local function parse_and_run(tool, words)
+  local parser = argparse(tool.name, tool.description, "Example:\n   " .. tool.example)
+  parser:help_max_width(HELP_WIDTH):usage_max_width(HELP_WIDTH)
+  tool.declare(parser)
+  declare_shared(parser)
+  local parsed, arguments = parser:pparse(words)
+  if not parsed then
+    command.misuse("%s", arguments)
+  end
+  for _, module in ipairs(arguments.require) do
+    require(module)
+  end
+  tool.main(arguments)
+end
+
+---@param tool cleave.Tool
+---@param words string[]
+---@return integer status
+function command.run(tool, words)
+  local function tell(message)
+    io.stderr:write(tool.name, ": ", in_flags(message), "\n")
+  end
+  errors.on_notice = tell
+  local _ <close> = errors.notice_once()
+  local succeeded, failure = pcall(parse_and_run, tool, words)
+  if succeeded then
+    return EXIT.success
+  elseif type(failure) == "table" and failure.usage then
+    tell(("%s\nTry '%s --help'."):format(failure.usage, tool.name))
+    return EXIT.usage
+  end
+  tell(errors.reason(failure))
+  return errors.is_interrupt(failure) and EXIT.interrupted or EXIT.failure
+end
+
+return command
