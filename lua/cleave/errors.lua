@@ -64,7 +64,8 @@ function errors.show(value)
   local kind = type(value)
   if kind == "string" then
     local cut = utf8.len(value) and utf8.offset(value, 61)
-    return '"' .. (cut and cut <= #value and value:sub(1, cut - 1) .. "..." or value) .. '"'
+    local shown = cut and cut <= #value and value:sub(1, cut - 1) .. "..." or value
+    return '"' .. native.text_visible(shown) .. '"'
   elseif value ~= value then
     return "NaN"
   elseif kind == "number" or kind == "boolean" or kind == "nil" then
