@@ -1,0 +1,98 @@
+-- The prompt on a pipe, where it must also be plain.
+local helpers = require "spec.support.helpers"
+
+-- What the lines print, errors included, without the version and the prompts.
+local function session(lines)
+  local result =
+    helpers.run(helpers.quote(helpers.executable) .. ' -e \'_PROMPT, _PROMPT2 = "", ""\' -i 2>&1', lines)
+  assert.equal(0, result.status, result.out)
+  return (result.out:gsub("^[^\n]*\n", ""):gsub("\n+$", ""))
+end
+
+describe("a session", function()
+  it("prints expressions, keeps the last in _, and is silent after a semicolon", function()
+    assert.equal('2\t"a"\tnil\n20\n7\n3', session '1 + 1, "a", nil\n_ * 5;\n_ * 2\nx = 7 x\n=3')
+  end)
+
+  it("gives locals the meaning that they have in a file", function()
+    local lines = {
+      "local n = 0; local function bump() n = n + 1 end",
+      "bump() bump() print(n, _G.n)",
+      "n = 10 bump() print(n)",
+      "local n = n * 2 bump() print(n)",
+      "local a <const>, b = 1, 2 local print, c = print",
+      "do local a = 5 end for b = 1, 2 do local c = b end print(a, b, c)",
+      "local s = 'local q = 1' --[[ local r ]] print(s, q, r)",
+      "local i = 0 ::again:: i = i + 1 if i < 3 then goto again end print(i)",
+      "repeat local z = 1 until z == 1 local w = -i print(z, w)",
+      "local x = 1 local f = function() return x end local x = 2",
+      "print(f(), x)",
+      "local file <close> = io.tmpfile()",
+      "print(io.type(file))",
+    }
+    local source = table.concat(lines, "\n")
+    assert.equal(helpers.run({ "lua5.4", "-" }, source).out, session(source) .. "\n")
+  end)
+
+  it("keeps more locals than one function may have", function()
+    local lines = {}
+    for i = 1, 300 do
+      lines[i] = ("local v%d = %d"):format(i, i)
+    end
+    assert.equal("301", session(table.concat(lines, "\n") .. "\nv1 + v300"))
+  end)
+
+  it("waits for unfinished input", function()
+    assert.equal("3\n{ 1 }\na\nb", session "1 +\n2\n{\n1 }\n[[a\nb]]")
+  end)
+
+  for _, wrong in ipairs { 'x = "open', "break", "print hello", "x = = 1", "goto nowhere", "end", "f(1 2" } do
+    it("does not wait after " .. wrong, function()
+      assert.matches("^error: [^\n]+\n5$", session(wrong .. "\n5"))
+    end)
+  end
+
+  it("shows the user's lines and not the library's", function()
+    local output = session "local function make()\n  local m = cleave.perceptron { rat = 1 }\nend\nmake()"
+    assert.equal(
+      "error: cleave.perceptron: unknown option 'rat'; did you mean 'rate'?\n"
+        .. "  at input 1:2  local m = cleave.perceptron { rat = 1 }\n"
+        .. "  at input 2:1  make()",
+      output
+    )
+  end)
+
+  it("survives odd errors and results", function()
+    local output = session(table.concat({
+      "error { code = 1 }",
+      "error()",
+      "setmetatable({}, { __tostring = function() error 'unprintable' end })",
+      "local function f() return 1 + f() end f()",
+      "type, table = 1, nil",
+      "{ type }",
+    }, "\n"))
+    assert.matches("^error: { code = 1 }\nerror: nil\nerror: unprintable.*stack overflow.*\n{ 1 }$", output)
+  end)
+
+  it("lists variables, times code and runs commands", function()
+    assert.matches('\na +{ 1 }\nb +"x"$', session 'local a = { 1 } b = "x"\n%vars')
+    assert.matches("^2\n%([%d.]+ %S*s%)$", session "%time 1 + 1")
+    assert.equal("hi\n(exit 3)", session "!echo hi; exit 3")
+    assert.matches("the commands are", session "%nonsense")
+    assert.equal("", session "exit\n1")
+  end)
+
+  it("reloads a module, and keeps the old one if the new one is broken", function()
+    local path = helpers.temporary("mod.lua", "return { v = 1 }")
+    local output = session(table.concat({
+      ("package.path = %q .. ';' .. package.path"):format((path:gsub("mod%.lua$", "?.lua"))),
+      "local m = require 'mod'; holder = { m }",
+      "!echo 'return { v = 2 }' > " .. helpers.quote(path),
+      "%reload mod",
+      "!echo 'return {' > " .. helpers.quote(path),
+      "%reload mod",
+      "m.v, holder[1].v, m == require 'mod'",
+    }, "\n"))
+    assert.matches("^reloaded mod\nerror: .*\n2\t2\ttrue$", output)
+  end)
+end)
