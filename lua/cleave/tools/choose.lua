@@ -9,7 +9,17 @@ local tables = require "cleave.tables"
 local choose = {}
 
 choose.built_in = {
-  "svm", "linear_svm", "mlp", "bp", "perceptron", "knn", "adaline", "hebb", "svr", "linear_svr", "oneclass",
+  "svm",
+  "linear_svm",
+  "mlp",
+  "bp",
+  "perceptron",
+  "knn",
+  "adaline",
+  "hebb",
+  "svr",
+  "linear_svr",
+  "oneclass",
 }
 
 --- The regressor that stands in for a family that only classifies.
@@ -70,7 +80,8 @@ local function svr_defaults(data)
   for _, label in ipairs(data.y) do
     labels[#labels + 1] = type(label) == "number" and label or nil
   end
-  local spread = #labels > 1 and require("cleave.data.statistics").summarize(native.column(labels))[1].std or 0
+  local spread = #labels > 1 and require("cleave.data.statistics").summarize(native.column(labels))[1].std
+    or 0
   return spread > 0 and spread < math.huge and { C = spread, epsilon = spread / 10 } or {}
 end
 
@@ -97,7 +108,10 @@ end
 function choose.pipeline(arguments, data)
   local regressor = data.task == "regression" and REGRESSORS[arguments.model]
   if regressor then
-    errors.notice("the target is numeric, so the model is %s; --task classification overrides that", regressor)
+    errors.notice(
+      "the target is numeric, so the model is %s; --task classification overrides that",
+      regressor
+    )
   end
   local family = choose.family(regressor or arguments.model)
   local options = options_for(family, arguments, data)

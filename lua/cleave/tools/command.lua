@@ -54,9 +54,14 @@ local function declare_shared(parser)
     },
     parser:option("--skip", "Lines above the table."):argname("N"):convert(command.whole_number(0)),
     parser:option("--missing", "A mark of a missing value; may be repeated."):argname("TEXT"):count "*",
-    parser:option("--encoding", "Such as windows-1252, GBK or UTF-16. Always UTF-8 if left out."):argname "NAME"
+    parser
+      :option("--encoding", "Such as windows-1252, GBK or UTF-16. Always UTF-8 if left out.")
+      :argname "NAME"
   )
-  parser:option("--require", "A Lua module that defines a model, kernel or loader; may be repeated."):argname("MODULE"):count "*"
+  parser
+    :option("--require", "A Lua module that defines a model, kernel or loader; may be repeated.")
+    :argname("MODULE")
+    :count "*"
   parser:flag("--version", "Show the version and exit."):action(function()
     print("cleave " .. native.version)
     os.exit(EXIT.success)

@@ -36,15 +36,21 @@ end
 local function header_line(model, arguments, batch, prediction)
   local names = { arguments.id and (batch.target or "id") }
   if type(prediction) == "table" then
-    append(names, tables.map(tables.range(#prediction), function(output)
-      return "prediction_" .. output
-    end))
+    append(
+      names,
+      tables.map(tables.range(#prediction), function(output)
+        return "prediction_" .. output
+      end)
+    )
   else
     append(names, { "prediction" })
   end
-  append(names, tables.map(arguments.probability and model.classes or {}, function(class)
-    return "probability_" .. tostring(class)
-  end))
+  append(
+    names,
+    tables.map(arguments.probability and model.classes or {}, function(class)
+      return "probability_" .. tostring(class)
+    end)
+  )
   return text.csv_line(names)
 end
 
@@ -52,7 +58,10 @@ end
 function predict.main(arguments)
   local model = cleave.load_model(arguments.model)
   if arguments.probability and not models.has_probability(model) then
-    errors.raise("%s gives no probabilities; train a classifier with --probability or --model mlp", arguments.model)
+    errors.raise(
+      "%s gives no probabilities; train a classifier with --probability or --model mlp",
+      arguments.model
+    )
   end
   local options = tables.merge(command.reading_options(arguments), { target = arguments.id })
   local header_due, rows = not arguments.bare, 0

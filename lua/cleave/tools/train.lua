@@ -21,17 +21,36 @@ local METRICS = {
 
 ---@param parser table
 function train.declare(parser)
-  parser:argument("data", "A CSV, TSV, LIBSVM, ARFF, npy or IDX file, gzipped or not; - is standard input."):argname "DATA"
+  parser
+    :argument("data", "A CSV, TSV, LIBSVM, ARFF, npy or IDX file, gzipped or not; - is standard input.")
+    :argname "DATA"
   parser:option("--target", "The column to predict, by name or position. By default the last."):argname "COL"
-  parser:option("--task", "classification or regression. By default the target's values decide."):argname("TASK"):choices { "classification", "regression" }
-  parser:option("--model", table.concat(choose.built_in, ", ") .. ". A numeric target gets the family's regressor.", "svm"):argname "NAME"
-  parser:option("--set", "An option of the model, such as C=10 or hidden=64,32; may be repeated."):argname("NAME=VALUE"):count "*"
+  parser
+    :option("--task", "classification or regression. By default the target's values decide.")
+    :argname("TASK")
+    :choices { "classification", "regression" }
+  parser
+    :option(
+      "--model",
+      table.concat(choose.built_in, ", ") .. ". A numeric target gets the family's regressor.",
+      "svm"
+    )
+    :argname "NAME"
+  parser
+    :option("--set", "An option of the model, such as C=10 or hidden=64,32; may be repeated.")
+    :argname("NAME=VALUE")
+    :count "*"
   parser:flag("--tune", "Search for the options that --set leaves open.")
   parser:flag("--probability", "Fit an SVM's probabilities too, for cleave-predict --probability.")
-  parser:option("--folds", "How many folds; 0 skips cross-validation.", "5"):argname("N"):convert(command.whole_number(0))
+  parser
+    :option("--folds", "How many folds; 0 skips cross-validation.", "5")
+    :argname("N")
+    :convert(command.whole_number(0))
   parser:option("--seed", "Seeds the folds and the model."):argname("N"):convert(command.whole_number(0))
   parser:option("--test", "Also score the fitted model on this file."):argname "FILE"
-  parser:option("-o --output", "Where to save the model. By default DATA's name with .cleave, in this folder."):argname "MODEL"
+  parser
+    :option("-o --output", "Where to save the model. By default DATA's name with .cleave, in this folder.")
+    :argname "MODEL"
   parser:option("--drop", "A column to leave out; may be repeated."):argname("COL"):count "*"
   parser:option("--categorical", "A column to read as text; may be repeated."):argname("COL"):count "*"
   parser:option("--labels", "The label file of an IDX or npy pair."):argname "FILE"
@@ -64,7 +83,10 @@ local function read_data(arguments)
   end
   local data = cleave.load(arguments.data, options)
   if not data.y and options.target ~= false then
-    errors.raise("%s has no labels; name them with --target, or --labels for an IDX or npy pair", arguments.data)
+    errors.raise(
+      "%s has no labels; name them with --target, or --labels for an IDX or npy pair",
+      arguments.data
+    )
   end
   options.target, options.labels = data.target or options.target, arguments.test_labels
   options.drop = not data.target and options.drop or nil -- named columns are matched, so extra ones do no harm
@@ -112,7 +134,11 @@ local function cross_validated(pipeline, data, task, options)
   if task == "regression" then
     return report
   end
-  return ("%s\n\n%s\n\n%s"):format(report, cleave.metrics.confusion(truth, predicted), cleave.metrics.per_class(truth, predicted))
+  return ("%s\n\n%s\n\n%s"):format(
+    report,
+    cleave.metrics.confusion(truth, predicted),
+    cleave.metrics.per_class(truth, predicted)
+  )
 end
 
 --- Reports how well the pipeline does on rows that it has not seen, and gives it fitted on them all.

@@ -132,10 +132,10 @@ local function check_texts(rows, column)
     )
   elseif found.numbers > 0 then
     errors.notice(
-      "%s is one of %d texts among %d numbers, so the column is read as text",
+      "%s is not a number (%d of %d values are not), so the column is read as text",
       place,
       found.texts,
-      found.numbers
+      found.texts + found.numbers
     )
   elseif dialect.is_number(cell) then
     errors.notice(
