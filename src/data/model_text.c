@@ -2,93 +2,71 @@
 
 #include "base/interrupt.h"
 #include "base/sizes.h"
+#include "data/readers/number.h"
 
-#include <locale.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-typedef struct Parser {
-    const char *at;
-    locale_t plain;
-    bool uses_zero;
-} Parser;
-
-static size_t count_byte(const ModelText *source, char byte)
+static size_t count_byte(Text text, char byte)
 {
     size_t count = 0;
-    for (size_t i = 0; i < source->length; i++)
-        count += source->text[i] == byte;
+    for (const char *at = text.begin; at < text.end; at++)
+        count += *at == byte;
     return count;
 }
 
-static bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
-
-static bool is_digit(char c) { return c >= '0' && c <= '9'; }
-
-static void skip_blanks(Parser *parser)
+static bool read_number(Span word, double *value)
 {
-    while (is_blank(*parser->at))
-        parser->at++;
+    return number_parse(word, '.', value) && isfinite(*value);
 }
 
-static bool read_number(Parser *parser, double *value)
+static bool read_pair(Span word, size_t *index, double *value)
 {
-    char first = *parser->at;
-    if (!is_digit(first) && first != '-' && first != '+' && first != '.')
-        return false;
-    char *end;
-    *value = strtod_l(parser->at, &end, parser->plain);
-    parser->at = end;
-    skip_blanks(parser);
-    return isfinite(*value) && (is_blank(*end) || *end == '\n');
-}
-
-static bool read_index(Parser *parser, size_t *index)
-{
-    const char *start = parser->at;
-    for (*index = 0; is_digit(*parser->at) && *index < MATRIX_MAX_SIDE; parser->at++)
-        *index = *index * 10 + (size_t)(*parser->at - '0');
-    return parser->at > start && *index < MATRIX_MAX_SIDE && *parser->at++ == ':';
+    const char *at = word.begin;
+    for (*index = 0; at < word.end && is_digit(*at) && *index < MATRIX_MAX_SIDE; at++)
+        *index = *index * 10 + (size_t)(*at - '0');
+    return at > word.begin && at < word.end && *at == ':' && *index < MATRIX_MAX_SIDE &&
+           read_number((Span){at + 1, word.end}, value);
 }
 
 /* Gives what the line lacks, or NULL. */
-static const char *read_line(Parser *parser, size_t line, Matrix *numbers, Matrix *pairs)
+static const char *read_line(Span line, size_t row, ModelLines *result)
 {
-    skip_blanks(parser);
+    Matrix *numbers = result->numbers;
+    Matrix *pairs = result->pairs;
     for (size_t i = 0; i < numbers->rows; i++)
-        if (!read_number(parser, &numbers->values[i * numbers->cols + line]))
+        if (!read_number(span_next_word(&line), &numbers->values[i * numbers->cols + row]))
             return "a finite number for each coefficient";
-    size_t entry = pairs->row_start[line];
-    for (size_t least = 0; *parser->at != '\n'; entry++) {
+    size_t entry = pairs->row_start[row];
+    for (Span word = span_next_word(&line); span_length(word) > 0; word = span_next_word(&line)) {
         size_t index;
-        if (!read_index(parser, &index) || !read_number(parser, &pairs->values[entry]))
-            return "index:value with a finite value and an index below 2147483647";
-        if (index < least)
+        double value;
+        if (!read_pair(word, &index, &value))
+            return "index:value, with a finite value and an index below 2147483647";
+        if (entry > pairs->row_start[row] && index <= pairs->columns[entry - 1])
             return "indices in ascending order";
-        least = index + 1;
         pairs->columns[entry] = (uint32_t)index;
+        pairs->values[entry++] = value;
         pairs->cols = size_max(pairs->cols, index + 1);
-        parser->uses_zero |= index == 0;
+        result->first_index = size_min(result->first_index, index);
     }
-    pairs->row_start[line + 1] = entry;
-    parser->at++;
+    pairs->row_start[row + 1] = entry;
     return NULL;
 }
 
-static Status read_lines(Parser *parser, const ModelText *source, Matrix *numbers, Matrix *pairs,
-                         Error *error)
+static Status read_lines(Text text, ModelLines *result, Error *error)
 {
-    for (size_t line = 0; line < source->lines; line++) {
+    for (size_t row = 0; row < result->pairs->rows; row++) {
         if (interrupt_pending())
             return STATUS_INTERRUPTED;
-        const char *expected = read_line(parser, line, numbers, pairs);
+        size_t line = text.line;
+        const char *expected = read_line(text_next_line(&text), row, result);
         if (expected)
-            return error_set(error, "line %zu: expected %s", source->first_line + line, expected);
+            return error_set(error, "line %zu: expected %s", line, expected);
     }
-    if (parser->at + strspn(parser->at, " \t\r\n") != source->text + source->length)
-        return error_set(error, "line %zu: the file goes on past the end that its header gives",
-                         source->first_line + source->lines);
+    if (text.begin + strspn(text.begin, " \t\r\n") != text.end)
+        return error_set(error, "line %zu: it goes on past the end that its header gives",
+                         text.line);
     return STATUS_OK;
 }
 
@@ -99,25 +77,19 @@ static void drop_column_zero(Matrix *pairs)
     pairs->cols--;
 }
 
-Status model_text_parse(const ModelText *source, Matrix *numbers, Matrix *pairs,
-                        size_t *first_index, Error *error)
+Status model_text_parse(Text text, size_t lines, size_t leading, ModelLines *result, Error *error)
 {
-    if (count_byte(source, '\n') < source->lines ||
-        size_product(source->lines, source->leading) > source->length)
+    if (count_byte(text, '\n') < lines ||
+        size_product(lines, leading) > (size_t)(text.end - text.begin))
         return error_set(error, "it is truncated: its header promises %zu whole lines of numbers",
-                         source->lines);
-    Status status = matrix_init_dense(numbers, source->leading, source->lines);
+                         lines);
+    result->first_index = 1;
+    Status status = matrix_init_dense(result->numbers, leading, lines);
     if (status == STATUS_OK)
-        status = matrix_init_sparse(pairs, source->lines, 2, count_byte(source, ':'));
-    if (status != STATUS_OK)
-        return status;
-    Parser parser = {source->text, newlocale(LC_ALL_MASK, "C", NULL), false};
-    if (!parser.plain)
-        return STATUS_NO_MEMORY;
-    status = read_lines(&parser, source, numbers, pairs, error);
-    freelocale(parser.plain);
-    *first_index = !parser.uses_zero;
-    if (status == STATUS_OK && !parser.uses_zero)
-        drop_column_zero(pairs);
+        status = matrix_init_sparse(result->pairs, lines, 2, count_byte(text, ':'));
+    if (status == STATUS_OK)
+        status = read_lines(text, result, error);
+    if (status == STATUS_OK && result->first_index == 1)
+        drop_column_zero(result->pairs);
     return status;
 }

@@ -10,4 +10,4 @@
 ---@field unpack_dense fun(rows: integer, cols: integer, values: cleave.Tensor): cleave.Matrix
 ---@field unpack_sparse fun(rows: integer, cols: integer, entries: integer, values: cleave.Tensor, columns: cleave.Tensor, starts: cleave.Tensor): cleave.Matrix
 ---@field parse_model_lines fun(text: string, shape: { first_line: integer, lines: integer, leading: integer }): cleave.Matrix, cleave.Matrix, integer A column of leading numbers and a sparse row for each line, then the index of the first feature.
----@field nonzeros fun(matrix: cleave.Matrix, row: integer): integer[], number[] Columns and values.
+---@field parse_finite fun(word: string): number? In any locale.

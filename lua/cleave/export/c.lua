@@ -1,0 +1,141 @@
+--- Exports a model as one C99 file that needs only the standard library.
+local errors = require "cleave.errors"
+local files = require "cleave.files"
+local native = require "cleave.native"
+local runtime = require "cleave.export.c_runtime"
+local source = require "cleave.export.source"
+local stages_of = require "cleave.export.stages"
+local tables = require "cleave.tables"
+local text = require "cleave.text"
+
+local c = {}
+
+--- The lists that hold positions rather than measurements.
+local POSITIONS = tables.positions { "source", "parent", "factor", "ends", "columns", "eligible" }
+local SPECIAL_NUMBERS = { nan = "NAN", inf = "INFINITY", ["-inf"] = "-INFINITY" }
+
+---@param number number
+---@return string
+local function double(number)
+  local spelled = text.number(number)
+  return SPECIAL_NUMBERS[spelled] or spelled:find "[.e]" and spelled or spelled .. ".0"
+end
+
+---@param value any
+---@return string
+local function quoted(value)
+  value = type(value) == "number" and text.number(value) or tostring(value)
+  if value:find("\0", 1, true) then
+    errors.raise(
+      "cannot export the text %s: a C string cannot hold its zero byte",
+      text.visible(errors.show(value))
+    )
+  end
+  return '"' .. source.escaped(value, "\\%03o") .. '"'
+end
+
+--- C has no empty arrays, so an empty list gets one item that nothing reads.
+---@param put fun(...: string)
+---@param declaration string
+---@param items any[]
+---@param spell fun(item: any): string
+local function put_array(put, declaration, items, spell)
+  put(declaration, "[] = {\n", #items == 0 and "0\n" or "")
+  source.put_numbers(put, items, spell, ", ")
+  put "};\n"
+end
+
+---@param put fun(...: string)
+---@param name string
+---@param field string
+---@param numbers number[]
+local function put_list(put, name, field, numbers)
+  local kind = POSITIONS[field] and "size_t" or "double"
+  put_array(
+    put,
+    ("static const %s %s"):format(kind, name),
+    numbers,
+    POSITIONS[field] and text.number or double
+  )
+end
+
+--- Writes the stages' lists and the function that calls them, each on its own part of one buffer.
+---@param put fun(...: string)
+---@param stages cleave.Stages
+---@param inputs integer
+local function put_stages(put, stages, inputs)
+  local calls, used = {}, inputs
+  for i, stage in ipairs(stages) do
+    local arguments = { "x", ("vector(buffer + %d, %d)"):format(used, stage.size) }
+    for _, field in ipairs(tables.sorted_keys(stage.parameters)) do
+      local value, name = stage.parameters[field], ("stage%d_%s"):format(i, field)
+      if type(value) == "table" then
+        put_list(put, name, field, value)
+      end
+      arguments[#arguments + 1] = field ~= "inputs"
+          and (type(value) == "table" and name or text.number(value))
+        or nil
+    end
+    calls[i] = ("    x = %s(%s);\n"):format(stage.kind, table.concat(arguments, ", "))
+    calls[i] = stage.kind == "finite" and "    if (!all_finite(x))\n        return NULL;\n" or calls[i]
+    used = used + (stage.kind == "finite" and 0 or stage.size + (stage.work or 0))
+  end
+  put(("\nenum { FEATURES = %d, SCORES = %d };\n"):format(inputs, stages.size))
+  put(("static const size_t BUFFER_SIZE = %d;\n\n"):format(used))
+  put "static const double *run_stages(double *buffer)\n{\n    Vector x = vector(buffer, FEATURES);\n"
+  put(table.concat(calls), "    return x.at;\n}\n\n")
+end
+
+---@param put fun(...: string)
+---@param layout cleave.Schema
+local function put_categories(put, layout)
+  local entries = {}
+  for _, j in ipairs(source.text_columns(layout)) do
+    for code, category in ipairs(layout.categories[j]) do
+      entries[#entries + 1] = ("{%d, %d, %s},\n"):format(j - 1, code, quoted(category))
+    end
+  end
+  put("static const Category CATEGORIES[] = {\n", table.concat(entries), "{0, 0, NULL}};\n\n")
+end
+
+--- A label that is not a number is predicted as its position.
+---@param put fun(...: string)
+---@param self cleave.Model
+local function put_classes(put, self)
+  local numbers, numeric = {}, true
+  for position, label in ipairs(self.classes) do
+    numbers[position], numeric = position - 1, numeric and type(label) == "number"
+  end
+  put_array(put, "static const char *const LABELS", self.classes, quoted)
+  put_list(put, "VALUES", "values", numeric and self.classes or numbers)
+  put_list(put, "ELIGIBLE", "eligible", self.eligible)
+end
+
+---@param self cleave.Model
+---@param path string
+---@param options { prefix: string }
+function c.write(self, path, options)
+  local stages, layout = stages_of(self), self.schema
+  local function named(code)
+    return (code:gsub("PREFIX", options.prefix))
+  end
+  files.write(path, function(put)
+    put(
+      "/* A model exported by cleave ",
+      native.version,
+      ". Link with -lm. */\n",
+      named(runtime.declarations)
+    )
+    put(named(runtime.task_declarations[self.task]), "\n", runtime.opening)
+    source.put_functions(put, stages, runtime.stages)
+    put_stages(put, stages, layout.count)
+    put_categories(put, layout)
+    put_array(put, named "const char *const PREFIX_feature_names", layout.names or {}, quoted)
+    if self.classes then
+      put_classes(put, self)
+    end
+    put("\n", named(runtime.closing), named(runtime.tasks[self.task]))
+  end)
+end
+
+return c

@@ -1,0 +1,313 @@
+--- The code of an exported C file. A stage's function takes its input, the room for its result, and
+--- then its parameters in alphabetical order. PREFIX stands for the option `prefix`.
+local runtime = { stages = {}, task_declarations = {}, tasks = {} }
+local stages = runtime.stages
+
+runtime.declarations = [=[
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A row is this many doubles, in the order of training. A missing value is NAN. */
+extern const size_t PREFIX_features;
+
+/* Their names, or one NULL if they have none. */
+extern const char *const PREFIX_feature_names[];
+
+/* What to put in a row for a text in the feature at that position, from 0. NULL is missing. */
+double PREFIX_category(size_t feature, const char *text);
+
+/* A prediction fails on a missing value that the model does not fill in, or without memory. */
+]=]
+
+runtime.task_declarations.classification = [=[
+
+/* The label if all labels are numbers, else its position among the sorted labels. NAN on failure. */
+double PREFIX_predict(const double *row);
+
+/* The label as text. NULL on failure. */
+const char *PREFIX_label(const double *row);
+]=]
+
+runtime.task_declarations.regression = [=[
+
+/* The first output. NAN on failure. */
+double PREFIX_predict(const double *row);
+
+/* Writes all PREFIX_outputs of them. Gives 0 on failure. */
+extern const size_t PREFIX_outputs;
+int PREFIX_predict_all(const double *row, double *outputs);
+]=]
+
+runtime.task_declarations.outliers = [=[
+
+/* 1 for an inlier, -1 for an outlier, and NAN on failure. */
+double PREFIX_predict(const double *row);
+]=]
+
+runtime.opening = [=[
+typedef struct {
+    double *at;
+    size_t size;
+} Vector;
+
+typedef struct {
+    size_t feature;
+    int code;
+    const char *text;
+} Category;
+
+static Vector vector(double *at, size_t size)
+{
+    Vector v;
+    v.at = at;
+    v.size = size;
+    return v;
+}
+
+]=]
+
+stages.finite = [=[
+static int all_finite(Vector x)
+{
+    for (size_t j = 0; j < x.size; j++)
+        if (!isfinite(x.at[j]))
+            return 0;
+    return 1;
+}
+]=]
+
+stages.encode = [=[
+static Vector encode(Vector x, Vector y, const double *centre, const double *fill,
+                     const double *match, const double *offset, const size_t *source,
+                     const double *spread, const double *unit, const double *width)
+{
+    for (size_t k = 0; k < y.size; k++) {
+        double value = x.at[source[k] - 1];
+        if (match[k] != 0) {
+            y.at[k] = match[k] < 0 ? !isfinite(value) : value == match[k];
+            continue;
+        }
+        if (!isfinite(value) && !isnan(fill[k]))
+            value = fill[k];
+        else if (unit[k] > 0)
+            value = copysign(log(1 + fabs(value) / unit[k]), value);
+        y.at[k] = (value - centre[k]) / spread[k] * width[k] + offset[k];
+    }
+    return y;
+}
+]=]
+
+stages.normalize = [=[
+static Vector normalize(Vector x, Vector y, int norm)
+{
+    double largest = 0, total = 0;
+    for (size_t j = 0; j < x.size; j++)
+        largest = fmax(largest, fabs(x.at[j]));
+    if (largest == 0)
+        return x;
+    for (size_t j = 0; j < x.size; j++) {
+        y.at[j] = x.at[j] / largest;
+        total += norm == 2 ? y.at[j] * y.at[j] : fabs(y.at[j]);
+    }
+    for (size_t j = 0; norm != 0 && j < x.size; j++)
+        y.at[j] /= norm == 2 ? sqrt(total) : total;
+    return y;
+}
+]=]
+
+stages.products = [=[
+static Vector products(Vector x, Vector y, const size_t *factor, const size_t *parent)
+{
+    for (size_t k = 0; k < y.size; k++)
+        y.at[k] = (parent[k] ? y.at[parent[k] - 1] : 1) * x.at[factor[k] - 1];
+    return y;
+}
+]=]
+
+stages.affine = [=[
+static Vector affine(Vector x, Vector y, const double *biases, const double *weights)
+{
+    for (size_t k = 0; k < y.size; k++) {
+        double sum = 0;
+        for (size_t j = 0; j < x.size; j++)
+            sum += weights[k * x.size + j] * x.at[j];
+        y.at[k] = sum + biases[k];
+    }
+    return y;
+}
+]=]
+
+stages.relu = [=[
+static Vector relu(Vector x, Vector y)
+{
+    for (size_t j = 0; j < x.size; j++)
+        y.at[j] = x.at[j] > 0 ? x.at[j] : 0;
+    return y;
+}
+]=]
+
+stages.sigmoid = [=[
+static Vector sigmoid(Vector x, Vector y)
+{
+    for (size_t j = 0; j < x.size; j++)
+        y.at[j] = 1 / (1 + exp(-x.at[j]));
+    return y;
+}
+]=]
+
+stages.hyperbolic = [=[
+static Vector hyperbolic(Vector x, Vector y, double coef0, double scale)
+{
+    for (size_t j = 0; j < x.size; j++)
+        y.at[j] = tanh(scale * x.at[j] + coef0);
+    return y;
+}
+]=]
+
+stages.power = [=[
+static Vector power(Vector x, Vector y, double coef0, double degree, double scale)
+{
+    for (size_t j = 0; j < x.size; j++)
+        y.at[j] = pow(scale * x.at[j] + coef0, degree);
+    return y;
+}
+]=]
+
+stages.dots = [=[
+static Vector dots(Vector x, Vector y, const size_t *columns, const size_t *ends,
+                   const double *values)
+{
+    for (size_t v = 0, k = 0; v < y.size; v++)
+        for (y.at[v] = 0; k < ends[v]; k++)
+            y.at[v] += values[k] * x.at[columns[k] - 1];
+    return y;
+}
+]=]
+
+stages.gaussian = [=[
+static Vector gaussian(Vector x, Vector y, const size_t *columns, const size_t *ends, double scale,
+                       const double *values)
+{
+    for (size_t v = 0, k = 0; v < y.size; v++) {
+        double distance = 0;
+        for (size_t j = 0; j < x.size; j++) {
+            double difference = x.at[j] - (k < ends[v] && columns[k] == j + 1 ? values[k++] : 0);
+            distance += difference * difference;
+        }
+        y.at[v] = exp(-scale * distance);
+    }
+    return y;
+}
+]=]
+
+stages.duels = [=[
+static double share(Vector x, const double *coefficients, const size_t *ends, size_t owner)
+{
+    double sum = 0;
+    for (size_t v = owner ? ends[owner - 1] : 0; v < ends[owner]; v++)
+        sum += coefficients[v] * x.at[v];
+    return sum;
+}
+
+/* A value for each pair of classes, positive where it speaks for the first. */
+static Vector duels(Vector x, Vector y, size_t classes, const double *coefficients,
+                    const size_t *ends, const double *rho)
+{
+    for (size_t i = 0, pair = 0; i < classes; i++)
+        for (size_t j = i + 1; j < classes; j++, pair++)
+            y.at[pair] = share(x, coefficients + (j - 1) * x.size, ends, i) +
+                         share(x, coefficients + i * x.size, ends, j) - rho[pair];
+    return y;
+}
+]=]
+
+stages.votes = [=[
+static Vector votes(Vector x, Vector y)
+{
+    for (size_t i = 0, pair = 0; i < y.size; i++)
+        for (size_t j = i + 1; j < y.size; j++, pair++)
+            y.at[x.at[pair] > 0 ? i : j] += 1;
+    return y;
+}
+]=]
+
+runtime.closing = [=[
+const size_t PREFIX_features = FEATURES;
+
+double PREFIX_category(size_t feature, const char *text)
+{
+    if (!text)
+        return NAN;
+    for (const Category *category = CATEGORIES; category->text; category++)
+        if (category->feature == feature && strcmp(category->text, text) == 0)
+            return category->code;
+    return 0;
+}
+
+static int score(const double *row, double *scores)
+{
+    double *buffer = (double *)calloc(BUFFER_SIZE, sizeof *buffer);
+    if (!buffer)
+        return 0;
+    memcpy(buffer, row, FEATURES * sizeof *row);
+    const double *result = run_stages(buffer);
+    int scored = result != NULL;
+    if (scored)
+        memcpy(scores, result, SCORES * sizeof *scores);
+    free(buffer);
+    return scored;
+}
+
+]=]
+
+runtime.tasks.classification = [=[
+/* Counts from 1, and gives 0 on failure. */
+static size_t best_class(const double *row)
+{
+    double scores[SCORES];
+    size_t count = sizeof ELIGIBLE / sizeof *ELIGIBLE, best = ELIGIBLE[0];
+    if (!score(row, scores))
+        return 0;
+    if (SCORES == 1)
+        return count == 1 || scores[0] == 0 ? ELIGIBLE[count - 1] : scores[0] > 0 ? 2 : 1;
+    for (size_t k = 1; k < count; k++)
+        if (scores[ELIGIBLE[k] - 1] > scores[best - 1])
+            best = ELIGIBLE[k];
+    return best;
+}
+
+double PREFIX_predict(const double *row)
+{
+    size_t best = best_class(row);
+    return best ? VALUES[best - 1] : (double)NAN;
+}
+
+const char *PREFIX_label(const double *row)
+{
+    size_t best = best_class(row);
+    return best ? LABELS[best - 1] : NULL;
+}
+]=]
+
+runtime.tasks.regression = [=[
+const size_t PREFIX_outputs = SCORES;
+
+int PREFIX_predict_all(const double *row, double *outputs) { return score(row, outputs); }
+
+double PREFIX_predict(const double *row)
+{
+    double outputs[SCORES];
+    return score(row, outputs) ? outputs[0] : (double)NAN;
+}
+]=]
+
+runtime.tasks.outliers = [=[
+double PREFIX_predict(const double *row)
+{
+    double value;
+    return !score(row, &value) ? (double)NAN : value > 0 ? 1 : -1;
+}
+]=]
+
+return runtime

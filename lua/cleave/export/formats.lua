@@ -1,0 +1,7 @@
+--- The built-in exporters, registered as a user's would be.
+return {
+  libsvm = require("cleave.storage.libsvm").write,
+  liblinear = require("cleave.storage.liblinear").write,
+  lua = require("cleave.export.lua").write,
+  c = require("cleave.export.c").write,
+}

@@ -1,0 +1,73 @@
+--- `model:export`: picks a registered exporter, by name or by the file's extension.
+local api = require "cleave.api"
+local errors = require "cleave.errors"
+local formats = require "cleave.export.formats"
+local model = require "cleave.model"
+local registry = require "cleave.registry"
+local tables = require "cleave.tables"
+
+local export = {}
+
+local EXPORT = api.declare {
+  name = "model:export",
+  signature = "(path, options)",
+  summary = "Writes the model for use without cleave: as a LIBSVM or LIBLINEAR model, a Lua module or a C file.",
+  options = {
+    {
+      name = "format",
+      choices = function()
+        return registry.names "exporter"
+      end,
+      help = "By default the extension decides; .model is LIBSVM's or LIBLINEAR's, as fits the model.",
+    },
+    {
+      name = "prefix",
+      type = "string",
+      default = "model",
+      check = function(prefix)
+        return not prefix:find "^[A-Za-z][A-Za-z0-9_]*$" and "a C identifier" or nil
+      end,
+      help = "Starts the public names of a C file.",
+    },
+  },
+  example = [[
+cleave.svm():fit(cleave.datasets.iris()):export "iris.lua"
+print(dofile("iris.lua").predict { 5.1, 3.5, 1.4, 0.2 })]],
+}
+
+---@param self cleave.Model
+---@param path string
+---@return string
+local function format_for(self, path)
+  local extension = (path:match "%.([^./]+)$" or ""):lower()
+  if registry.find("exporter", extension) then
+    return extension
+  elseif extension == "model" then
+    local family = (self.family.name == "pipeline" and self --[[@as cleave.Pipeline]].model or self).family
+    return family.name:find "^linear_" and "liblinear" or "libsvm"
+  end
+  local formats_known = api.expected(EXPORT:option "format" --[[@as cleave.Option]])
+  return errors.raise(
+    "model:export: the name %s tells no format; set `format` to %s",
+    errors.show(path),
+    formats_known
+  )
+end
+
+--- A user's own exporter gets the options as they were given.
+---@param self cleave.Model
+---@param path string
+---@param options? table
+function export.export(self, path, options)
+  model.check_fitted(self)
+  api.check(EXPORT.name, { name = "the path", type = "string" }, path)
+  if type(options) ~= "table" then
+    EXPORT:resolve(options)
+  end
+  local format = EXPORT:resolve({ format = options and options.format }).format or format_for(self, path)
+  local exporter = registry.get("exporter", format)
+  options = tables.merge(options, { format = format })
+  exporter(self, path, exporter == formats[format] and EXPORT:resolve(options) or options)
+end
+
+return export
