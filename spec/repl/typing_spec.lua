@@ -19,6 +19,8 @@ describe("typing at the prompt", function()
     assert.equal('"cyclic"', terminal:enter 'cleave.perc\t{ ord\t"cy\t }.options.order')
     terminal:enter "cleave.perceptron {"
     assert.equal("7", terminal:enter "\tepo\t7 }.options.epochs")
+    terminal:enter "[["
+    assert.equal('"  x"', terminal:enter "\tx]]")
   end)
 
   it("lists the candidates", function()

@@ -47,6 +47,8 @@ static char *next_candidate(const char *word, int index)
 {
     (void)word;
     lua_State *L = reading.L;
+    if (index == 0 && rl_point == 0) /* where Readline looks for no word */
+        find_word();
     if (!lua_istable(L, CANDIDATES))
         return NULL;
     char *copy =
@@ -167,6 +169,7 @@ int terminal_open(lua_State *L)
     rl_readline_name = "cleave";
     rl_completion_word_break_hook = find_word;
     rl_completion_entry_function = next_candidate;
+    rl_basic_quote_characters = ""; /* the candidates close their own quotes */
     rl_persistent_signal_handlers = 1; /* for resizing and Ctrl-Z between keys */
     rl_change_environment = 0;
     luaL_newlib(L, FUNCTIONS);

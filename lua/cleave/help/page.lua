@@ -50,13 +50,14 @@ end
 local function option_entry(option)
   local default = page.default(option)
   local name = option.name .. (default and " = " .. default or option.required and " (required)" or "")
-  local meaning = ("%s Takes %s."):format(option.help or "", api.expected(option))
+  local obvious = option.type == "any" or option.type == "boolean" and default and not option.choices
+  local meaning = (option.help or "") .. (obvious and "" or (" Takes %s."):format(api.expected(option)))
   local column = 24
   local body = page.paragraph(meaning, column)
   if text.width(name) + 4 > column then
     return "  " .. name .. "\n" .. body
   end
-  return text.pad("  " .. name, column) .. body:sub(column + 1)
+  return meaning == "" and "  " .. name or text.pad("  " .. name, column) .. body:sub(column + 1)
 end
 
 --- One line for each declaration: its name and the start of its summary.

@@ -55,6 +55,8 @@ function Printer:atom(value, width)
     plain = quoted(value, width)
   elseif type(value) == "number" and value ~= value then
     plain = "nan"
+  elseif type(value) == "function" then
+    plain = "<function>"
   elseif is_plain_table(value) then
     plain = self.open[value] and "<cycle>" or next(value) == nil and "{}" or "{…}"
   else
@@ -247,7 +249,8 @@ local function result(value, screen)
   elseif ROLES[type(value)] then
     return printer(screen.paint):atom(value, screen.width * screen.height).text
   end
-  return tostring(value)
+  local declaration = type(value) == "function" and require("cleave.help.catalog").of(value)
+  return declaration and "function: " .. require("cleave.help.page").heading(declaration) or tostring(value)
 end
 
 --- A statement's results, side by side if each takes one line.
