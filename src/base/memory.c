@@ -82,6 +82,22 @@ void *memory_resize(void *block, size_t count, size_t size)
     return may_allocate(bytes) ? realloc(block, bytes) : NULL;
 }
 
+void *workspace_reserve(Workspace *workspace, size_t count, size_t size)
+{
+    if (!workspace->data || size_product(count, size) > workspace->bytes) {
+        free(workspace->data);
+        workspace->data = memory_new(count, size);
+        workspace->bytes = workspace->data ? count * size : 0;
+    }
+    return workspace->data;
+}
+
+void workspace_release(Workspace *workspace)
+{
+    free(workspace->data);
+    *workspace = (Workspace){0};
+}
+
 typedef struct ArenaBlock {
     struct ArenaBlock *previous;
     _Alignas(CACHE_LINE) char payload[];

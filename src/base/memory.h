@@ -20,6 +20,16 @@ void *memory_resize(void *block, size_t count, size_t size);
 long memory_fail_at(long nth);
 #endif
 
+/* A block that is reused, and only grows. Start from {0}. */
+typedef struct Workspace {
+    void *data;
+    size_t bytes;
+} Workspace;
+
+/* Gives at least that much room, or NULL. Growing loses the contents. */
+void *workspace_reserve(Workspace *workspace, size_t count, size_t size);
+void workspace_release(Workspace *workspace);
+
 /* Blocks that are released together. Start from {0}, take all you need, then test `failed` once. */
 typedef struct Arena {
     struct ArenaBlock *last;

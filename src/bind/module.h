@@ -7,6 +7,7 @@
 void open_runtime(lua_State *L);
 void open_random(lua_State *L);
 void open_scores(lua_State *L);
+void open_kernel(lua_State *L);
 void open_digest(lua_State *L);
 __attribute__((weak)) void open_text(lua_State *L);
 __attribute__((weak)) void open_matrix(lua_State *L);

@@ -65,6 +65,13 @@ INLINE Doubles doubles_widen(const float *from)
 #endif
 }
 
+/* From position `at` of an array of doubles if `wide`, and otherwise of floats. */
+INLINE Doubles doubles_read(const void *array, size_t at, bool wide)
+{
+    return wide ? doubles_load((const double *)array + at)
+                : doubles_widen((const float *)array + at);
+}
+
 /* Writes DOUBLE_LANES floats. */
 INLINE void doubles_narrow(float *to, Doubles value)
 {
@@ -91,6 +98,20 @@ INLINE Doubles doubles_fma(Doubles a, Doubles b, Doubles c)
     return vfmaq_f64(c, a, b);
 #else
     return a * b + c;
+#endif
+}
+
+/* Each lane of a and b holds two 16-bit integers: c plus both their products. */
+INLINE Ints short_pairs_fma(Ints a, Ints b, Ints c)
+{
+#if defined(X86) && SIMD_BYTES == 64
+    return c + (Ints)_mm512_madd_epi16((__m512i)a, (__m512i)b);
+#elif defined(X86)
+    return c + (Ints)_mm256_madd_epi16((__m256i)a, (__m256i)b);
+#else
+    Ints low_a = ((a & 0xffff) ^ 0x8000) - 0x8000;
+    Ints low_b = ((b & 0xffff) ^ 0x8000) - 0x8000;
+    return c + low_a * low_b + (a >> 16) * (b >> 16);
 #endif
 }
 

@@ -1,0 +1,116 @@
+--- Kernel options and tables of kernel values, for every model that takes a kernel.
+local errors = require "cleave.errors"
+local kernels = require "cleave.models.kernels"
+local matrix = require "cleave.data.matrix"
+local native = require "cleave.native"
+local registry = require "cleave.registry"
+local tables = require "cleave.tables"
+
+local gram = {}
+
+---@type cleave.Option[]
+gram.options = {
+  {
+    name = "gamma",
+    type = "number",
+    above = 0,
+    choices = { "scale", "auto" },
+    default = "scale",
+    help = 'The kernel\'s scale: "scale" is 1 / (features * variance), and "auto" is 1 / features.',
+  },
+  {
+    name = "degree",
+    type = "integer",
+    min = 0,
+    max = native.max_degree,
+    default = 3,
+    help = "The power of the poly kernel.",
+  },
+  { name = "coef0", type = "number", default = 0, help = "The constant in the poly and sigmoid kernels." },
+}
+
+---@param default? string
+---@param extra? string One more choice.
+---@return cleave.Option
+function gram.kernel_option(default, extra)
+  return {
+    name = "kernel",
+    type = "function",
+    choices = function()
+      local names = registry.names "kernel"
+      names[#names + 1] = extra
+      return names
+    end,
+    default = default,
+    help = "A kernel's name, or a Lua function of two rows.",
+  }
+end
+
+--- Whether C computes the kernel. A user's own may have replaced a built-in one.
+---@param kernel any
+---@return boolean
+function gram.is_native(kernel)
+  return kernels[kernel] ~= nil and registry.find("kernel", kernel) == kernels[kernel]
+end
+
+--- Makes `options.gamma` a number.
+---@param options table
+---@param x cleave.Matrix
+function gram.resolve(options, x)
+  if type(options.gamma) == "string" then
+    local variance = options.gamma == "scale" and native.cell_variance(x) or 1
+    local gamma = 1 / (x.cols * variance)
+    options.gamma = gamma > 0 and gamma < math.huge and gamma or 1.0
+  end
+end
+
+---@param x cleave.Matrix
+---@param width integer
+---@return number[][]
+local function padded_rows(x, width)
+  local rows = x:totable()
+  for _, row in ipairs(rows) do
+    for j = #row + 1, width do
+      row[j] = 0.0
+    end
+  end
+  return rows
+end
+
+--- Every row of `a` against every row of `b`, in double precision.
+---@param options table
+---@param a cleave.Matrix
+---@param b cleave.Matrix
+---@return cleave.Matrix
+function gram.between(options, a, b)
+  local kernel = options.kernel
+  if gram.is_native(kernel) then
+    return native.kernel_table(options, a, b)
+  end
+  kernel = type(kernel) == "function" and kernel or registry.get("kernel", kernel)
+  local result, width, settings =
+    matrix.matrix(a.rows, b.rows), math.max(a.cols, b.cols), tables.merge(options)
+  local symmetric, set = rawequal(a, b), result.set
+  local left = padded_rows(a, width)
+  local right = symmetric and left or padded_rows(b, width)
+  for i, row in ipairs(left) do
+    for j = 1, symmetric and i or #right do
+      local value = kernel(row, right[j], settings)
+      if type(value) ~= "number" or value - value ~= 0 then
+        errors.raise(
+          "the kernel gave %s for rows %d and %d; it must give a finite number",
+          errors.show(value),
+          i,
+          j
+        )
+      end
+      set(result, i, j, value)
+      if symmetric then
+        set(result, j, i, value)
+      end
+    end
+  end
+  return result
+end
+
+return gram

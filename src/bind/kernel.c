@@ -1,0 +1,50 @@
+#include "bind/kernel.h"
+
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
+#include "bind/module.h"
+#include "models/kernel/table.h"
+
+enum { MAX_DEGREE = 100 };
+
+Kernel check_kernel(lua_State *L, int table)
+{
+    static const char *const KINDS[] = {"linear", "poly", "rbf", "sigmoid", "precomputed", NULL};
+    luaL_checktype(L, table, LUA_TTABLE);
+    size_t degree = field_count(L, table, "degree");
+    if (degree > MAX_DEGREE)
+        raise_error(L, "the degree must be at most %d", MAX_DEGREE);
+    return (Kernel){
+        .kind = (KernelKind)field_choice(L, table, "kernel", KINDS),
+        .degree = (int)degree,
+        .gamma = field_number(L, table, "gamma"),
+        .coef0 = field_number(L, table, "coef0"),
+    };
+}
+
+static int native_kernel_table(lua_State *L)
+{
+    Kernel kernel = check_kernel(L, 1);
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, kernel_table(result, &kernel, check_matrix(L, 2), check_matrix(L, 3)));
+    return 1;
+}
+
+static int native_cell_variance(lua_State *L)
+{
+    lua_pushnumber(L, cell_variance(check_matrix(L, 1)));
+    return 1;
+}
+
+static const luaL_Reg FUNCTIONS[] = {
+    {"kernel_table", native_kernel_table},
+    {"cell_variance", native_cell_variance},
+    {NULL, NULL},
+};
+
+void open_kernel(lua_State *L)
+{
+    luaL_setfuncs(L, FUNCTIONS, 0);
+    set_integer(L, "max_degree", MAX_DEGREE);
+}

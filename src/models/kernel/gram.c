@@ -1,0 +1,182 @@
+#include "models/kernel/gram.h"
+
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+enum { PANEL_CACHE_BYTES = 256 << 10, FUNCTION_COST = 16, RARE_ENTRY_COST = 4 };
+
+static bool uses_tile(const Gram *gram) { return gram->points && !gram->products; }
+
+double gram_cost(const Gram *gram)
+{
+    if (!uses_tile(gram))
+        return FUNCTION_COST;
+    const Points *points = gram->points;
+    double rare = (double)matrix_entries(&points->rare) / (double)size_max(points->count, 1);
+    double cost = FUNCTION_COST + (double)points->depth + RARE_ENTRY_COST * rare;
+    return points->format == FORMAT_DOUBLE ? 3 * cost : cost;
+}
+
+size_t gram_stretch(const Gram *gram)
+{
+    size_t column_bytes =
+        uses_tile(gram) ? gram->points->depth * format_size(gram_format(gram)) : 0;
+    size_t fitting = PANEL_CACHE_BYTES / (column_bytes + 1) / GRAM_ALIGNMENT * GRAM_ALIGNMENT;
+    return size_min(size_max(fitting, GRAM_ALIGNMENT), MAX_STRETCH);
+}
+
+double gram_error(const Gram *gram, uint32_t id)
+{
+    double unit = gram_format(gram) == FORMAT_DOUBLE ? DBL_EPSILON / 2 : FLT_EPSILON / 2;
+    if (!gram->points)
+        return unit * fabs(gram->table[id * (gram->row_step + gram->column_step)]);
+    return unit * points_error_scale(gram->points, &gram->kernel, id);
+}
+
+Status batch_load(Batch *batch, const Gram *gram, const uint32_t *ids, size_t count)
+{
+    const Points *points = gram->points;
+    batch->count = count;
+    for (size_t i = 0; i < count; i++) {
+        batch->ids[i] = ids[i];
+        batch->norms[i] = points ? points->norms[ids[i]] : 0;
+    }
+    if (!uses_tile(gram))
+        return STATUS_OK;
+    size_t bytes = points->stride * format_size(points->format);
+    char *words = workspace_reserve(&batch->words, count, bytes);
+    if (!words)
+        return STATUS_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        memcpy(words + i * bytes, points->words + ids[i] * bytes, bytes);
+    return inverted_build(&batch->rare, &points->rare, ids, count);
+}
+
+void batch_release(Batch *batch)
+{
+    workspace_release(&batch->words);
+    workspace_release(&batch->rare.space);
+}
+
+/* Transposes up to `width` rows into one panel. `size` is a constant, so each copy is one move. */
+static inline void pack_panel(char *panel, size_t width, const Points *points, const uint32_t *ids,
+                              size_t count, size_t size)
+{
+    enum { DEPTH_BLOCK = 128 }; /* this much of the panel stays in the first cache */
+    size_t depth = points->depth;
+    if (count < width)
+        memset(panel, 0, width * depth * size);
+    for (size_t start = 0; start < depth; start += DEPTH_BLOCK) {
+        size_t end = size_min(start + DEPTH_BLOCK, depth);
+        for (size_t j = 0; j < count; j++) {
+            const char *row = points->words + ids[j] * points->stride * size;
+#pragma GCC unroll 4
+            for (size_t k = start; k < end; k++)
+                memcpy(panel + (k * width + j) * size, row + k * size, size);
+        }
+    }
+}
+
+static Status pack_panels(Columns *columns, const Points *points, size_t padded)
+{
+    size_t size = format_size(points->format);
+    size_t width = gram_kernels()->formats[points->format].panel_width;
+    char *panels = workspace_reserve(&columns->panels, padded, points->depth * size);
+    if (!panels)
+        return STATUS_NO_MEMORY;
+#pragma omp parallel for num_threads(threads_for((double)(padded * points->depth)))
+    for (size_t first = 0; first < padded; first += width) {
+        size_t present = size_min(first, columns->count);
+        size_t count = size_min(width, columns->count - present);
+        char *panel = panels + first * points->depth * size;
+        if (size == sizeof(double))
+            pack_panel(panel, width, points, columns->ids + present, count, sizeof(double));
+        else
+            pack_panel(panel, width, points, columns->ids + present, count, sizeof(float));
+    }
+    return STATUS_OK;
+}
+
+Status columns_load(Columns *columns, const Gram *gram, const uint32_t *ids, size_t count)
+{
+    const Points *points = gram->points;
+    size_t padded = round_up(count, GRAM_ALIGNMENT);
+    columns->ids = ids;
+    columns->count = count;
+    if (!points)
+        return STATUS_OK;
+    void *norms = workspace_reserve(&columns->norms, padded, format_size(points->format));
+    if (!norms)
+        return STATUS_NO_MEMORY;
+    for (size_t j = 0; j < padded; j++) {
+        double norm = j < count ? points->norms[ids[j]] : 0;
+        if (points->format == FORMAT_DOUBLE)
+            ((double *)norms)[j] = norm;
+        else
+            ((float *)norms)[j] = (float)norm;
+    }
+    return uses_tile(gram) ? pack_panels(columns, points, padded) : STATUS_OK;
+}
+
+void columns_release(Columns *columns)
+{
+    workspace_release(&columns->panels);
+    workspace_release(&columns->norms);
+}
+
+static void look_up(const Gram *gram, uint32_t id, const uint32_t *ids, size_t count, size_t width,
+                    void *out)
+{
+    size_t size = format_size(gram_format(gram));
+    if (gram->products) {
+        const float *row = gram->products->values + id * gram->products->stride;
+        for (size_t j = 0; j < count; j++)
+            ((float *)out)[j] = row[ids[j]];
+    } else {
+        const double *row = gram->table + id * gram->row_step;
+        for (size_t j = 0; j < count; j++)
+            ((double *)out)[j] = row[ids[j] * gram->column_step];
+    }
+    memset((char *)out + count * size, 0, (width - count) * size);
+}
+
+void gram_fill(const Gram *gram, const Batch *batch, const Columns *columns, size_t first,
+               size_t width, void *const *out)
+{
+    const Points *points = gram->points;
+    const uint32_t *ids = columns->ids + first;
+    size_t count = size_min(width, columns->count - first);
+    for (size_t i = 0; !uses_tile(gram) && i < batch->count; i++)
+        look_up(gram, batch->ids[i], ids, count, width, out[i]);
+    if (!points)
+        return;
+
+    const FormatKernels *kernels = &gram_kernels()->formats[points->format];
+    size_t size = format_size(points->format);
+    GramBlock block = {
+        .kernel = gram->kernel,
+        .rows = batch->count,
+        .width = width,
+        .depth = points->depth,
+        .row_words = batch->words.data,
+        .row_stride = points->stride,
+        .row_norms = batch->norms,
+        .column_norms = (const char *)columns->norms.data + first * size,
+        .unit = (float)(points->step * points->step),
+        .finished = uses_tile(gram) && batch->rare.entries == 0,
+        .out = out,
+    };
+    if (uses_tile(gram)) {
+        block.panels = (const char *)columns->panels.data + first * points->depth * size;
+        kernels->multiply(&block);
+        for (size_t j = 0; !block.finished && j < count; j++)
+            inverted_add_products(&batch->rare, matrix_row(&points->rare, ids[j]), out, j,
+                                  points->format == FORMAT_DOUBLE);
+    }
+    if (!block.finished)
+        kernels->finish(&block, 0, batch->count);
+}

@@ -1,0 +1,26 @@
+/* An inverted index over a few sparse rows: for a column, the rows that use it. Its size follows
+ * their non-zeros, however high the column numbers go. */
+#ifndef CLEAVE_MODELS_KERNEL_INVERTED_H
+#define CLEAVE_MODELS_KERNEL_INVERTED_H
+
+#include "base/memory.h"
+#include "data/matrix.h"
+
+/* Start from {0}. Building again reuses the memory. */
+typedef struct InvertedIndex {
+    size_t entries;
+    int bits; /* of the hash table's size */
+    struct Bucket *buckets;
+    struct Posting *postings;
+    Workspace space;
+} InvertedIndex;
+
+Status inverted_build(InvertedIndex *index, const Matrix *sparse, const uint32_t *rows,
+                      size_t count);
+
+/* Adds the dot product of `row` with each indexed row i to out[i][at], a double if `wide` and
+ * otherwise a float. */
+void inverted_add_products(const InvertedIndex *index, Row row, void *const *out, size_t at,
+                           bool wide);
+
+#endif

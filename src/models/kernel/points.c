@@ -1,0 +1,125 @@
+#include "models/kernel/points.h"
+
+#include "base/interrupt.h"
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <math.h>
+#include <omp.h>
+#include <string.h>
+
+static bool reserve_rows(Points *points, const Encoding *encoding, const Matrix *x,
+                         const uint32_t *rows)
+{
+    size_t count = points->count;
+    points->words =
+        workspace_reserve(&points->word_space, count, points->stride * format_size(points->format));
+    points->norms =
+        workspace_reserve(&points->row_space, count + 1, sizeof(double) + sizeof(size_t));
+    if (!points->words || !points->norms)
+        return false;
+
+    size_t *start = (size_t *)(points->norms + count);
+    bool all_frequent = !encoding->columns && x->cols <= encoding->width;
+    start[0] = 0;
+    for (size_t i = 0; i < count; i++) {
+        Row row = matrix_row(x, rows ? rows[i] : i);
+        start[i + 1] =
+            start[i] + (all_frequent ? 0 : encoding_split(encoding, row, NULL, NULL, NULL));
+    }
+    double *values =
+        workspace_reserve(&points->rare_space, start[count], sizeof(double) + sizeof(uint32_t));
+    if (values)
+        points->rare = (Matrix){count, x->cols, values, start, (uint32_t *)(values + start[count])};
+    return values != NULL;
+}
+
+/* Returns whether the format holds the row. */
+static bool encode_row(Points *points, const Encoding *encoding, KernelKind kind, size_t i, Row row,
+                       double *frequent)
+{
+    size_t bytes = points->stride * format_size(points->format);
+    size_t start = points->rare.row_start[i];
+    double *rare = points->rare.values + start;
+    size_t rare_count = encoding_split(encoding, row, frequent, rare, points->rare.columns + start);
+    double norm = gram_kernels()->formats[points->format].encode(
+        points->words + i * bytes, frequent, encoding->centre, encoding->padded, encoding->step);
+    if (points->format == FORMAT_DOUBLE && kind == KERNEL_RBF)
+        norm = 0; /* the tile takes differences */
+    for (size_t k = 0; k < rare_count; k++)
+        norm += rare[k] * rare[k];
+    bool fits = points->format == FORMAT_DOUBLE || norm < 1e30;
+    points->norms[i] = fits ? norm : NAN;
+    if (!fits)
+        memset(points->words + i * bytes, 0, bytes);
+    return fits;
+}
+
+Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
+                     const Matrix *x, const uint32_t *rows, size_t count)
+{
+    size_t per_word = format == FORMAT_SHORT ? 2 : 1;
+    points->format = format;
+    points->count = count;
+    points->depth = divide_up(encoding->width, per_word);
+    points->stride = encoding->padded / per_word;
+    points->step = encoding->step;
+    int threads = threads_for((double)count * (double)encoding->padded);
+    size_t scratch_stride = encoding->padded + 16; /* threads share no cache line */
+    double *scratch =
+        workspace_reserve(&points->scratch, threads * scratch_stride, sizeof *scratch);
+    if (!scratch || !reserve_rows(points, encoding, x, rows))
+        return STATUS_NO_MEMORY;
+
+    size_t misfits = 0;
+    bool may_stop = count * encoding->padded > 1000000;
+#pragma omp parallel for num_threads(threads) reduction(+ : misfits)
+    for (size_t i = 0; i < count; i++) {
+        if (!may_stop || !interrupt_pending())
+            misfits += !encode_row(points, encoding, kind, i, matrix_row(x, rows ? rows[i] : i),
+                                   scratch + omp_get_thread_num() * scratch_stride);
+    }
+    points->misfits = misfits;
+    return may_stop && interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+}
+
+Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,
+                             const Matrix *x)
+{
+    /* A few rows are enough to refute most guesses of a step. */
+    size_t trials[] = {size_min(x->rows, 16), x->rows};
+    bool whole = encoding->step > 0;
+    for (size_t trial = 0; whole && trial < COUNT_OF(trials); trial++) {
+        Status status = points_encode(points, encoding, kind, FORMAT_SHORT, x, NULL, trials[trial]);
+        if (status != STATUS_OK)
+            return status;
+        whole = points->misfits == 0;
+    }
+    return whole ? STATUS_OK
+                 : points_encode(points, encoding, kind, FORMAT_FLOAT, x, NULL, x->rows);
+}
+
+double points_error_scale(const Points *points, const Kernel *kernel, size_t i)
+{
+    /* Integer sums are exact; the errors of a floating sum add up like a random walk. */
+    double growth = points->format == FORMAT_SHORT ? 1 : 1 + sqrt((double)points->depth) / 8;
+    double norm = points->norms[i];
+    switch (kernel->kind) {
+    case KERNEL_LINEAR:
+        return growth * norm;
+    case KERNEL_POLY:
+        return growth * kernel->degree *
+               pow(kernel->gamma * norm + fabs(kernel->coef0), kernel->degree);
+    default:
+        return 1 + growth * kernel->gamma * norm;
+    }
+}
+
+void points_release(Points *points)
+{
+    workspace_release(&points->word_space);
+    workspace_release(&points->row_space);
+    workspace_release(&points->rare_space);
+    workspace_release(&points->scratch);
+    *points = (Points){0};
+}

@@ -1,0 +1,42 @@
+/* Rows encoded for the tile: the frequent columns as words, and the rare ones sparse. */
+#ifndef CLEAVE_MODELS_KERNEL_POINTS_H
+#define CLEAVE_MODELS_KERNEL_POINTS_H
+
+#include "models/kernel/encoding.h"
+#include "simd/gram.h"
+
+/* Start from {0}. Encoding again reuses the memory. */
+typedef struct Points {
+    Format format;
+    size_t count;
+    size_t depth, stride; /* words that a row uses, and occupies */
+    double step;
+    char *words;
+    double *norms;  /* as GramBlock wants them; NaN where the format could not hold the row */
+    size_t misfits; /* how many such rows; they are all zero */
+    Matrix rare;    /* a view of the workspaces */
+    Workspace word_space, row_space, rare_space, scratch;
+} Points;
+
+/* The size of a word, and of a kernel value. */
+static inline size_t format_size(Format format)
+{
+    return format == FORMAT_DOUBLE ? sizeof(double) : sizeof(float);
+}
+
+/* Encodes the listed rows of x (NULL: the first `count`). */
+Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
+                     const Matrix *x, const uint32_t *rows, size_t count);
+
+/* Encodes all of x in the fastest format that holds it. If not even floats do, some rows are
+ * misfits. */
+Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,
+                             const Matrix *x);
+
+/* About how large the rounding error of row i's kernel values is, in units of the last place of 1.
+ */
+double points_error_scale(const Points *points, const Kernel *kernel, size_t i);
+
+void points_release(Points *points);
+
+#endif

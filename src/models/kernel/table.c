@@ -1,0 +1,106 @@
+#include "models/kernel/table.h"
+
+#include "base/interrupt.h"
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static void fill_batch(char *values, size_t stride, const Gram *gram, const Batch *batch,
+                       const Columns *columns)
+{
+    size_t size = format_size(gram_format(gram));
+    size_t padded = round_up(columns->count, GRAM_ALIGNMENT);
+    size_t stretch = gram_stretch(gram);
+    double work = gram_cost(gram) * (double)(batch->count * padded);
+#pragma omp parallel for num_threads(threads_for(work))
+    for (size_t first = 0; first < padded; first += stretch) {
+        void *out[BATCH_ROWS];
+        for (size_t i = 0; i < batch->count; i++)
+            out[i] = values + (batch->ids[i] * stride + first) * size;
+        gram_fill(gram, batch, columns, first, size_min(stretch, padded - first), out);
+    }
+}
+
+/* `stride` is the count of columns, rounded up to GRAM_ALIGNMENT. */
+static Status fill_table(void *values, size_t stride, const Gram *rows, const Gram *others)
+{
+    size_t count = size_max(rows->points->count, others->points->count);
+    uint32_t *ids = memory_new(count, sizeof *ids);
+    if (!ids)
+        return STATUS_NO_MEMORY;
+    for (size_t i = 0; i < count; i++)
+        ids[i] = (uint32_t)i;
+    Batch batch = {0};
+    Columns columns = {0};
+    Status status = columns_load(&columns, others, ids, others->points->count);
+    for (size_t i = 0; status == STATUS_OK && i < rows->points->count; i += BATCH_ROWS) {
+        size_t left = size_min(BATCH_ROWS, rows->points->count - i);
+        status = interrupt_pending() ? STATUS_INTERRUPTED : batch_load(&batch, rows, ids + i, left);
+        if (status == STATUS_OK)
+            fill_batch(values, stride, others, &batch, &columns);
+    }
+    batch_release(&batch);
+    columns_release(&columns);
+    free(ids);
+    return status;
+}
+
+Status kernel_table(Matrix *result, const Kernel *kernel, const Matrix *a, const Matrix *b)
+{
+    Encoding encoding = {0};
+    Points rows = {0};
+    Points columns = {0};
+    size_t stride = round_up(b->rows, GRAM_ALIGNMENT);
+    Status status = encoding_choose(&encoding, b, false);
+    if (status == STATUS_OK)
+        status = points_encode(&rows, &encoding, kernel->kind, FORMAT_DOUBLE, a, NULL, a->rows);
+    if (status == STATUS_OK)
+        status = points_encode(&columns, &encoding, kernel->kind, FORMAT_DOUBLE, b, NULL, b->rows);
+    if (status == STATUS_OK)
+        status = matrix_init_dense(result, a->rows, stride);
+    if (status == STATUS_OK)
+        status = fill_table(result->values, stride, &(Gram){.kernel = *kernel, .points = &rows},
+                            &(Gram){.kernel = *kernel, .points = &columns});
+    if (status == STATUS_OK) {
+        result->cols = b->rows;
+        for (size_t i = 1; i < a->rows; i++)
+            memmove(result->values + i * b->rows, result->values + i * stride,
+                    b->rows * sizeof(double));
+    } else {
+        matrix_release(result);
+    }
+    points_release(&rows);
+    points_release(&columns);
+    encoding_release(&encoding);
+    return status;
+}
+
+Status products_compute(Products *products, const Points *points)
+{
+    Gram gram = {.kernel.kind = KERNEL_LINEAR, .points = points};
+    products->stride = round_up(points->count, GRAM_ALIGNMENT);
+    products->values = memory_new(size_product(points->count, products->stride), sizeof(float));
+    return products->values ? fill_table(products->values, products->stride, &gram, &gram)
+                            : STATUS_NO_MEMORY;
+}
+
+/* Zeros are counted apart, so that storing them or not gives the same bits. */
+double cell_variance(const Matrix *x)
+{
+    double cells = (double)x->rows * (double)x->cols;
+    size_t entries = matrix_entries(x);
+    double sum = 0;
+    for (size_t k = 0; k < entries; k++)
+        sum += x->values[k];
+    double mean = sum / cells;
+    double squares = 0;
+    size_t nonzeros = 0;
+    for (size_t k = 0; k < entries; k++) {
+        double deviation = (x->values[k] - mean) * (x->values[k] != 0);
+        squares += deviation * deviation;
+        nonzeros += x->values[k] != 0;
+    }
+    return (squares + (cells - (double)nonzeros) * mean * mean) / cells;
+}

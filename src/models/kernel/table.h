@@ -1,0 +1,16 @@
+/* Whole tables of kernel values, for those who want them all. */
+#ifndef CLEAVE_MODELS_KERNEL_TABLE_H
+#define CLEAVE_MODELS_KERNEL_TABLE_H
+
+#include "models/kernel/gram.h"
+
+/* Every row of a against every row of b, in double precision. */
+Status kernel_table(Matrix *result, const Kernel *kernel, const Matrix *a, const Matrix *b);
+
+/* For points that are not in double precision. Release `values` with free(). */
+Status products_compute(Products *products, const Points *points);
+
+/* The variance of all of x's cells, zeros included, which gamma = "scale" divides by. */
+double cell_variance(const Matrix *x);
+
+#endif

@@ -1,0 +1,77 @@
+/* Vector code for kernel matrices: encoding rows, the fused tile, and weighted sums of rows. */
+#ifndef CLEAVE_SIMD_GRAM_H
+#define CLEAVE_SIMD_GRAM_H
+
+#include "simd/isa.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Every width passed here is a multiple of this, which every panel width divides. */
+enum { GRAM_ALIGNMENT = 32 };
+
+typedef enum KernelKind {
+    KERNEL_LINEAR,
+    KERNEL_POLY,
+    KERNEL_RBF,
+    KERNEL_SIGMOID,
+    KERNEL_PRECOMPUTED,
+} KernelKind;
+
+typedef struct Kernel {
+    KernelKind kind;
+    int degree;
+    double gamma, coef0;
+} Kernel;
+
+/* How features are held. Kernel values are doubles for FORMAT_DOUBLE, and otherwise floats. */
+typedef enum Format {
+    FORMAT_SHORT, /* whole multiples of one step, two to a 32-bit word: twice the speed of floats */
+    FORMAT_FLOAT,
+    FORMAT_DOUBLE,
+    FORMAT_COUNT,
+} Format;
+
+/* Some rows against some columns. A row's product with a column is their dot product, so that their
+ * squared distance is both norms less twice the product. In double precision an RBF kernel takes
+ * minus half the squared distance as the product instead, which cannot cancel. */
+typedef struct GramBlock {
+    Kernel kernel;
+    size_t rows, width, depth; /* depth counts words */
+    const void *row_words;
+    size_t row_stride; /* in words */
+    const double *row_norms;
+    const void *panels; /* each holds one word of its columns, then the next word, and so on */
+    const void *column_norms;
+    float unit;       /* the square of FORMAT_SHORT's step */
+    bool finished;    /* whether `multiply` goes on to turn products into kernel values */
+    void *const *out; /* for each row */
+} GramBlock;
+
+typedef struct FormatKernels {
+    size_t panel_width;
+
+    /* Writes values - centre, and returns its squared norm, or NaN if the format cannot hold it.
+     * `count` is a multiple of 8. Only FORMAT_SHORT reads `step`. */
+    double (*encode)(void *words, const double *values, const double *centre, size_t count,
+                     double step);
+
+    void (*multiply)(const GramBlock *block);
+
+    /* Turns the products in rows first..last - 1 of `out` into kernel values. */
+    void (*finish)(const GramBlock *block, size_t first, size_t last);
+
+    /* sums += weights[i] * rows[i], for each i in order. */
+    void (*accumulate)(double *sums, size_t width, void *const *rows, const double *weights,
+                       size_t count);
+} FormatKernels;
+
+typedef struct GramKernels {
+    bool shorts_pay; /* whether this instruction set multiplies them faster than floats */
+    FormatKernels formats[FORMAT_COUNT];
+} GramKernels;
+
+DECLARE_KERNELS(GramKernels, gram_kernels)
+
+#endif

@@ -1,0 +1,91 @@
+#include "simd/smo.h"
+
+#include "simd/vector.h"
+
+#include <math.h>
+
+/* The lowest value that each lane has seen, and where that vector began. */
+typedef struct Lowest {
+    Doubles value, start;
+} Lowest;
+
+INLINE void lowest_see(Lowest *lowest, Doubles value, Doubles start)
+{
+    lowest->start = doubles_select(value < lowest->value, start, lowest->start);
+    lowest->value = doubles_min(value, lowest->value);
+}
+
+INLINE double least_lane(Doubles values)
+{
+    double least = values[0];
+    UNROLL
+    for (int lane = 1; lane < DOUBLE_LANES; lane++)
+        least = values[lane] < least ? values[lane] : least;
+    return least;
+}
+
+INLINE Pick lowest_pick(Lowest lowest)
+{
+    static const double LANES[] = {0, 1, 2, 3, 4, 5, 6, 7};
+    double least = least_lane(lowest.value);
+    Doubles indexes = doubles_select(lowest.value == least, lowest.start + doubles_load(LANES),
+                                     doubles_all(INFINITY));
+    return (Pick){(size_t)(int64_t)least_lane(indexes), least};
+}
+
+static Slopes slopes(const SmoScan *scan)
+{
+    Doubles lowest = doubles_all(INFINITY);
+    Doubles highest = doubles_all(-INFINITY);
+    for (size_t j = 0; j < scan->count; j += DOUBLE_LANES) {
+        Doubles gradient = doubles_load(scan->gradient + j);
+        lowest = doubles_min(gradient + doubles_load(scan->rise + j), lowest);
+        highest = doubles_max(gradient + doubles_load(scan->fall + j), highest);
+    }
+    return (Slopes){least_lane(lowest), -least_lane(-highest)};
+}
+
+INLINE Pick step_as(SmoScan scan, const void *risen, const void *fallen, double step, bool wide)
+{
+    Lowest lowest = {doubles_all(INFINITY), {0}};
+    Doubles start = {0};
+    for (size_t j = 0; j < scan.count; j += DOUBLE_LANES, start += (double)DOUBLE_LANES) {
+        Doubles direction = doubles_read(risen, j, wide) - doubles_read(fallen, j, wide);
+        Doubles gradient =
+            doubles_fma(doubles_all(step), direction, doubles_load(scan.gradient + j));
+        doubles_store(scan.gradient + j, gradient);
+        lowest_see(&lowest, gradient + doubles_load(scan.rise + j), start);
+    }
+    return lowest_pick(lowest);
+}
+
+static Pick step(const SmoScan *scan, const void *risen, const void *fallen, double length)
+{
+    return scan->wide ? step_as(*scan, risen, fallen, length, true)
+                      : step_as(*scan, risen, fallen, length, false);
+}
+
+INLINE Pick partner_as(SmoScan scan, Pick first, const void *row, bool wide)
+{
+    const Doubles own_diagonal = doubles_all(scan.diagonal[first.index]);
+    Lowest change = {doubles_all(INFINITY), {0}}; /* of the objective, doubled */
+    Doubles highest = doubles_all(-INFINITY);
+    Doubles start = {0};
+    for (size_t j = 0; j < scan.count; j += DOUBLE_LANES, start += (double)DOUBLE_LANES) {
+        Doubles slope = doubles_load(scan.gradient + j) + doubles_load(scan.fall + j);
+        highest = doubles_max(slope, highest);
+        Doubles excess = doubles_max(slope - first.slope, (Doubles){0});
+        Doubles bend = doubles_fma(doubles_read(row, j, wide), doubles_all(2),
+                                   -own_diagonal - doubles_load(scan.diagonal + j));
+        bend = doubles_min(bend, doubles_all(-SMO_LEAST_CURVATURE));
+        lowest_see(&change, excess * excess / bend, start);
+    }
+    return (Pick){lowest_pick(change).index, -least_lane(-highest)};
+}
+
+static Pick partner(const SmoScan *scan, Pick first, const void *row)
+{
+    return scan->wide ? partner_as(*scan, first, row, true) : partner_as(*scan, first, row, false);
+}
+
+const SmoKernels KERNEL_TABLE(smo_kernels) = {slopes, step, partner};
