@@ -16,7 +16,7 @@ local LAUNCHERS = {
 ---@return integer rank
 ---@return integer size
 local function launched_as()
-  for _, names in ipairs(LAUNCHERS) do
+  for _, names in ipairs(os.getenv "CLEAVE_RANK_TAKEN" and {} or LAUNCHERS) do
     local rank = math.tointeger(tonumber(os.getenv(names.rank) or ""))
     local size = math.tointeger(tonumber(os.getenv(names.size) or ""))
     if rank and size then
@@ -46,23 +46,32 @@ function cluster.rank()
   return rank, size
 end
 
+---@return cleave.World?
+---@return string? obstacle
+local function join()
+  if not package.searchpath("cleave.mpi", package.cpath) then
+    return nil, "the MPI module is missing (install libopenmpi-dev and build cleave again)"
+  end
+  local world = require("cleave.mpi").join()
+  if not world then
+    return nil, "the host program is using MPI itself"
+  elseif world.size ~= size then
+    return nil, "Open MPI cannot reach them (use its own mpirun, or srun --mpi=pmix)"
+  end
+  native.threads(math.max(1, math.min(native.threads(), world.cpus))) -- ranks share their machine
+  return world
+end
+
 --- Joins the other ranks, if a launcher started any, and leaves printing to rank 0.
 function cluster.start()
   if started or size == 1 then
     return
   end
   started = true
-  if package.searchpath("cleave.mpi", package.cpath) then
-    cluster.world = require("cleave.mpi").join()
-    if cluster.world then -- ranks that share a machine share its CPUs
-      native.threads(math.max(1, math.min(native.threads(), cluster.world.cpus)))
-    end
-  elseif rank == 0 then
-    errors.notice(
-      "started as %d ranks, but the MPI module is missing, so each rank will do all the work; "
-        .. "install libopenmpi-dev and build cleave again",
-      size
-    )
+  local obstacle
+  cluster.world, obstacle = join()
+  if obstacle and rank == 0 then
+    errors.notice("started as %d ranks, but %s, so each rank will do all the work", size, obstacle)
   end
   if rank ~= 0 then
     native.discard_output()

@@ -141,11 +141,11 @@ function Codec:unpack(bytes, at)
   elseif tag ~= "{" then
     return tag == "T", at + 1
   end
-  local result, key = {}, nil
+  local result = {}
   at = at + 1
   while bytes:sub(at, at) ~= "}" do
-    key, at = self:unpack(bytes, at)
-    result[key], at = self:unpack(bytes, at)
+    local key, after_key = self:unpack(bytes, at)
+    result[key], at = self:unpack(bytes, after_key)
   end
   return result, at + 1
 end

@@ -12,6 +12,7 @@ local text = require "cleave.text"
 ---@field goal "max"|"min"
 ---@field space cleave.Space
 ---@field search string
+---@field codec cleave.Codec
 ---@field edges table<string, "low"|"high"> The parameters whose best value lies at an end of the space.
 ---@field seconds number
 local Sweep = { __name = "cleave.Sweep" }
@@ -87,7 +88,7 @@ local function cell(self, value)
   if scalar then
     return value
   end
-  return (require("cleave.sweep.codec").new(self.space):json(value, 1):gsub('^"(%S+) %x+"$', "%1"))
+  return (self.codec:json(value, 1):gsub('^"(%S+) %x+"$', "%1"))
 end
 
 ---@param self cleave.Sweep
@@ -227,7 +228,7 @@ function Sweep:save(path)
 end
 
 --- Ranks the trials. Raises if none has a score.
----@param fields table The findings, with `metric`, `goal`, `space` and `search`.
+---@param fields table The findings, with `metric`, `goal`, `space`, `codec` and `search`.
 ---@return cleave.Sweep
 function result.new(fields)
   local self, trials = setmetatable(fields, Sweep), fields.trials

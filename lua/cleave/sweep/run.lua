@@ -81,6 +81,7 @@ return function(options, earlier)
     metric = scorer.metric,
     goal = scorer.goal,
     space = options.space,
+    codec = codec,
     search = options.search,
     seconds = native.clock() - start,
   }))

@@ -105,6 +105,7 @@ static int mpi_join(lua_State *L)
         return 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
     on_exit(leave, NULL);
+    setenv("CLEAVE_RANK_TAKEN", "1", 1); /* a cleave that this one starts is not a rank as well */
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     luaL_newlib(L, WORLD);
     lua_pushinteger(L, size);

@@ -7,10 +7,10 @@ local DEFAULT_TRIALS = 60
 local RANDOM_TRIALS = 12
 local MIN_BATCH = 4
 local CANDIDATES = 24
-local GOOD_SHARE = 0.15
+local GOOD_SHARE = 0.12
 local MAX_GOOD = 25
 local MAX_OTHERS = 200 -- keeps the cost of a proposal bounded
-local BASE_WIDTH = 0.15
+local BASE_WIDTH = 0.1
 local SWITCH_CHANCE = 0.3 -- that a kernel leaves its own choice among unordered ones
 
 --- An even mixture of a uniform density and one kernel on each point.
