@@ -48,6 +48,15 @@ local function transformed(self, data)
   return data
 end
 
+--- The family hook that has the model answer.
+---@param method string
+---@return function
+local function delegate(method)
+  return function(self, data, options)
+    return self.model[method](self.model, transformed(self, data), options)
+  end
+end
+
 --- A pipeline can do what its model can, so each has a family of its own.
 ---@param inner cleave.Family
 ---@return table
@@ -56,11 +65,8 @@ local function family_around(inner)
     { name = "pipeline", declaration = PIPELINE, task = inner.task, raw = true, extra_features = true }
   family.readable_in_training = inner.readable_in_training
   for _, method in ipairs { "predict", "decision", "probability" } do
-    family[method] = function(self, data, options)
-      return self.model[method](self.model, transformed(self, data), options)
-    end
+    family[method] = (method ~= "decision" or inner.decision) and delegate(method) or nil
   end
-  family.decision = inner.decision and family.decision
   function family.has_probability(self)
     return model.has_probability(self.model)
   end
@@ -155,12 +161,11 @@ local function find_step(self, prefix)
     end
     found = (prefix == names[i] or prefix == tostring(i)) and i or found
   end
-  return found
-    or errors.raise(
-      "the pipeline has no step %s; did you mean %s?",
-      errors.show(prefix),
-      errors.show(errors.nearest(prefix, names))
-    )
+  if not found then
+    local nearest = errors.show(errors.nearest(prefix, names))
+    errors.raise("the pipeline has no step %s; did you mean %s?", errors.show(prefix), nearest)
+  end
+  return found --[[@as integer]]
 end
 
 --- Raises if a plain name is not the model's but a transform's.

@@ -41,10 +41,7 @@ end
 ---@param j integer
 ---@return cleave.Dataset
 local function with_column_as_labels(data, j)
-  local categories = schema.categories(data.schema, j)
-  local y = tables.map(data.x:column(j), function(value)
-    return dataset.label(categories and categories[value] or value)
-  end)
+  local y = tables.map(schema.column(data, j), dataset.label)
   return dataset.derive(data, { y = y, target = data.schema.names[j] })
 end
 
@@ -166,10 +163,10 @@ local function gather(layout, data, sources)
   end
   local order, rewritten, count = {}, {}, data.schema.count
   for j = 1, layout.count do
-    local source = not sources and j or sources[j]
+    local source = sources and sources[j] or j
     local texts = schema.categories(data.schema, source)
     if is_unused(layout, j) then
-      rewritten[#rewritten + 1] = (native.zeros(#data, 1) / 0):column(1)
+      rewritten[#rewritten + 1] = (native.zeros(#data, 1) + 0 / 0):column(1)
     elseif texts ~= schema.categories(layout, j) then
       rewritten[#rewritten + 1] =
         require("cleave.data.recode").column(data.x:column(source), texts, layout, j)

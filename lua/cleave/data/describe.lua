@@ -86,11 +86,7 @@ end
 function describe.dataset(data)
   local description = { rows = #data, target = of_labels(data) }
   for j, summary in ipairs(statistics.summarize(data.x)) do
-    local categories = schema.categories(data.schema, j)
-    local record = categories
-        and of_categories(tables.map(data.x:column(j), function(code)
-          return categories[code] or 0 / 0
-        end))
+    local record = schema.categories(data.schema, j) and of_categories(schema.column(data, j))
       or of_numbers(summary, #data)
     record.name, record.type = schema.name(data.schema, j), display.column_type(data.schema, j)
     description[j] = record

@@ -135,11 +135,7 @@ function display.dataset(data)
     { ("dataset: %s, %s, %s"):format(display.count(#data, "row"), features, describe_labels(data)) }
   lines[2] = data.source and text.visible(data.source)
   local body = grid(layout.count, function(j)
-    local categories = schema.categories(layout, j)
-    local values = tables.map(head.x:column(j), function(value)
-      return categories and (categories[value] or 0 / 0) or value
-    end)
-    return headed(schema.name(layout, j), display.column_type(layout, j), values)
+    return headed(schema.name(layout, j), display.column_type(layout, j), schema.column(head, j))
   end, head.y and headed(data.target or "label", "target", head.y))
   return finish(lines, body, #data - #head)
 end

@@ -62,8 +62,8 @@ api.declare {
 function Dataset:row(i)
   check(self)
   local values = self.x:row(i)
-  for j, categories in pairs(self.schema.categories or {}) do
-    values[j] = categories[values[j]] or 0 / 0
+  for j in pairs(self.schema.categories or {}) do
+    values[j] = schema.decode(self.schema, j, values[j])
   end
   return values, self.y and tables.copy(self.y[i])
 end

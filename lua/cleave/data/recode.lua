@@ -31,11 +31,10 @@ end
 ---@param categories string[]
 ---@return fun(value: string|number): integer
 local function category_finder(categories)
-  local exact, loose = tables.positions(categories), nil
+  local exact, loose = tables.positions(categories), {}
   return function(value)
     local code = exact[rows.text(value)]
-    if not code and not loose then
-      loose = {}
+    if not code and next(loose) == nil then
       for position, category in ipairs(categories) do
         local key = loose_key(category)
         loose[key] = loose[key] and UNKNOWN or position
@@ -46,7 +45,7 @@ local function category_finder(categories)
 end
 
 ---@param column string
----@return fun(value: string|number): number
+---@return fun(value: string|number): number?
 local function number_finder(column)
   return function(value)
     return as_number(value)

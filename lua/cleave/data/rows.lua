@@ -183,8 +183,8 @@ function rows.read_sparse(list)
   for i = 1, #list do
     local entries = {}
     for key, value in next, list[i] do
-      local index = math.tointeger(tonumber(key))
-      if not index or index < 0 or index > matrix.MAX_SIDE or type(value) ~= "number" then
+      local index = math.tointeger(tonumber(key)) or -1
+      if index < 0 or index > matrix.MAX_SIDE or type(value) ~= "number" then
         errors.raise(
           "row %d has [%s] = %s, but a sparse row gives numbers for indices from 0 to %d",
           i,

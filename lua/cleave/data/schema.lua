@@ -64,6 +64,26 @@ function schema.categories(layout, j)
   return layout.categories and layout.categories[j]
 end
 
+--- A stored value as the user knows it: a code as its text, or as NaN if it has none.
+---@param layout cleave.Schema
+---@param j integer
+---@param value number
+---@return any
+function schema.decode(layout, j, value)
+  local categories = schema.categories(layout, j)
+  return categories and (categories[value] or (0 / 0)) or value
+end
+
+--- A column's values as the user knows them.
+---@param data cleave.Dataset
+---@param j integer
+---@return any[]
+function schema.column(data, j)
+  return tables.map(data.x:column(j), function(value)
+    return schema.decode(data.schema, j, value)
+  end)
+end
+
 --- The columns that hold categories, ascending.
 ---@param layout cleave.Schema
 ---@return integer[]

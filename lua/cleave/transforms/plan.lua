@@ -31,6 +31,7 @@ local DEFAULTS =
 ---@param dense? boolean
 ---@return cleave.Plan
 function plan.new(recipes, dense)
+  ---@type cleave.Plan
   local result = { dense = dense }
   for field, default in pairs(DEFAULTS) do
     local values = {}
