@@ -75,7 +75,7 @@ function cluster.start()
   end
   if rank ~= 0 then
     native.discard_output()
-    errors.on_notice = function() end
+    errors.divert_notices(function() end)
     require("cleave.progress").enabled = false
   end
 end

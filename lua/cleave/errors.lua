@@ -39,22 +39,30 @@ function errors.notice(format, ...)
   errors.on_notice(format:format(...))
 end
 
---- Until the result is closed, each distinct notice is given once. For loops of many fits.
+--- Until the result is closed, notices go to `listener`.
+---@param listener fun(message: string)
 ---@return table guard
----@nodiscard
-function errors.notice_once()
-  local previous, seen = errors.on_notice, {}
-  errors.on_notice = function(message)
-    if not seen[message] then
-      seen[message] = true
-      previous(message)
-    end
-  end
+function errors.divert_notices(listener)
+  local previous = errors.on_notice
+  errors.on_notice = listener
   return setmetatable({}, {
     __close = function()
       errors.on_notice = previous
     end,
   })
+end
+
+--- Until the result is closed, each distinct notice is given once. For loops of many fits.
+---@return table guard
+---@nodiscard
+function errors.notice_once()
+  local previous, seen = errors.on_notice, {}
+  return errors.divert_notices(function(message)
+    if not seen[message] then
+      seen[message] = true
+      previous(message)
+    end
+  end)
 end
 
 --- A value as a message should show it.

@@ -44,6 +44,7 @@ local tables = require "cleave.tables"
 ---@field classes? any[]
 ---@field eligible? integer[] Positions of the classes that may be predicted.
 ---@field report cleave.Report
+---@field steps? any[] Only a pipeline has these.
 local Model = {}
 
 local model = {
@@ -82,6 +83,13 @@ function model.is_model(value)
   return (type(value) == "table" or native.typename(value) ~= nil)
     and value.predict ~= nil
     and value.family ~= nil
+end
+
+--- A pipeline's last step, or else the model itself.
+---@param self cleave.Model
+---@return cleave.Model
+function model.learner(self)
+  return self.steps and self.steps[#self.steps] or self
 end
 
 ---@param self any

@@ -2,7 +2,7 @@
 local spaces = require "cleave.sweep.space"
 
 --- `coarse` is tried first. If there is a `fine`, it gives the values to try around the best.
----@alias cleave.Axis { coarse: any[], fine: (fun(best: any): any[])? }
+---@alias cleave.TuneAxis { coarse: any[], fine: (fun(best: any): any[])? }
 
 --- The scale of the problem, from a sample of it.
 ---@class cleave.Scales
@@ -15,7 +15,7 @@ local spaces = require "cleave.sweep.space"
 ---@param from integer
 ---@param to integer
 ---@param step integer
----@return cleave.Axis
+---@return cleave.TuneAxis
 local function powers(scale, from, to, step)
   local shift = math.floor(math.log(scale, 2) + 0.5)
   return {
@@ -29,7 +29,7 @@ end
 
 ---@param options table
 ---@param scales cleave.Scales
----@return table<string, cleave.Axis>
+---@return table<string, cleave.TuneAxis>
 local function kernel_machine(options, scales)
   local axes = {}
   if options.kernel == "rbf" then
@@ -41,12 +41,14 @@ local function kernel_machine(options, scales)
   return axes
 end
 
----@type table<string, fun(options: table, scales: cleave.Scales): table<string, cleave.Axis>>
+---@type table<string, fun(options: table, scales: cleave.Scales): table<string, cleave.TuneAxis>>
 local AXES = { svm = kernel_machine }
 
 function AXES.svr(options, scales)
   local axes = kernel_machine(options, scales)
-  axes.epsilon = not options.nu and { coarse = powers(scales.target, -3, -3, 1).coarse } or nil
+  if not options.nu then
+    axes.epsilon = { coarse = powers(scales.target, -3, -3, 1).coarse }
+  end
   return axes
 end
 
@@ -81,7 +83,7 @@ end
 --- The axes of a learner, less the options that the user has set.
 ---@param learner cleave.Model
 ---@param scales cleave.Scales
----@return table<string, cleave.Axis>
+---@return table<string, cleave.TuneAxis>
 return function(learner, scales)
   local axes_of = AXES[learner.family.name]
   local axes = axes_of and axes_of(learner.options, scales) or {}

@@ -118,7 +118,7 @@ function Journal:find(key, budget)
   if row and row.scores then
     local scores = {}
     for item in row.scores:gmatch "[^][,]+" do
-      scores[#scores + 1] = tonumber(item) or 0 / 0
+      scores[#scores + 1] = tonumber(item) or (0 / 0)
     end
     row.scores = scores
   end

@@ -69,7 +69,7 @@ end
 ---@return cleave.SweepModel
 return function(options, remake)
   local base = options.model
-  local learner = base.steps and base.model or base
+  local learner = models.learner(base)
   local family = {
     name = "sweep",
     decision = learner.family.decision and SweepModel.decision,

@@ -91,8 +91,8 @@ function Search:recall(key, budget)
     end
   end
   local entry = self.journal and self.journal:find(key, budget)
-  local cut_short = entry and entry.status == "timeout"
-  if cut_short and (self.options.trial_time_limit or math.huge) > (entry.time_limit or 0) then
+  local limit = self.options.trial_time_limit or math.huge
+  if entry and entry.status == "timeout" and limit > (entry.time_limit or 0) then
     return nil
   end
   return entry

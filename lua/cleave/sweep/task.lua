@@ -27,7 +27,7 @@ local native = require "cleave.native"
 ---@field size integer
 ---@field has_room fun(self: any): boolean
 ---@field submit fun(self: any, task: cleave.SweepTask)
----@field collect fun(self: any, handle: fun(outcome: cleave.Outcome): boolean?, seconds: number) Passes on the
+---@field collect fun(self: any, handle: (fun(outcome: cleave.Outcome): boolean?), seconds: number) Passes on the
 --- outcomes that come within that time. If `handle` returns true, no more are needed.
 
 local task = {}

@@ -3,15 +3,14 @@ local api = require "cleave.api"
 local axes_of = require "cleave.sweep.axes"
 local cleave = require "cleave"
 local dataset = require "cleave.data.dataset"
+local declarations = require "cleave.sweep.declarations"
 local errors = require "cleave.errors"
 local examples = require "cleave.model.examples"
 local experiment = require "cleave.evaluation.experiment"
+local models = require "cleave.model"
 local native = require "cleave.native"
 local run = require "cleave.sweep.run"
-local shared = require "cleave.sweep.options"
 local tables = require "cleave.tables"
-
-require "cleave.sweep"
 
 local tune = {}
 
@@ -20,16 +19,6 @@ local SCALE_ROWS = 300
 local COARSE_ROWS = 2000
 local FINE_ROWS = 6000
 local MAX_KERNEL_ROWS = 100000
-
-local TUNE = api.declare {
-  name = "cleave.tune",
-  signature = "(data, options) -> pipeline, sweep",
-  summary = "Prepares the data, searches a model's main options coarsely and then finely, and refits the best.",
-  options = shared.with_shared {
-    shared.model "By default an RBF SVM or SVR. Options set on it stay fixed, and a pipeline is used as it is.",
-  },
-  example = "local model, search = cleave.tune(cleave.datasets.iris())\nprint(search)\nprint(model)",
-}
 
 ---@param data cleave.Dataset
 ---@return cleave.Model
@@ -76,20 +65,14 @@ local function scales_of(pipeline, sample, task)
   return {
     target = spread > 0 and spread or 1,
     gamma = function()
-      local previous = errors.on_notice -- what it says of a small sample may not hold for the data
-      errors.on_notice = function() end
-      local _ <close> = setmetatable({}, {
-        __close = function()
-          errors.on_notice = previous
-        end,
-      })
-      return pipeline:with({}):fit(sample).model.options.gamma
+      local _ <close> = errors.divert_notices(function() end) -- they may not hold for all the data
+      return models.learner(pipeline:with({}):fit(sample)).options.gamma
     end,
   }
 end
 
 --- The coarse space, or the fine one around the best point.
----@param axes table<string, cleave.Axis>
+---@param axes table<string, cleave.TuneAxis>
 ---@param best? cleave.Params
 ---@return cleave.Space
 local function space_of(axes, best)
@@ -100,7 +83,7 @@ local function space_of(axes, best)
   return space
 end
 
----@param axes table<string, cleave.Axis>
+---@param axes table<string, cleave.TuneAxis>
 ---@return boolean
 local function can_refine(axes)
   for _, axis in pairs(axes) do
@@ -113,15 +96,16 @@ end
 
 --- Both searches. The coarse one may take half of any time limit.
 ---@param options table
----@param axes table<string, cleave.Axis>
+---@param axes table<string, cleave.TuneAxis>
 ---@param sample fun(count: integer): cleave.Dataset
 ---@return cleave.Sweep
 local function search(options, axes, sample)
-  local limit, fine_data = options.time_limit, sample(FINE_ROWS)
+  local may_sample = type(options.folds) == "number" -- a list or a splitter refers to all the rows
+  local limit, fine_data = options.time_limit, may_sample and sample(FINE_ROWS) or options.data
   if not can_refine(axes) then
     return run(tables.merge(options, { data = fine_data, space = space_of(axes) }))
   end
-  local coarse_data = sample(COARSE_ROWS)
+  local coarse_data = may_sample and sample(COARSE_ROWS) or options.data
   local coarse = run(
     tables.merge(options, { data = coarse_data, space = space_of(axes), time_limit = limit and limit / 2 })
   )
@@ -143,27 +127,20 @@ end
 ---@return cleave.Sweep
 function tune.tune(data, given)
   api.check("cleave.tune", { name = "the data", type = "cleave.Dataset" }, data)
-  local options = TUNE:resolve(given)
+  local options = declarations.tune:resolve(given)
   local _ <close> = errors.notice_once()
   local model = options.model or default_model(data)
   local pipeline = model.steps and model or cleave.pipeline { cleave.prepare(), model }
   local task = pipeline.family.task(pipeline.given, data)
   local sample = sampler(examples.labelled(data, "cleave.tune"), task, options.seed)
-  local axes = axes_of(pipeline.model, scales_of(pipeline, sample(SCALE_ROWS), task))
+  local axes = axes_of(models.learner(pipeline), scales_of(pipeline, sample(SCALE_ROWS), task))
   if next(axes) == nil then
     errors.raise(
       "cleave.tune: this %s has no option left that tune knows how to vary; use cleave.sweep with a `space`",
-      pipeline.model.family.name
+      models.learner(pipeline).family.name
     )
   end
-  -- Folds that the user has laid out refer to all the rows, so they cannot be sampled.
-  local sweep = search(
-    tables.merge(options, { model = pipeline }),
-    axes,
-    type(options.folds) == "number" and sample or function()
-      return data
-    end
-  )
+  local sweep = search(tables.merge(options, { model = pipeline, data = data }), axes, sample)
   sweep.model = pipeline:with(sweep.best.params):fit(data)
   return sweep.model, sweep
 end

@@ -1,8 +1,9 @@
 --- Scores trials by cross-validating a model, sharing between them whatever does not change.
-local api = require "cleave.api"
+local declarations = require "cleave.sweep.declarations"
 local errors = require "cleave.errors"
 local experiment = require "cleave.evaluation.experiment"
 local measure = require "cleave.evaluation.measure"
+local models = require "cleave.model"
 local native = require "cleave.native"
 local new_stages = require "cleave.sweep.stages"
 local registry = require "cleave.registry"
@@ -202,9 +203,9 @@ end
 ---@param jobs integer
 ---@return cleave.Validation
 return function(options, codec, jobs)
-  local run = experiment.new(api.declared["cleave.sweep"], options.model, options.data, options)
+  local run = experiment.new(declarations.sweep, options.model, options.data, options)
   run:suit_metric_to_folds()
-  local learner = run.model.steps and run.model.model or run.model
+  local learner = models.learner(run.model)
   local megabytes = (learner.given.cache_mb or native.memory_limit() / 4 / (1 << 20)) / jobs
   return setmetatable({
     experiment = run,

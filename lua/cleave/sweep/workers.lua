@@ -24,10 +24,10 @@ Workers.__index = Workers
 function Workers:serve(parent)
   local threads, notices = native.threads(), nil
   progress.enabled = false
-  errors.on_notice = function(message)
+  errors.divert_notices(function(message)
     notices = notices or {}
     notices[#notices + 1] = message
-  end
+  end)
   local function answer(outcome)
     outcome.notices, notices = notices, nil
     parent:send(self.codec:pack(outcome))
