@@ -102,6 +102,19 @@ describe("the command line", function()
     assert.equal(require("cleave").version .. "\n", result.out)
   end)
 
+  it("loads the library's bytecode only while that matches the source", function()
+    local function loaded_after(steps)
+      return run("ours", steps .. " && copy/cleave -e 'print(cleave)'").out
+    end
+    local compile = "echo 'return \"bytecode\"' > lua/cleave/init.lua && lua %s/scripts/precompile.lua "
+      .. "copy/lib/cleave/bytecode $PWD/%s/lua lua/cleave/init.lua"
+    run("ours", "mkdir -p lua/cleave copy/lua/cleave copy/lib/cleave/bytecode && cp ours/lua copy/cleave")
+    run("ours", "echo 'return \"source\"' > copy/lua/cleave/init.lua && cp -r copy elsewhere")
+    assert.equal("source\n", loaded_after(compile:format(quote(helpers.root), "elsewhere")))
+    assert.equal("bytecode\n", loaded_after(compile:format(quote(helpers.root), "copy")))
+    assert.equal("source\n", loaded_after "touch -d tomorrow copy/lua/cleave/init.lua")
+  end)
+
   it("finds an installed library, and says when there is none", function()
     local lone = run("ours", "mkdir -p usr/bin && cp ours/lua usr/bin/cleave && usr/bin/cleave -e ''")
     assert.equal(1, lone.status)

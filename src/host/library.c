@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "bind/module.h"
+#include "host/precompiled.h"
 #include "host/terminal.h"
 
 #include <errno.h>
@@ -36,6 +37,13 @@ static void prepend_path(lua_State *L, const char *field, const char *templates)
     lua_pop(L, 2);
 }
 
+static void use_folders(lua_State *L, const char *lua, const char *native)
+{
+    prepend_path(L, "path", lua_pushfstring(L, "%s/?.lua;%s/?/init.lua", lua, lua));
+    prepend_path(L, "cpath", lua_pushfstring(L, "%s/?.so", native));
+    precompiled_install(L, lua, lua_pushfstring(L, "%s/cleave/bytecode", native));
+}
+
 static const char *push_root(lua_State *L, const char *executable, const Layout *layout)
 {
     size_t length = strlen(executable);
@@ -55,8 +63,7 @@ static void extend_paths(lua_State *L)
         const char *root = push_root(L, executable, &LAYOUTS[i]);
         const char *lua = lua_pushfstring(L, "%s/%s", root, LAYOUTS[i].lua);
         if (access(lua_pushfstring(L, "%s/cleave/init.lua", lua), R_OK) == 0) {
-            prepend_path(L, "path", lua_pushfstring(L, "%s/?.lua;%s/?/init.lua", lua, lua));
-            prepend_path(L, "cpath", lua_pushfstring(L, "%s/%s/?.so", root, LAYOUTS[i].native));
+            use_folders(L, lua, lua_pushfstring(L, "%s/%s", root, LAYOUTS[i].native));
             return;
         }
     }
@@ -99,6 +106,7 @@ static bool started_by_launcher(void)
 void library_open(lua_State *L)
 {
     int top = lua_gettop(L);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     extend_paths(L);
     lua_settop(L, top);
     preload(L, "cleave.native", luaopen_cleave_native);

@@ -169,7 +169,7 @@ int terminal_open(lua_State *L)
     rl_readline_name = "cleave";
     rl_completion_word_break_hook = find_word;
     rl_completion_entry_function = next_candidate;
-    rl_basic_quote_characters = ""; /* the candidates close their own quotes */
+    rl_basic_quote_characters = "";    /* the candidates close their own quotes */
     rl_persistent_signal_handlers = 1; /* for resizing and Ctrl-Z between keys */
     rl_change_environment = 0;
     luaL_newlib(L, FUNCTIONS);
