@@ -4,7 +4,8 @@
 
 FUZZ_SECONDS ?= 15
 FUZZERS := $(basename $(notdir $(wildcard spec/fuzz/*.c)))
-FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
+  -Wno-pass-failed
 
 .PHONY: fuzz $(FUZZERS:%=fuzz-%)
 
@@ -13,15 +14,10 @@ fuzz: $(FUZZERS:%=fuzz-%)
 $(FUZZERS:%=fuzz-%): fuzz-%:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(BUILD)/fuzz/fuzzers/$*
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
-	ASAN_OPTIONS=allocator_may_return_null=1 $(BUILD)/fuzz/fuzzers/$* -verbosity=0 -print_final_stats=1 \
+	ASAN_OPTIONS=allocator_may_return_null=1 $(BUILD)/fuzz/fuzzers/$* -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 	  -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(BUILD)/fuzz/$*- \
 	  $(addprefix -dict=,$(wildcard spec/fuzz/$*.dict)) $(BUILD)/fuzz/corpus/$* $(wildcard spec/fuzz/$*/)
 
-# An archive, so that each target links only what it calls.
-$(BUILD)/libcleave.a: $(BIND_OBJECTS) $(CORE_OBJECTS)
-	rm -f $@
-	$(AR) qcs $@ $^
-
-$(FUZZERS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/obj/spec/fuzz/%.o $(BUILD)/libcleave.a
+$(FUZZERS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/obj/spec/fuzz/%.o $(BIND_OBJECTS) $(CORE_OBJECTS)
 	@mkdir -p $(@D)
 	$(LINK) -fsanitize=fuzzer -o $@ $^ $(HOST_LIBS) $(CORE_LIBS)

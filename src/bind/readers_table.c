@@ -165,11 +165,12 @@ static MissingMarks push_marks(lua_State *L, int index)
 
 static void push_findings(lua_State *L, const ColumnReading *column)
 {
-    lua_createtable(L, 0, 3);
+    lua_createtable(L, 0, 4);
     if (!column->as_text) {
         set_integer(L, "numbers", (lua_Integer)column->tally.numbers);
         set_integer(L, "texts", (lua_Integer)column->tally.texts);
-        set_integer(L, "first_text", (lua_Integer)column->tally.first_text + 1);
+        set_integer(L, "line", (lua_Integer)column->tally.line);
+        set_string(L, "first_text", column->tally.first_text.text);
         return;
     }
     set_text_list(L, "categories", &column->categories);
@@ -208,20 +209,6 @@ static int method_recode(lua_State *L)
     const double *codes = check_numbers(L, 3, &count);
     table_recode(table, column, codes, count);
     return 0;
-}
-
-static int method_cell(lua_State *L)
-{
-    lua_Integer row = luaL_checkinteger(L, 2), from = luaL_checkinteger(L, 3);
-    Table *table = hold_table(L);
-    luaL_argcheck(L, row >= 1 && (size_t)row <= table->starts.count, 2, "no such row");
-    size_t origin = check_origin(L, table, from), line;
-    Span cell;
-    Error error;
-    check_reading(L, table_cell(table, (size_t)row - 1, origin, &cell, &line, &error), &error);
-    lua_pushlstring(L, cell.begin, span_length(cell));
-    lua_pushinteger(L, (lua_Integer)line);
-    return 2;
 }
 
 static int method_finish(lua_State *L)
@@ -265,8 +252,9 @@ static const luaL_Reg SOURCE_METHODS[] = {
 };
 
 static const luaL_Reg TABLE_METHODS[] = {
-    {"read", method_read}, {"recode", method_recode},
-    {"cell", method_cell}, {"finish", method_finish},
+    {"read", method_read},
+    {"recode", method_recode},
+    {"finish", method_finish},
     {NULL, NULL},
 };
 

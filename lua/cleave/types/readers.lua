@@ -49,11 +49,12 @@
 ---@field comma? boolean Whether that is the decimal mark.
 ---@field grouped? boolean Whether thousands may be set apart.
 
---- The first three are for a column read as numbers, and the others for one read as text.
+--- The first four are for a column read as numbers, and the others for one read as text.
 ---@class cleave.ColumnFindings
 ---@field numbers integer
 ---@field texts integer
----@field first_text integer Its row.
+---@field first_text string Cut short if it is long.
+---@field line integer That of `first_text`.
 ---@field categories string[]
 ---@field uses integer[]
 
@@ -61,6 +62,5 @@
 ---@field name string
 ---@field read fun(self: cleave.Table, plan: cleave.ColumnReading[], missing: string[]): cleave.ColumnFindings[]
 ---@field recode fun(self: cleave.Table, to: integer, codes: integer[])
----@field cell fun(self: cleave.Table, row: integer, from: integer): string, integer The text and its line.
 ---@field finish fun(self: cleave.Table): cleave.Matrix, number[] Gives up the features and the labels.
 ---@field close fun(self: cleave.Table)

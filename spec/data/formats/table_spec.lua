@@ -38,6 +38,7 @@ describe("a table's layout", function()
     ["comments"] = "# Exported: today\n# a, b, c, d\n" .. PLAIN,
     ["a header that is a comment"] = "# " .. PLAIN,
     ["a sep= line"] = "sep=:\n" .. PLAIN:gsub(",", ":"),
+    ["a row of units"] = PLAIN:gsub("\n", "\n,mm,g,\n", 1),
     ["a Markdown fence"] = "```csv\n" .. PLAIN .. "```\n",
     ["a missing mark in another case"] = PLAIN:gsub("NA", "n/A"),
     ["a thousands separator"] = PLAIN:gsub("3750", '"3,750"'),
@@ -82,6 +83,11 @@ describe("a table's layout", function()
   it("names columns that have no name or the same one", function()
     assert.same({ "column 1", "a", "a (2)" }, loading.text(",a,a,y\n0,1,2,3\n").features)
     assert.same({ "column 1", "a" }, loading.text('"a" "y"\n"1" 5 6\n"2" 7 8\n').features)
+  end)
+
+  it("keeps rows that only begin like a comment, and points out a row of totals", function()
+    assert.same({ { "#f00", 1 }, { "#0f0", 2 } }, rows_of "colour;y\n#f00;1\n#0f0;2\n")
+    assert.matches('"Total" is read as data', (select(2, loading.text "town,y\nOslo,1\nRome,2\nTotal,3\n")))
   end)
 
   it("may be one column", function()

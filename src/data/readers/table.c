@@ -29,6 +29,17 @@ static Status add_row(Table *table, Text at, Error *error)
     return STATUS_OK;
 }
 
+/* The text, the rows' starts and their values are all held at once. */
+static Status allocate_values(Table *table, size_t features)
+{
+    size_t rows = table->starts.count;
+    size_t bytes = size_product(rows, (features + 1) * sizeof(double) + sizeof(RowStart));
+    if (bytes > memory_limit() - (size_t)(table->text.end - table->text.begin))
+        return STATUS_NO_MEMORY;
+    Status status = matrix_init_dense(&table->x, rows, features);
+    return status == STATUS_OK ? matrix_init_zeros(&table->y, rows, 1) : status;
+}
+
 Status table_find_rows(Table *table, Text *text, size_t features, Error *error)
 {
     table->text = *text;
@@ -42,14 +53,11 @@ Status table_find_rows(Table *table, Text *text, size_t features, Error *error)
         if (table->splitter.kind == RECORD_FILLED)
             status = add_row(table, at, error);
     }
-    if (status == STATUS_OK)
-        status = matrix_init_dense(&table->x, table->starts.count, features);
-    return status == STATUS_OK ? matrix_init_zeros(&table->y, table->starts.count, 1) : status;
+    return status == STATUS_OK ? allocate_values(table, features) : status;
 }
 
-static Status split_row(const Table *table, Splitter *splitter, size_t row, Error *error)
+static Status split_row(const Table *table, Splitter *splitter, RowStart start, Error *error)
 {
-    RowStart start = ((const RowStart *)table->starts.items)[row];
     Text text = {start.begin, table->text.end, start.line, true};
     Status status = splitter_split(splitter, &text, error);
     if (status != STATUS_OK)
@@ -90,15 +98,17 @@ static bool is_missing_number(double value, const MissingMarks *marks)
 }
 
 static double read_number(Span cell, const ColumnReading *column, const MissingMarks *marks,
-                          Tally *tally, size_t row)
+                          Tally *tally, size_t line)
 {
     double value;
     if ((column->grouped ? number_parse_grouped : number_parse)(cell, column->decimal, &value)) {
         tally->numbers++;
         return is_missing_number(value, marks) ? NAN : value;
     }
-    if (!is_missing_text(cell, marks) && tally->texts++ == 0)
-        tally->first_text = row;
+    if (!is_missing_text(cell, marks) && tally->texts++ == 0) {
+        tally->line = line;
+        tally->first_text = span_excerpt(cell);
+    }
     return NAN;
 }
 
@@ -121,7 +131,8 @@ typedef struct Worker {
 
 static Status read_row(const Pass *pass, Worker *worker, size_t row)
 {
-    Status status = split_row(pass->table, &worker->splitter, row, &worker->error);
+    RowStart start = ((const RowStart *)pass->table->starts.items)[row];
+    Status status = split_row(pass->table, &worker->splitter, start, &worker->error);
     if (status != STATUS_OK)
         return status;
     const Span *cells = worker->splitter.cells.items;
@@ -130,7 +141,7 @@ static Status read_row(const Pass *pass, Worker *worker, size_t row)
         Span cell = cells[column->from];
         double *place = place_of(pass->table, row, column->to);
         if (!column->as_text)
-            *place = read_number(cell, column, pass->marks, &worker->tallies[k], row);
+            *place = read_number(cell, column, pass->marks, &worker->tallies[k], start.line);
         else if (is_missing_text(cell, pass->marks))
             *place = NAN;
         else if ((*place = dictionary_add(&column->categories, cell)) == 0)
@@ -156,8 +167,10 @@ static void read_block(Pass *pass, Worker *worker, size_t first, size_t end)
 
 static void add_tally(Tally *total, Tally part)
 {
-    if (part.texts > 0 && (total->texts == 0 || part.first_text < total->first_text))
+    if (part.texts > 0 && (total->texts == 0 || part.line < total->line)) {
+        total->line = part.line;
         total->first_text = part.first_text;
+    }
     total->numbers += part.numbers;
     total->texts += part.texts;
 }
@@ -198,15 +211,6 @@ void table_recode(Table *table, size_t column, const double *codes, size_t count
         if (*place >= 1 && *place <= (double)count)
             *place = codes[(size_t)*place - 1];
     }
-}
-
-Status table_cell(Table *table, size_t row, size_t from, Span *cell, size_t *line, Error *error)
-{
-    *line = ((const RowStart *)table->starts.items)[row].line;
-    Status status = split_row(table, &table->splitter, row, error);
-    if (status == STATUS_OK)
-        *cell = ((const Span *)table->splitter.cells.items)[from];
-    return status;
 }
 
 void table_release(Table *table)

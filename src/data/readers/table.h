@@ -16,7 +16,8 @@ typedef struct Table {
 
 typedef struct Tally {
     size_t numbers, texts;
-    size_t first_text; /* its row, if there are any */
+    size_t line; /* of the first text, if there is any */
+    Excerpt first_text;
 } Tally;
 
 /* What a pass does with one column, and what it finds there. Missing values become NaN. */
@@ -47,9 +48,6 @@ Status table_read(Table *table, ColumnReading *columns, size_t count, const Miss
 
 /* Replaces each code c in a column (numbered as `to` is) with codes[c - 1]. */
 void table_recode(Table *table, size_t column, const double *codes, size_t count);
-
-/* For a message: one cell, which lasts until the next call, and its row's line. */
-Status table_cell(Table *table, size_t row, size_t from, Span *cell, size_t *line, Error *error);
 
 void table_release(Table *table);
 

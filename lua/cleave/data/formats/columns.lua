@@ -2,7 +2,6 @@
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
-local text = require "cleave.text"
 
 --- The columns that a file has.
 ---@class cleave.FileColumns
@@ -41,8 +40,8 @@ end
 --- What "Body Mass G" and "body_mass_g" have in common.
 ---@param name string
 ---@return string
-local function name_key(name)
-  return (text.fold(name):gsub("[ \t\r\n_.-]+", ""))
+function columns.name_key(name)
+  return ((utf8.len(name) and native.compatibility_fold(name) or name):gsub("[ \t\r\n_.-]+", ""))
 end
 
 --- Makes a function from a name to its position: the exact name, else one that is spelled alike.
@@ -54,8 +53,8 @@ function columns.finder(names)
     if exact[name] then
       return exact[name]
     end
-    loose = loose or tables.positions(tables.map(names, name_key))
-    return loose[name_key(name)]
+    loose = loose or tables.positions(tables.map(names, columns.name_key))
+    return loose[columns.name_key(name)]
   end
 end
 

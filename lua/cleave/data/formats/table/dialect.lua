@@ -22,7 +22,8 @@ end
 ---@param record cleave.Record
 ---@return boolean
 function dialect.is_comment(record)
-  return record[1]:find "^#" ~= nil and not record[1]:find "^#%u+[/!?]" or record[1]:find "^```" ~= nil
+  return (record[1]:find "^#+%s" or record[1]:find(#record == 1 and "^#" or "^##") or record[1]:find "^```")
+    ~= nil
 end
 
 ---@param source cleave.Source

@@ -156,6 +156,8 @@ local function looks_like_header(survey, top, options)
   local sample = survey.sample
   if names_numbers(survey, sample[top]) or has_expected_name(sample[top], options) then
     return true
+  elseif options.like and not options.like.names then
+    return false
   elseif #survey.numeric == 0 then
     return names_texts(survey, top), true
   end
@@ -193,7 +195,7 @@ end
 local function first_untitled(survey)
   for i, record in ipairs(survey.sample) do
     local lone = #record == 1 and survey.width > 1 and not dialect.is_number(record[1])
-    local remark = dialect.is_comment(record) and (#record ~= survey.width or record[1]:find "^# ")
+    local remark = dialect.is_comment(record) or (record[1]:find "^#" and #record ~= survey.width)
     if not lone and not remark then
       return i
     end
@@ -243,6 +245,25 @@ local function numbers_its_rows(sample, first)
   return #sample > first and sample[first][1] == "1" and sample[first + 1][1] == "2"
 end
 
+--- Whether a row under the header gives units: no numbers where they belong, but words or only dashes.
+---@param survey cleave.Survey
+---@param record cleave.Record?
+---@return boolean
+local function gives_units(survey, record)
+  if not record or #survey.numeric == 0 then
+    return false
+  end
+  local words = 0
+  for _, j in ipairs(survey.numeric) do
+    local kind = kind_of(survey, record[j])
+    if kind == "number" then
+      return false
+    end
+    words = words + (kind == "text" and 1 or 0)
+  end
+  return words >= 2 or table.concat(record):find "^%-+$" ~= nil
+end
+
 ---@param survey cleave.Survey
 ---@param top integer
 ---@return cleave.TableTop
@@ -285,7 +306,16 @@ function header.find(source, sample, options)
     )
   end
   if named then
-    return with_header(survey, top)
+    local found = with_header(survey, top)
+    if not options.skip and gives_units(survey, sample[found.first]) then
+      errors.notice(
+        "%s: skipped line %d, which holds units and no numbers; the option `skip` keeps it",
+        source.name,
+        sample[found.first].line
+      )
+      found.first = found.first + 1
+    end
+    return found
   end
   return { count = used_width(sample, top, #sample[top]), first = top, titles = top - 1 }
 end

@@ -19,6 +19,17 @@ local delimited = {
   options = { "drop", "header", "separator", "decimal", "skip", "missing", "categorical", "encoding" },
 }
 
+local TOTALS = tables.positions {
+  "total",
+  "totals",
+  "grand total",
+  "sum",
+  "summe",
+  "gesamt",
+  "合计",
+  "合計",
+  "总计",
+}
 local SEPARATOR_WORDS = { [","] = "commas", [";"] = "semicolons", ["\t"] = "tabs", [" "] = "blanks" }
 
 ---@param source cleave.Source
@@ -52,7 +63,7 @@ local function read_top(source, options)
       skipped + 1
     )
   end
-  skip_lines(source, (top.names and sample[top.titles + 1].next_line - 1 or skipped) - taken)
+  skip_lines(source, (top.names and sample[top.first - 1].next_line - 1 or skipped) - taken)
   return {
     source = source,
     options = options,
@@ -121,6 +132,23 @@ local function add_hints(reader, plan, x, schema)
   end
 end
 
+--- A spreadsheet's closing sum would pass for one more example.
+---@param reader cleave.TableReader
+---@param plan cleave.TableColumn[]
+local function notice_total(reader, plan)
+  for _, column in ipairs(plan) do
+    local categories = column.from == 1 and column.found.categories or {}
+    local last = categories[#categories]
+    if last and column.found.uses[#categories] == 1 and TOTALS[last:lower()] then
+      errors.notice(
+        "%s: the row %s is read as data; if it is a sum, delete it",
+        reader.source.name,
+        errors.show(last)
+      )
+    end
+  end
+end
+
 --- What was decided, in one line.
 ---@param reader cleave.TableReader
 ---@param plan cleave.TableColumn[]
@@ -170,6 +198,7 @@ local function read_rows(reader, bytes)
   schema.categories[0] = nil
   local x, y = rows:finish()
   if not choice.like then
+    notice_total(reader, plan)
     add_hints(reader, plan, x, schema)
   end
   return dataset.new {

@@ -20,6 +20,8 @@ local types = {}
 --- Below this share, texts among numbers are slips.
 local STRAY_SHARE = 0.05
 
+local UNITS = { "%%", "%$", "€", "£", "¥" }
+
 ---@param rows cleave.Table
 ---@param plan cleave.TableColumn[]
 ---@param marks string[]
@@ -38,14 +40,6 @@ local function those(plan, wanted)
     chosen[#chosen + 1] = wanted(column) and column or nil
   end
   return chosen
-end
-
----@param rows cleave.Table
----@param column cleave.TableColumn
----@return string cell
----@return integer line
-local function first_text(rows, column)
-  return rows:cell(column.found.first_text, column.from)
 end
 
 ---@param plan cleave.TableColumn[]
@@ -67,10 +61,10 @@ local function settle_decimal(rows, plan, marks)
   local lead, doubtful = 0, nil
   for k, column in ipairs(plan) do
     lead = lead + commas[k].numbers - points[k].numbers
-    doubtful = doubtful or (points[k].texts == 0 and first_text(rows, column):find "," and column)
+    doubtful = doubtful or (points[k].texts == 0 and column.found.first_text:find "," and column)
   end
   if lead == 0 and doubtful then
-    local cell, line = first_text(rows, doubtful)
+    local cell, line = doubtful.found.first_text, doubtful.found.line
     errors.raise(
       '%s, line %d: %s in column %s may have a decimal comma or a thousands separator; set decimal = "," or "."',
       rows.name,
@@ -93,7 +87,7 @@ local function read_numbers(rows, plan, settings)
   end
   read(rows, plan, marks)
   local again = those(plan, function(column)
-    return column.found.texts > 0 and dialect.is_number((first_text(rows, column)))
+    return column.found.texts > 0 and dialect.is_number(column.found.first_text)
   end)
   if #again > 0 and not settings.decimal then
     settings.decimal = settle_decimal(rows, again, marks)
@@ -113,11 +107,23 @@ local function is_stray(found, cell)
   return lone or found.texts < STRAY_SHARE * (found.texts + found.numbers)
 end
 
+---@param cell string
+---@return boolean
+local function has_unit(cell)
+  for _, unit in ipairs(UNITS) do
+    local bare, count = cell:gsub(" ?" .. unit .. " ?", "", 1)
+    if count > 0 and dialect.is_number(bare) then
+      return true
+    end
+  end
+  return false
+end
+
 --- For a column with text in it: raises if it should hold numbers, and tells if it nearly does.
 ---@param rows cleave.Table
 ---@param column cleave.TableColumn
 local function check_texts(rows, column)
-  local found, cell, line = column.found, first_text(rows, column)
+  local found, cell, line = column.found, column.found.first_text, column.found.line
   local place = ("%s, line %d: %s in column %s"):format(rows.name, line, errors.show(cell), column.title)
   if column.known == false then
     errors.raise("%s is not a number, as it was in training; mend it, or name it in `missing`", place)
@@ -142,7 +148,7 @@ local function check_texts(rows, column)
       "%s has the other decimal mark, so the column is read as text; see the option `decimal`",
       place
     )
-  elseif dialect.is_number((cell:gsub("^[$€£¥]+ ?", ""):gsub(" ?[%%$€£¥]+$", ""))) then
+  elseif has_unit(cell) then
     errors.notice("%s has a unit, so the column is read as text; remove the unit to get numbers", place)
   end
 end
