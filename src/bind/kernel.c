@@ -46,5 +46,5 @@ static const luaL_Reg FUNCTIONS[] = {
 void open_kernel(lua_State *L)
 {
     luaL_setfuncs(L, FUNCTIONS, 0);
-    set_integer(L, "max_degree", MAX_DEGREE);
+    set_integer(L, "max_kernel_degree", MAX_DEGREE);
 }

@@ -11,9 +11,10 @@ typedef struct Examples {
     size_t classes;        /* 0 unless classifying; a class may have no rows, or no weight */
 } Examples;
 
+/* 0 unless classifying. */
 static inline size_t example_class(const Examples *examples, size_t i)
 {
-    return (size_t)examples->y->values[i];
+    return examples->classes ? (size_t)examples->y->values[i] : 0;
 }
 
 static inline double example_weight(const Examples *examples, size_t i)

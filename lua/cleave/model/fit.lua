@@ -14,6 +14,7 @@ local tables = require "cleave.tables"
 ---@field from? cleave.Model A fitted model of the same family to start from.
 ---@field validation? cleave.Examples
 ---@field deadline? number On `cleave.clock()`.
+---@field watched boolean Whether the user gave `on_progress`.
 ---@field report fun(info: table): boolean Records one step of progress; false means stop.
 ---@field stopped? "interrupt"|"time_limit"|"callback" Set by C, or by a Lua learner that stops early.
 ---@field failure? any[] A callback's error, raised once the model is in order.
@@ -127,6 +128,7 @@ local function learn(self, training, run, options)
   local history = run.resume and tables.merge(self.report.history) or {}
   local bar <close> = progress.bar(self.family.name)
   run.deadline = options.time_limit and start + options.time_limit
+  run.watched = options.on_progress ~= nil
   function run.report(info)
     history[#history + 1] =
       { iteration = info.iteration, [info.measure] = info[info.measure], validation = info.validation }
@@ -191,7 +193,7 @@ function fit.run(self, data, options, extras)
           tables.merge(tables.positions(self.eligible), tables.positions(training.eligible))
         )
     else
-      self.options = tables.copy(family.declaration:resolve(self.given))
+      self.options = family.resolve(self.given)
     end
     self.schema, self.task = previous and previous.schema or data.schema, task
     self.classes, self.eligible = training.labels, training.eligible

@@ -17,7 +17,7 @@ local tables = require "cleave.tables"
 ---@field options cleave.Option[]
 ---@field task fun(options: table, data: cleave.Dataset): cleave.Task
 ---@field allocate? fun(fields: table): userdata Wraps the fields in a C object.
----@field check? fun(options: table, given: table) Raises if options conflict.
+---@field check? fun(options: table, given: table) Raises if options conflict, and may adjust them.
 ---@field raw? boolean Whether it takes missing values and categories.
 ---@field extra_features? boolean Whether LIBSVM features that training never saw still count.
 ---@field readable_in_training? boolean Whether a callback may predict with the model.
@@ -31,6 +31,7 @@ local tables = require "cleave.tables"
 ---@field restore fun(self: any, state: table) The reverse. The state may come from a damaged file.
 ---@field methods? table<string, function>
 ---@field declaration? cleave.Declaration
+---@field resolve? fun(given: table?): table
 ---@field new? fun(options: table?): any
 
 ---@class cleave.Model
@@ -139,7 +140,7 @@ end
 ---@param scores cleave.Matrix
 ---@param single boolean
 ---@return any
-local function shaped(scores, single)
+function model.shaped(scores, single)
   if not single then
     return scores
   end
@@ -208,7 +209,7 @@ function Model:decision(x, options)
   if not self.family.decision then
     errors.raise("%s has no decision values; use predict", self.family.name)
   end
-  return shaped(self.family.decision(self, data, DECISION:resolve(options)), single)
+  return model.shaped(self.family.decision(self, data, DECISION:resolve(options)), single)
 end
 
 api.declare {
@@ -228,7 +229,7 @@ function Model:probability(x)
       self.family.name
     )
   end
-  return shaped(self.family.probability(self, data), single)
+  return model.shaped(self.family.probability(self, data), single)
 end
 
 api.declare {
@@ -306,12 +307,16 @@ function model.family(family)
   }
   local meta = { __name = "cleave.Model", __tostring = Model.summary, __close = Model.close }
   meta.__index = setmetatable(tables.merge(family.methods), { __index = Model })
-  function family.new(given)
+  function family.resolve(given)
     local options = tables.copy(family.declaration:resolve(given))
-    given = tables.copy(tables.merge(given))
     if family.check then
-      family.check(options, given)
+      family.check(options, given or {})
     end
+    return options
+  end
+  function family.new(given)
+    local options = family.resolve(given)
+    given = tables.copy(tables.merge(given))
     local fields = setmetatable({ family = family, given = given, options = options, fitted = false }, meta)
     return family.allocate and family.allocate(fields) or fields
   end

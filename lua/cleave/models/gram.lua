@@ -22,7 +22,7 @@ gram.options = {
     name = "degree",
     type = "integer",
     min = 0,
-    max = native.max_degree,
+    max = native.max_kernel_degree,
     default = 3,
     help = "The power of the poly kernel.",
   },

@@ -1,0 +1,168 @@
+--- Kernel support vector machines: `cleave.svm`, `cleave.svr` and `cleave.oneclass`.
+local errors = require "cleave.errors"
+local gram = require "cleave.models.gram"
+local inspect = require "cleave.models.svm.inspect"
+local model = require "cleave.model"
+local native = require "cleave.native"
+local options = require "cleave.models.svm.options"
+local reuse = require "cleave.models.svm.reuse"
+local tables = require "cleave.tables"
+local values = require "cleave.models.svm.values"
+
+local SCALE_ADVICE = "scale the features, as cleave.standardize() does, or lower C"
+
+local REASONS = {
+  converged = "the KKT conditions hold to the tolerance",
+  stopped = "stopped early",
+  step_limit = "reached the iteration limit; " .. SCALE_ADVICE,
+  imprecise = "rounding errors exceed the tolerance; " .. SCALE_ADVICE,
+  no_margin = "the classes are not separable with this kernel; use a finite C, a larger nu or another kernel",
+}
+
+--- Fields that describe the solution, beside what C holds.
+local SAVED_FIELDS = { "bounds", "energies", "row_numbers" }
+
+--- What the solver sees: the rows, or a table of kernel values.
+---@param self cleave.SVM
+---@param x cleave.Matrix
+---@return cleave.Matrix
+local function solver_input(self, x)
+  if self.options.kernel == "precomputed" then
+    return x.sparse and x:dense() or x
+  end
+  return options.is_tabulated(self.options) and gram.between(self.options, x, x) or x
+end
+
+--- Variables that sat at a bound should start at the new one. ν fixes their sum instead.
+---@param self cleave.SVM
+---@param start cleave.SVM
+---@return number
+local function start_scale(self, start)
+  local ratio = (self.options.C or 1) / (start.options.C or 1)
+  return ratio > 0 and ratio < 1 and ratio or 1
+end
+
+---@param self cleave.SVM
+---@param examples cleave.Examples
+---@param run table
+---@return table report
+local function fit(self, examples, run)
+  local resolved = self.options
+  if resolved.kernel ~= "precomputed" then
+    resolved.gamma = run.gamma or resolved.gamma
+    gram.resolve(resolved, examples.x)
+  end
+  local start = run.from or run.resume and self or nil
+  local setup = tables.merge(run.shared, {
+    watched = run.watched,
+    start = start,
+    start_scale = start and start_scale(self, start),
+  })
+  local problem = tables.merge(examples, { x = solver_input(self, examples.x) })
+  local result = native.svm.fit(self, problem, options.for_solver(self, run.cache_mb), run, setup)
+  self.bounds, self.energies, self.row_numbers = result.bounds, result.energies, examples.rows
+  self.tube, self.shortcut = self.task == "regression" and result.epsilon or nil, nil
+  if options.is_tabulated(resolved) and resolved.kernel ~= "precomputed" then
+    self.vectors = examples.x:take(native.svm.solution(self).rows)
+  end
+  return {
+    converged = result.outcome == "converged",
+    reason = REASONS[result.outcome],
+    iterations = result.iterations,
+    objective = result.objective,
+    gap = result.gap,
+  }
+end
+
+---@param self cleave.SVM
+---@return table
+local function snapshot(self)
+  local state = native.svm.solution(self)
+  state.vectors, state.tube = self.vectors or native.svm.vectors(self), self.tube
+  for _, name in ipairs(SAVED_FIELDS) do
+    state[name] = self[name]
+  end
+  return state
+end
+
+---@param self cleave.SVM
+---@param state table
+local function restore(self, state)
+  native.svm.restore(self, state, options.for_solver(self), self.classes and #self.classes or 0)
+  if options.is_tabulated(self.options) and self.options.kernel ~= "precomputed" then
+    self.vectors = state.vectors
+  end
+  for _, name in ipairs(SAVED_FIELDS) do
+    if state[name] then
+      native.column(state[name]):close() -- raises unless it is a list of numbers
+      if name ~= "row_numbers" and #state[name] ~= #state.rho then
+        errors.raise("the SVM's '%s' do not match its machines", name)
+      end
+    end
+    self[name] = state[name]
+  end
+  self.tube = tonumber(state.tube)
+end
+
+---@param own table The fields in which this family differs.
+---@return fun(options: table?): cleave.SVM
+local function family(own)
+  return model.family(tables.merge({
+    allocate = native.svm.new,
+    extra_features = true,
+    fit = fit,
+    snapshot = snapshot,
+    restore = restore,
+    methods = inspect,
+    decision = function(self, data, settings)
+      return settings.pairwise and values.signed(self, data.x) or values.of(self, data.x, "decision")
+    end,
+    describe = function(self)
+      return ("support vectors: %d"):format((native.svm.facts(self)))
+    end,
+  }, own))
+end
+
+local svm = {}
+
+svm.svm = family {
+  name = "svm",
+  summary = "A support vector classifier, one-vs-one for many classes. It solves LIBSVM's C-SVC or ν-SVC.",
+  example = "local train, test = cleave.datasets.iris():split()\nprint(cleave.svm { C = 10 }:fit(train):score(test))",
+  options = options.svm,
+  check = options.nu_replaces("svm", "C"),
+  task = model.always "classification",
+  reuse = reuse,
+  probability = function(self, data)
+    return values.of(self, data.x, "probability")
+  end,
+  has_probability = function(self)
+    return select(2, native.svm.facts(self))
+  end,
+}
+
+svm.svr = family {
+  name = "svr",
+  summary = "Support vector regression: LIBSVM's ε-SVR or ν-SVR.",
+  example = "local data = cleave.datasets.diabetes()\nprint(cleave.svr { C = 100 }:fit(data):score(data))",
+  options = options.svr,
+  check = options.nu_replaces("svr", "epsilon"),
+  task = model.always "regression",
+  reuse = reuse,
+  predict = function(self, data)
+    return native.values(values.of(self, data.x, "decision"))
+  end,
+}
+
+svm.oneclass = family {
+  name = "oneclass",
+  summary = "The one-class SVM. It needs no labels, and predicts 1 for an inlier and -1 for an outlier.",
+  example = "print(cleave.oneclass { nu = 0.1 }:fit(cleave.datasets.moons()):predict { 9, 9 })",
+  options = options.oneclass,
+  task = model.always "outliers",
+  predict = function(self, data)
+    return native.choose_labels(values.of(self, data.x, "decision"), { -1, 1 }, { 1, 2 })
+  end,
+}
+
+return svm

@@ -1,0 +1,89 @@
+#include "models/svm/dual.h"
+
+#include "base/sizes.h"
+#include "simd/gram.h"
+
+Status dual_resize(Dual *dual, size_t count, int groups, double epsilon)
+{
+    size_t padded = round_up(count, GRAM_ALIGNMENT);
+    size_t stride = padded + 8; /* keeps the arrays out of each other's cache sets */
+    size_t arrays = 4 + 2 * (size_t)groups;
+    double *space = workspace_reserve(&dual->space, stride, arrays * sizeof(double) + 1);
+    if (!space)
+        return STATUS_NO_MEMORY;
+    dual->count = count;
+    dual->groups = groups;
+    dual->epsilon = epsilon;
+    dual->beta = space;
+    dual->lower = space + stride;
+    dual->upper = space + 2 * stride;
+    dual->gradient = space + 3 * stride;
+    dual->group = (uint8_t *)(space + arrays * stride);
+    for (size_t i = count; i < padded; i++)
+        dual->gradient[i] = 0;
+    for (int group = 0; group < groups; group++) {
+        dual->rise[group] = space + (4 + 2 * group) * stride;
+        dual->fall[group] = dual->rise[group] + stride;
+        for (size_t i = groups > 1 ? 0 : count; i < padded; i++) {
+            dual->rise[group][i] = INFINITY;
+            dual->fall[group][i] = -INFINITY;
+        }
+    }
+    return STATUS_OK;
+}
+
+Status dual_restrict(Dual *part, const Dual *whole, const uint32_t *chosen, size_t count)
+{
+    Status status = dual_resize(part, count, whole->groups, whole->epsilon);
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        size_t from = chosen[i];
+        int group = part->group[i] = whole->group[from];
+        part->beta[i] = whole->beta[from];
+        part->lower[i] = whole->lower[from];
+        part->upper[i] = whole->upper[from];
+        part->gradient[i] = whole->gradient[from];
+        part->rise[group][i] = whole->rise[group][from];
+        part->fall[group][i] = whole->fall[group][from];
+    }
+    return status;
+}
+
+SmoScan dual_scan(const Dual *dual, int group)
+{
+    return (SmoScan){
+        .count = round_up(dual->count, SMO_ALIGNMENT),
+        .gradient = dual->gradient,
+        .rise = dual->rise[group],
+        .fall = dual->fall[group],
+    };
+}
+
+double dual_gap(const Dual *dual, Slopes slopes[MAX_GROUPS])
+{
+    double gap = 0;
+    for (int group = 0; group < dual->groups; group++) {
+        SmoScan scan = dual_scan(dual, group);
+        slopes[group] = smo_kernels()->slopes(&scan);
+        gap = fmax(gap, slopes[group].highest - slopes[group].lowest);
+    }
+    return gap;
+}
+
+double dual_multiplier(const Dual *dual, int group)
+{
+    double sum = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < dual->count; i++) {
+        if (dual->rise[group][i] == dual->fall[group][i]) {
+            sum += dual->gradient[i] + dual->rise[group][i];
+            count++;
+        }
+    }
+    if (count > 0)
+        return sum / (double)count;
+    SmoScan scan = dual_scan(dual, group);
+    Slopes slopes = smo_kernels()->slopes(&scan);
+    if (isinf(slopes.lowest))
+        return isinf(slopes.highest) ? 0 : slopes.highest;
+    return isinf(slopes.highest) ? slopes.lowest : (slopes.lowest + slopes.highest) / 2;
+}

@@ -1,0 +1,209 @@
+#include "models/svm/evaluate.h"
+
+#include "base/interrupt.h"
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <string.h>
+
+enum { SUMS_CACHE_BYTES = 256 << 10 };
+
+static const uint32_t DONE = UINT32_MAX;
+
+/* One thread's memory. */
+typedef struct Desk {
+    double *sums;     /* for each machine, a stretch of inputs */
+    double *coupling; /* scratch for probabilities */
+    char *values;     /* a batch's kernel values */
+    Points points;
+    Columns columns;
+    Arena arena;
+} Desk;
+
+static Status desk_open(Desk *desk, const Evaluation *evaluation, size_t stretch)
+{
+    size_t classes = evaluation->model->classes;
+    size_t coupling = evaluation->output == OUTPUT_PROBABILITY ? classes * (classes + 1) : 0;
+    size_t batch_rows = evaluation->batches ? size_min(BATCH_ROWS, evaluation->model->count) : 0;
+    *desk = (Desk){0};
+    desk->sums = arena_new(&desk->arena, pair_count(classes) * stretch, sizeof(double));
+    desk->coupling = arena_new(&desk->arena, coupling, sizeof(double));
+    desk->values = arena_new(&desk->arena, batch_rows * (stretch + 16), sizeof(double));
+    return desk->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+static void desk_release(Desk *desk)
+{
+    points_release(&desk->points);
+    columns_release(&desk->columns);
+    arena_release(&desk->arena);
+}
+
+static void count_votes(double *votes, size_t classes, const double *values, size_t step)
+{
+    memset(votes, 0, classes * sizeof *votes);
+    for (size_t first = 0; first < classes; first++)
+        for (size_t second = first + 1; second < classes; second++, values += step)
+            votes[*values > 0 ? first : second]++;
+}
+
+/* Turns one input's sums, which lie `step` apart, into its row of the result. */
+static void write_result(const Evaluation *evaluation, Desk *desk, size_t row, double *sums,
+                         size_t step)
+{
+    const SvmModel *model = evaluation->model;
+    size_t pairs = pair_count(model->classes);
+    double *out = evaluation->result->values + row * evaluation->result->cols;
+    for (size_t pair = 0; pair < pairs; pair++)
+        sums[pair * step] -= model->rho[pair];
+    if (evaluation->output == OUTPUT_PROBABILITY) {
+        couple_pairs(out, model->classes, model->sigmoids, sums, step, desk->coupling);
+    } else if (evaluation->output == OUTPUT_DECISION && model->classes > 2) {
+        count_votes(out, model->classes, sums, step);
+    } else if (evaluation->output == OUTPUT_DECISION && model->classes == 2) {
+        *out = 0 - *sums;
+    } else {
+        for (size_t pair = 0; pair < pairs; pair++)
+            out[pair] = sums[pair * step];
+    }
+}
+
+/* Adds the kernel rows of support vectors first..end - 1 to the machines that they belong to. */
+static void feed_machines(const SvmModel *model, const FormatKernels *kernels, double *sums,
+                          size_t width, void *const *rows, size_t first, size_t end)
+{
+    size_t sides = svm_sides(model);
+    for (size_t own = 0; own < sides; own++) {
+        size_t from = size_max(first, model->starts[own]);
+        size_t to = size_min(end, model->starts[own + 1]);
+        for (size_t m = 0; from < to && m + 1 < sides; m++)
+            kernels->accumulate(sums + pair_against(sides, own, m) * width, width,
+                                rows + (from - first),
+                                model->coefficients.values + m * model->count + from, to - from);
+    }
+}
+
+static Status sum_machines(const Evaluation *evaluation, Desk *desk, const Gram *gram, size_t width)
+{
+    const SvmModel *model = evaluation->model;
+    Format format = gram_format(gram);
+    void *rows[BATCH_ROWS];
+    for (size_t i = 0; i < size_min(BATCH_ROWS, model->count); i++)
+        rows[i] = desk->values + i * (width + 16) * format_size(format);
+    memset(desk->sums, 0, pair_count(model->classes) * width * sizeof *desk->sums);
+    for (size_t b = 0; b < evaluation->batches->count; b++) {
+        if (interrupt_pending())
+            return STATUS_INTERRUPTED;
+        const Batch *batch = &evaluation->batches->items[b];
+        gram_fill(gram, batch, &desk->columns, 0, width, rows);
+        feed_machines(model, &gram_kernels()->formats[format], desk->sums, width, rows,
+                      b * BATCH_ROWS, b * BATCH_ROWS + batch->count);
+    }
+    return STATUS_OK;
+}
+
+static Status evaluate_stretch(const Evaluation *evaluation, Desk *desk, size_t first, size_t count)
+{
+    uint32_t *pending = evaluation->pending + first;
+    uint32_t ids[MAX_STRETCH];
+    uint32_t places[MAX_STRETCH]; /* in the stretch, of each column */
+    Gram gram = evaluation->gram ? *evaluation->gram
+                                 : (Gram){evaluation->model->kernel, .points = &desk->points};
+    Status status = evaluation->gram
+                        ? STATUS_OK
+                        : points_encode(&desk->points, evaluation->encoding, gram.kernel.kind,
+                                        evaluation->format, evaluation->x, pending, count);
+    size_t columns = 0;
+    for (uint32_t j = 0; status == STATUS_OK && j < count; j++) {
+        ids[columns] = evaluation->gram ? evaluation->gram_columns[first + j] : j;
+        places[columns] = j;
+        columns += evaluation->gram || evaluation->format == FORMAT_DOUBLE ||
+                   !isnan(desk->points.norms[j]);
+    }
+    if (columns == 0)
+        return status;
+    size_t width = round_up(columns, GRAM_ALIGNMENT);
+    status = columns_load(&desk->columns, &gram, ids, columns);
+    if (status == STATUS_OK)
+        status = sum_machines(evaluation, desk, &gram, width);
+    for (size_t j = 0; status == STATUS_OK && j < columns; j++) {
+        write_result(evaluation, desk, pending[places[j]], desk->sums + j, width);
+        pending[places[j]] = DONE;
+    }
+    return status;
+}
+
+static size_t choose_stretch(const Evaluation *evaluation)
+{
+    size_t width = evaluation->encoding ? evaluation->encoding->width : 0;
+    Points shape = {.format = evaluation->format,
+                    .depth = width / (evaluation->format == FORMAT_SHORT ? 2 : 1)};
+    size_t by_panels =
+        gram_stretch(evaluation->gram ? evaluation->gram : &(Gram){.points = &shape});
+    size_t by_sums = SUMS_CACHE_BYTES / sizeof(double) / pair_count(evaluation->model->classes);
+    return round_up(size_min(size_min(by_panels, by_sums + 1), evaluation->count), GRAM_ALIGNMENT);
+}
+
+Status evaluate_kernel(Evaluation *evaluation)
+{
+    if (evaluation->count == 0)
+        return STATUS_OK;
+    const SvmModel *model = evaluation->model;
+    size_t stretch = choose_stretch(evaluation);
+    size_t stretches = divide_up(evaluation->count, stretch);
+    double work =
+        (double)evaluation->count * (double)(model->count + matrix_entries(&model->vectors) / 16);
+    int worst = STATUS_OK;
+#pragma omp parallel num_threads((int)size_min((size_t)threads_for(work), stretches))              \
+    reduction(max                                                                                  \
+              : worst)
+    {
+        Desk desk;
+        Status status = desk_open(&desk, evaluation, stretch);
+#pragma omp for schedule(dynamic)
+        for (size_t first = 0; first < evaluation->count; first += stretch)
+            if (status == STATUS_OK)
+                status = evaluate_stretch(evaluation, &desk, first,
+                                          size_min(stretch, evaluation->count - first));
+        desk_release(&desk);
+        worst = status;
+    }
+    size_t left = 0;
+    for (size_t i = 0; i < evaluation->count; i++)
+        if (evaluation->pending[i] != DONE)
+            evaluation->pending[left++] = evaluation->pending[i];
+    evaluation->count = left;
+    return (Status)worst;
+}
+
+Status evaluate_linear(const Evaluation *evaluation, const Matrix *weights)
+{
+    const Matrix *x = evaluation->x;
+    int worst = STATUS_OK;
+#pragma omp parallel num_threads(threads_for((double)(matrix_entries(x) * weights->rows)))         \
+    reduction(max                                                                                  \
+              : worst)
+    {
+        Desk desk;
+        Status status = desk_open(&desk, evaluation, 1);
+#pragma omp for
+        for (size_t i = 0; i < x->rows; i++) {
+            if (interrupt_pending())
+                status = STATUS_INTERRUPTED;
+            if (status != STATUS_OK)
+                continue;
+            Row row = matrix_row(x, i);
+            for (size_t pair = 0; pair < weights->rows; pair++) {
+                const double *w = weights->values + pair * weights->cols;
+                double sum = 0;
+                for (size_t k = 0; k < row.count && row_column(row, k) < weights->cols; k++)
+                    sum += w[row_column(row, k)] * row.values[k];
+                desk.sums[pair] = sum;
+            }
+            write_result(evaluation, &desk, i, desk.sums, 1);
+        }
+        desk_release(&desk);
+        worst = status;
+    }
+    return (Status)worst;
+}

@@ -1,0 +1,56 @@
+#include "models/svm/model.h"
+
+#include "base/sizes.h"
+
+enum { MAX_COLLAPSED_WEIGHTS = 1 << 24 };
+
+Status svm_model_init(SvmModel *model, size_t classes, size_t count, bool probability)
+{
+    size_t pairs = pair_count(classes);
+    model->classes = classes;
+    model->count = count;
+    model->examples = arena_zeroed(&model->arena, count, sizeof *model->examples);
+    model->starts = arena_zeroed(&model->arena, svm_sides(model) + 1, sizeof *model->starts);
+    model->rho = arena_zeroed(&model->arena, pairs, sizeof *model->rho);
+    model->sigmoids = probability ? arena_zeroed(&model->arena, pairs, sizeof(Sigmoid)) : NULL;
+    if (model->arena.failed)
+        return STATUS_NO_MEMORY;
+    return matrix_init_zeros(&model->coefficients, svm_sides(model) - 1, count);
+}
+
+size_t svm_model_bytes(const SvmModel *model)
+{
+    return model->arena.bytes + matrix_bytes(&model->vectors) + matrix_bytes(&model->coefficients);
+}
+
+void svm_model_release(SvmModel *model)
+{
+    matrix_release(&model->vectors);
+    matrix_release(&model->coefficients);
+    arena_release(&model->arena);
+    *model = (SvmModel){0};
+}
+
+bool svm_collapses(const Kernel *kernel, size_t classes, size_t features)
+{
+    return kernel->kind == KERNEL_LINEAR &&
+           size_product(pair_count(classes), features) <= MAX_COLLAPSED_WEIGHTS;
+}
+
+Status svm_weights(Matrix *weights, const SvmModel *model)
+{
+    size_t sides = svm_sides(model);
+    Status status = matrix_init_zeros(weights, pair_count(model->classes), model->vectors.cols);
+    for (size_t own = 0; status == STATUS_OK && own < sides; own++) {
+        for (size_t m = 0; m + 1 < sides; m++) {
+            double *w = weights->values + pair_against(sides, own, m) * weights->cols;
+            for (size_t v = model->starts[own]; v < model->starts[own + 1]; v++) {
+                double coefficient = model->coefficients.values[m * model->count + v];
+                Row row = matrix_row(&model->vectors, v);
+                for (size_t k = 0; coefficient != 0 && k < row.count; k++)
+                    w[row_column(row, k)] += coefficient * row.values[k];
+            }
+        }
+    }
+    return status;
+}

@@ -1,0 +1,44 @@
+/* Evaluates a model. A stretch of input rows is packed as the tile's columns, and each batch of
+ * support vectors passes over it once, feeding every machine that uses them. */
+#ifndef CLEAVE_MODELS_SVM_PREDICT_H
+#define CLEAVE_MODELS_SVM_PREDICT_H
+
+#include "models/svm/model.h"
+
+typedef enum Output {
+    OUTPUT_PAIRWISE, /* each machine's value */
+    OUTPUT_DECISION, /* f(x) of the second of two classes, or the votes for each of more */
+    OUTPUT_PROBABILITY,
+} Output;
+
+typedef struct Batches {
+    size_t count;
+    Batch *items;
+} Batches;
+
+/* The support vectors in the forms that inputs have called for so far. Start from {0}. */
+typedef struct Predictor {
+    bool ready;
+    Encoding encoding;
+    Format fastest; /* that is precise enough for this model */
+    Batches batches[FORMAT_COUNT];
+    Matrix weights; /* instead, for a linear kernel */
+} Predictor;
+
+typedef struct Query {
+    const Matrix *x;
+    Output output;
+    bool precise; /* insists on double precision */
+    /* A precomputed kernel's x has a column for each training example or, if this is set, for each
+     * support vector. */
+    bool by_vector;
+    /* If a space holds both the training examples and x, where; else all NULL. */
+    const Space *space;
+    const uint32_t *example_rows, *x_rows;
+} Query;
+
+Status svm_predict(Matrix *result, const SvmModel *model, Predictor *predictor, const Query *query);
+
+void predictor_release(Predictor *predictor);
+
+#endif

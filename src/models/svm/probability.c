@@ -1,0 +1,194 @@
+#include "models/svm/probability.h"
+
+#include "base/random.h"
+#include "base/sizes.h"
+
+#include <string.h>
+
+enum { FOLDS = 5, MAX_NEWTON_STEPS = 100 };
+
+/* No pair is ever quite certain, which keeps the coupling well posed. */
+#define LEAST_PROBABILITY 1e-7
+
+static double sigmoid_at(Sigmoid sigmoid, double value)
+{
+    return 1 / (1 + exp(sigmoid.slope * value + sigmoid.offset));
+}
+
+/* Decision values with Platt's targets, which stop short of 0 and 1 by the rule of succession. */
+typedef struct Sample {
+    const Task *task;
+    const double *values;
+    double weights[2], targets[2]; /* of the first class, then the second */
+} Sample;
+
+static double member_weight(const Task *task, size_t i)
+{
+    return example_weight(task->examples, task->members[i]);
+}
+
+static double cross_entropy(const Sample *sample, Sigmoid sigmoid)
+{
+    double total = 0;
+    for (size_t i = 0; i < sample->task->count; i++) {
+        double z = sigmoid.slope * sample->values[i] + sigmoid.offset;
+        double target = sample->targets[i >= sample->task->positives];
+        total +=
+            member_weight(sample->task, i) * ((target - 1) * z + fmax(z, 0) + log1p(exp(-fabs(z))));
+    }
+    return total;
+}
+
+/* Gives the Newton step, and returns the rate at which the loss falls along it. */
+static double newton_step(const Sample *sample, Sigmoid sigmoid, Sigmoid *step)
+{
+    double by_slope = 0;
+    double by_offset = 0;
+    double hessian[3] = {1e-12, 0, 1e-12};
+    for (size_t i = 0; i < sample->task->count; i++) {
+        double value = sample->values[i];
+        double weight = member_weight(sample->task, i);
+        double p = sigmoid_at(sigmoid, value);
+        double residual = weight * (sample->targets[i >= sample->task->positives] - p);
+        double bend = weight * p * (1 - p);
+        by_slope += value * residual;
+        by_offset += residual;
+        hessian[0] += value * value * bend;
+        hessian[1] += value * bend;
+        hessian[2] += bend;
+    }
+    double determinant = hessian[0] * hessian[2] - hessian[1] * hessian[1];
+    step->slope = (hessian[1] * by_offset - hessian[2] * by_slope) / determinant;
+    step->offset = (hessian[1] * by_slope - hessian[0] * by_offset) / determinant;
+    return -(by_slope * step->slope + by_offset * step->offset);
+}
+
+/* Newton's method with backtracking (Lin, Lin and Weng 2007). */
+static Sigmoid sigmoid_fit(const Task *task, const double *values)
+{
+    Sample sample = {.task = task, .values = values};
+    for (size_t i = 0; i < task->count; i++)
+        sample.weights[i >= task->positives] += member_weight(task, i);
+    double positives = (double)task->positives;
+    sample.targets[0] = (positives + 1) / (positives + 2);
+    sample.targets[1] = 1 / ((double)task->count - positives + 2);
+    Sigmoid sigmoid = {0, log(sample.weights[1] / sample.weights[0])};
+    double loss = cross_entropy(&sample, sigmoid);
+    for (int steps = 0; steps < MAX_NEWTON_STEPS; steps++) {
+        Sigmoid step;
+        double descent = newton_step(&sample, sigmoid, &step);
+        bool improved = false;
+        for (int halvings = 0; !improved && descent > 1e-12 * loss && halvings < 32; halvings++) {
+            double length = ldexp(1, -halvings);
+            Sigmoid trial = {sigmoid.slope + length * step.slope,
+                             sigmoid.offset + length * step.offset};
+            double trial_loss = cross_entropy(&sample, trial);
+            improved = trial_loss < loss - 1e-4 * length * descent;
+            sigmoid = improved ? trial : sigmoid;
+            loss = improved ? trial_loss : loss;
+        }
+        if (!improved)
+            break;
+    }
+    return sigmoid;
+}
+
+/* Deals each class out in a random order, so that every fold has its share of both. */
+static void deal_folds(uint8_t *folds, uint32_t *order, const Task *task, uint64_t stream)
+{
+    Random random = random_new(task->options->seed, stream);
+    for (size_t i = 0; i < task->count; i++)
+        order[i] = (uint32_t)i;
+    random_shuffle(&random, order, task->positives);
+    random_shuffle(&random, order + task->positives, task->count - task->positives);
+    for (size_t i = 0; i < task->count; i++)
+        folds[order[i]] = (uint8_t)(i % FOLDS);
+}
+
+Status sigmoid_calibrate(Sigmoid *sigmoid, Solver *solver, const Task *task, const Machine *machine,
+                         uint64_t stream)
+{
+    Arena arena = {0};
+    double *values = arena_new(&arena, task->count, sizeof *values);
+    uint32_t *order = arena_new(&arena, task->count, sizeof *order);
+    uint8_t *folds = arena_new(&arena, task->count, sizeof *folds);
+    Status status = arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
+    if (status == STATUS_OK) {
+        /* The machine's own values stand in where there are too few rows to hold any out. */
+        for (size_t i = 0; i < task->count; i++)
+            values[i] =
+                machine->scale * (solver->top.dual.gradient[i] - solver->linear[i]) - machine->rho;
+        *sigmoid = sigmoid_fit(task, values);
+    }
+    bool can_hold_out = size_min(task->positives, task->count - task->positives) >= FOLDS;
+    if (status == STATUS_OK && can_hold_out && machine->outcome == OUTCOME_CONVERGED) {
+        deal_folds(folds, order, task, stream);
+        for (int fold = 0; status == STATUS_OK && fold < FOLDS; fold++)
+            status = machine_hold_out(solver, task, folds, fold, values);
+        if (status == STATUS_OK && !monitor_stopped(solver->monitor)) {
+            *sigmoid = sigmoid_fit(task, values);
+            if (sigmoid->slope > 0) /* chance has inverted a machine that knows nothing */
+                *sigmoid = sigmoid_fit(task, memset(values, 0, task->count * sizeof *values));
+        }
+    }
+    arena_release(&arena);
+    return status;
+}
+
+/* Q such that p' Q p sums (r_ji p_i - r_ij p_j)^2 over the pairs. */
+static void coupling_matrix(double *q, size_t classes, const Sigmoid *sigmoids,
+                            const double *values, size_t step)
+{
+    memset(q, 0, classes * classes * sizeof *q);
+    for (size_t i = 0, pair = 0; i < classes; i++) {
+        for (size_t j = i + 1; j < classes; j++, pair++) {
+            double r = sigmoid_at(sigmoids[pair], values[pair * step]);
+            r = fmin(fmax(r, LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
+            q[i * classes + i] += (1 - r) * (1 - r);
+            q[j * classes + j] += r * r;
+            q[i * classes + j] = q[j * classes + i] = -r * (1 - r);
+        }
+    }
+}
+
+void couple_pairs(double *p, size_t classes, const Sigmoid *sigmoids, const double *values,
+                  size_t step, double *scratch)
+{
+    if (classes == 2) {
+        p[0] = fmin(fmax(sigmoid_at(*sigmoids, *values), LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
+        p[1] = 1 - p[0];
+        return;
+    }
+    double *q = scratch;
+    double *qp = scratch + classes * classes;
+    coupling_matrix(q, classes, sigmoids, values, step);
+    for (size_t i = 0; i < classes; i++)
+        p[i] = 1 / (double)classes;
+
+    /* Coordinate descent, with LIBSVM's stopping rule so that its models give its numbers. */
+    for (size_t sweep = 0; sweep < size_max(100, classes); sweep++) {
+        double energy = 0;
+        for (size_t i = 0; i < classes; i++) {
+            qp[i] = 0;
+            for (size_t j = 0; j < classes; j++)
+                qp[i] += q[i * classes + j] * p[j];
+            energy += p[i] * qp[i];
+        }
+        double worst = 0;
+        for (size_t i = 0; i < classes; i++)
+            worst = fmax(worst, fabs(qp[i] - energy));
+        if (worst < 0.005 / (double)classes)
+            return;
+        for (size_t i = 0; i < classes; i++) {
+            const double *row = q + i * classes;
+            double change = (energy - qp[i]) / row[i];
+            double shrink = 1 / (1 + change);
+            energy = (energy + change * (change * row[i] + 2 * qp[i])) * shrink * shrink;
+            p[i] += change;
+            for (size_t j = 0; j < classes; j++) {
+                qp[j] = (qp[j] + change * row[j]) * shrink;
+                p[j] *= shrink;
+            }
+        }
+    }
+}

@@ -1,0 +1,246 @@
+#include "models/svm/rows.h"
+
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <omp.h>
+#include <string.h>
+
+enum {
+    CHEAP = 48,   /* up to this cost, computing a value beats gathering it from a long row */
+    COSTLY = 200, /* from this cost, even a row that is unlikely to recur is worth its memory */
+};
+
+static size_t padded_count(const KernelRows *rows) { return round_up(rows->count, GRAM_ALIGNMENT); }
+
+static size_t value_size(const KernelRows *rows)
+{
+    return format_size(gram_format(&rows->source->gram));
+}
+
+/* The odd cache line keeps rows from sharing cache sets. */
+static size_t row_bytes(const KernelRows *rows)
+{
+    return padded_count(rows) * value_size(rows) + 64;
+}
+
+static Status open_empty(KernelRows *rows, size_t count, Room room)
+{
+    rows->count = count;
+    rows->packed = false;
+    rows->ids = workspace_reserve(&rows->id_space, count, 2 * sizeof(uint32_t));
+    if (!rows->ids)
+        return STATUS_NO_MEMORY;
+    rows->positions = rows->ids + count;
+    size_t affordable = room.bytes / 4 * 3 / row_bytes(rows); /* the rest is for subproblems */
+    return cache_reset(&rows->cache, count, row_bytes(rows), room, size_min(affordable, count));
+}
+
+Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count, Room room)
+{
+    rows->source = source;
+    rows->parent = NULL;
+    Status status = open_empty(rows, count, room);
+    if (status == STATUS_OK)
+        memcpy(rows->ids, ids, count * sizeof *ids);
+    return status;
+}
+
+Status rows_open_part(KernelRows *part, const KernelRows *parent, const uint32_t *chosen,
+                      size_t count)
+{
+    part->source = parent->source;
+    part->parent = parent;
+    Status status = open_empty(part, count, cache_spare_room(&parent->cache));
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        part->ids[i] = parent->ids[chosen[i]];
+        part->positions[i] = chosen[i];
+    }
+    return status;
+}
+
+/* How one wanted row is to be had. */
+typedef struct Fetch {
+    uint32_t variable;
+    bool ready;
+    char *home;             /* its place in the cache; NULL if it only passes through scratch */
+    const void *inherited;  /* an enclosing problem's row, to gather from */
+    const uint32_t *places; /* our variables' numbers in that problem */
+} Fetch;
+
+typedef struct Request {
+    size_t count;
+    Fetch fetches[BATCH_ROWS];
+} Request;
+
+static bool is_whole(const KernelRows *rows) { return rows->cache.used == rows->count; }
+
+static Status inherit(const KernelRows *rows, Request *request)
+{
+    size_t ancestors = 0;
+    for (const KernelRows *above = rows->parent; above; above = above->parent)
+        ancestors++;
+    if (ancestors == 0 || (gram_cost(&rows->source->gram) <= CHEAP && !is_whole(rows->parent)))
+        return STATUS_OK;
+    uint32_t *spare =
+        workspace_reserve(&rows->source->places, ancestors * rows->count, sizeof *spare);
+    if (!spare)
+        return STATUS_NO_MEMORY;
+
+    const uint32_t *places = rows->positions;
+    for (const KernelRows *above = rows->parent;; above = above->parent) {
+        size_t missing = 0;
+        for (Fetch *fetch = request->fetches; fetch < request->fetches + request->count; fetch++) {
+            if (fetch->ready || fetch->inherited)
+                continue;
+            fetch->inherited = above->cache.rows[places[fetch->variable]];
+            fetch->places = places;
+            missing += !fetch->inherited;
+        }
+        if (missing == 0 || !above->parent)
+            return STATUS_OK;
+        for (size_t j = 0; j < rows->count; j++)
+            spare[j] = above->positions[places[j]];
+        places = spare;
+        spare += rows->count;
+    }
+}
+
+/* Loads the batch with the rows that are neither ready nor inherited. */
+static Status prepare_tile(KernelRows *rows, const Request *request)
+{
+    RowSource *source = rows->source;
+    uint32_t ids[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < request->count; i++)
+        if (!request->fetches[i].ready && !request->fetches[i].inherited)
+            ids[count++] = rows->ids[request->fetches[i].variable];
+    Status status = batch_load(&source->batch, &source->gram, ids, count);
+    if (status == STATUS_OK && count > 0 && !rows->packed) {
+        status = columns_load(&rows->columns, &source->gram, rows->ids, rows->count);
+        rows->packed = status == STATUS_OK;
+    }
+    return status;
+}
+
+static void gather(void *out, const Fetch *fetch, size_t first, size_t count, size_t size)
+{
+    const uint32_t *places = fetch->places + first;
+    if (size == sizeof(double)) {
+        for (size_t j = 0; j < count; j++)
+            ((double *)out)[j] = ((const double *)fetch->inherited)[places[j]];
+    } else {
+        for (size_t j = 0; j < count; j++)
+            ((float *)out)[j] = ((const float *)fetch->inherited)[places[j]];
+    }
+}
+
+/* Points `stretches` at the wanted rows' values for `width` columns from `first`. */
+static void fetch_stretch(const KernelRows *rows, const Request *request, size_t first,
+                          size_t width, char *scratch, void **stretches)
+{
+    size_t size = value_size(rows);
+    size_t present = size_min(width, rows->count - first);
+    void *computed[BATCH_ROWS];
+    size_t count = 0;
+    for (size_t i = 0; i < request->count; i++) {
+        const Fetch *fetch = &request->fetches[i];
+        char *out = fetch->home ? fetch->home + first * size : scratch + i * STRETCH_STRIDE * size;
+        stretches[i] = out;
+        if (fetch->inherited) {
+            gather(out, fetch, first, present, size);
+            memset(out + present * size, 0, (width - present) * size);
+        } else if (!fetch->ready) {
+            computed[count++] = out;
+        }
+    }
+    if (count > 0)
+        gram_fill(&rows->source->gram, &rows->source->batch, &rows->columns, first, width,
+                  computed);
+}
+
+/* Fetches the rows a stretch at a time and, given a gradient, adds them to it while they are hot.
+ */
+static Status serve(KernelRows *rows, Request *request, const double *amounts, double *gradient)
+{
+    RowSource *source = rows->source;
+    Status status = inherit(rows, request);
+    if (status == STATUS_OK)
+        status = prepare_tile(rows, request);
+    size_t padded = padded_count(rows);
+    double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 16;
+    int threads = threads_for((column_cost + (double)request->count / 2) * (double)padded);
+    size_t scratch_bytes = BATCH_ROWS * STRETCH_STRIDE * value_size(rows);
+    char *scratch = workspace_reserve(&source->scratch, (size_t)threads, scratch_bytes);
+    if (status != STATUS_OK || !scratch)
+        return STATUS_NO_MEMORY;
+
+    size_t share = round_up(divide_up(padded, (size_t)threads), GRAM_ALIGNMENT);
+    size_t stretch =
+        size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
+    const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
+#pragma omp parallel for num_threads(threads) schedule(guided)
+    for (size_t first = 0; first < padded; first += stretch) {
+        if (gradient && monitor_stopped(source->monitor))
+            continue;
+        void *stretches[BATCH_ROWS];
+        size_t width = size_min(stretch, padded - first);
+        fetch_stretch(rows, request, first, width, scratch + omp_get_thread_num() * scratch_bytes,
+                      stretches);
+        if (gradient)
+            kernels->accumulate(gradient + first, width, stretches, amounts, request->count);
+    }
+    return STATUS_OK;
+}
+
+Status rows_fetch_all(KernelRows *rows)
+{
+    if (is_whole(rows))
+        return STATUS_OK;
+    size_t bytes = row_bytes(rows);
+    Room room = {workspace_reserve(&rows->whole_space, rows->count, bytes), rows->count * bytes};
+    Status status = room.start ? cache_reset(&rows->cache, rows->count, bytes, room, rows->count)
+                               : STATUS_NO_MEMORY;
+    for (size_t first = 0; status == STATUS_OK && first < rows->count; first += BATCH_ROWS) {
+        Request request;
+        request.count = size_min(BATCH_ROWS, rows->count - first);
+        for (size_t i = 0; i < request.count; i++) {
+            uint32_t variable = (uint32_t)(first + i);
+            request.fetches[i] =
+                (Fetch){.variable = variable, .home = cache_claim(&rows->cache, variable)};
+        }
+        status = serve(rows, &request, NULL, NULL);
+    }
+    return status;
+}
+
+Status rows_apply(KernelRows *rows, const Changes *changes, double *gradient)
+{
+    Request request;
+    request.count = changes->count;
+    rows->cache.round++;
+    for (size_t i = 0; i < changes->count; i++) {
+        char *row = cache_find(&rows->cache, changes->variables[i]);
+        request.fetches[i] = (Fetch){.variable = changes->variables[i], .ready = row, .home = row};
+    }
+    bool keep_all = gram_cost(&rows->source->gram) >= COSTLY;
+    for (size_t i = 0; i < changes->count; i++)
+        if (!request.fetches[i].ready && (keep_all || changes->will_recur[i]))
+            request.fetches[i].home = cache_claim(&rows->cache, changes->variables[i]);
+    return serve(rows, &request, changes->amounts, gradient);
+}
+
+void rows_release(KernelRows *rows)
+{
+    columns_release(&rows->columns);
+    workspace_release(&rows->cache.space);
+    workspace_release(&rows->id_space);
+    workspace_release(&rows->whole_space);
+}
+
+void row_source_release(RowSource *source)
+{
+    batch_release(&source->batch);
+    workspace_release(&source->scratch);
+    workspace_release(&source->places);
+}

@@ -1,0 +1,52 @@
+/* The kernel matrix of one subproblem. A row comes from its cache, from the cache of an enclosing
+ * problem, or from the tile, and has the same bits each way. */
+#ifndef CLEAVE_MODELS_SVM_ROWS_H
+#define CLEAVE_MODELS_SVM_ROWS_H
+
+#include "base/monitor.h"
+#include "models/kernel/gram.h"
+#include "models/svm/cache.h"
+
+/* What a problem shares with all its subproblems. */
+typedef struct RowSource {
+    Gram gram;
+    Monitor *monitor;
+    Batch batch;
+    Workspace scratch, places;
+} RowSource;
+
+/* Start from {0}. */
+typedef struct KernelRows {
+    RowSource *source;
+    const struct KernelRows *parent;
+    size_t count;
+    uint32_t *ids;       /* each variable's row in the Gram */
+    uint32_t *positions; /* and its number in the parent */
+    bool packed;         /* whether `columns` is loaded */
+    Columns columns;
+    RowCache cache;
+    Workspace id_space, whole_space;
+} KernelRows;
+
+/* Up to BATCH_ROWS changed variables, whose rows are to be added to the gradient. */
+typedef struct Changes {
+    size_t count;
+    uint32_t variables[BATCH_ROWS];
+    double amounts[BATCH_ROWS];
+    bool will_recur[BATCH_ROWS]; /* a hint for the cache */
+} Changes;
+
+Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count, Room room);
+Status rows_open_part(KernelRows *part, const KernelRows *parent, const uint32_t *chosen,
+                      size_t count);
+
+/* Puts every row in `cache.rows`, whatever the room. For a small problem. */
+Status rows_fetch_all(KernelRows *rows);
+
+/* gradient += K * changes. If the monitor stops it, the gradient and the cache are spoiled. */
+Status rows_apply(KernelRows *rows, const Changes *changes, double *gradient);
+
+void rows_release(KernelRows *rows);
+void row_source_release(RowSource *source);
+
+#endif

@@ -1,0 +1,65 @@
+#include "models/svm/smo.h"
+
+static double entry(const void *row, size_t j, bool wide)
+{
+    return wide ? ((const double *)row)[j] : ((const float *)row)[j];
+}
+
+static double lesser(double a, double b) { return a < b ? a : b; }
+
+/* Raises variable i and lowers j by the length that minimises the objective, stopping at a bound
+ * or at the kink of |beta|. Returns the length, or 0 if neither value changed. */
+static double move_pair(Dual *dual, size_t i, size_t j, double excess, double curvature)
+{
+    double *beta = dual->beta;
+    double ceiling = dual->epsilon > 0 && beta[i] < 0 ? 0 : dual->upper[i];
+    double floor = dual->epsilon > 0 && beta[j] > 0 ? 0 : dual->lower[j];
+    double room_i = ceiling - beta[i];
+    double room_j = beta[j] - floor;
+    double ideal = excess / (curvature > SMO_LEAST_CURVATURE ? curvature : SMO_LEAST_CURVATURE);
+    double length = lesser(ideal, lesser(room_i, room_j));
+    double risen = length == room_i ? ceiling : beta[i] + length;
+    double fallen = length == room_j ? floor : beta[j] - length;
+    if (!(length > 0) || (risen == beta[i] && fallen == beta[j]))
+        return 0;
+    beta[i] = risen;
+    beta[j] = fallen;
+    dual_refresh(dual, i);
+    dual_refresh(dual, j);
+    return length;
+}
+
+size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, size_t limit)
+{
+    const SmoKernels *kernels = smo_kernels();
+    _Alignas(64) double diagonal[SMO_MAX_VARIABLES];
+    SmoScan scans[MAX_GROUPS] = {0};
+    for (int group = 0; group < dual->groups; group++) {
+        scans[group] = dual_scan(dual, group);
+        scans[group].diagonal = diagonal;
+        scans[group].wide = wide;
+    }
+    for (size_t i = 0; i < scans[0].count; i++)
+        diagonal[i] = i < dual->count ? entry(rows[i], i, wide) : 0;
+
+    /* The groups take turns. A turn with nothing to do is a step of no length. */
+    size_t steps = 0;
+    int group = 0;
+    Pick first = kernels->step(&scans[group], rows[0], rows[0], 0);
+    for (int idle = 0; idle < dual->groups && steps < limit;) {
+        size_t i = first.index;
+        Pick second = kernels->partner(&scans[group], first, rows[i]);
+        size_t j = second.index;
+        double length = 0;
+        if (second.slope - first.slope > target) {
+            double excess = dual->gradient[j] + dual->fall[group][j] - first.slope;
+            double curvature = diagonal[i] + diagonal[j] - 2 * entry(rows[i], j, wide);
+            length = move_pair(dual, i, j, excess, curvature);
+        }
+        steps += length > 0;
+        idle = length > 0 ? 0 : idle + 1;
+        group = group + 1 < dual->groups ? group + 1 : 0;
+        first = kernels->step(&scans[group], rows[i], rows[length > 0 ? j : i], length);
+    }
+    return steps;
+}

@@ -1,0 +1,14 @@
+/* Sequential minimal optimisation (Platt 1998), on a problem whose whole kernel matrix is at hand.
+ */
+#ifndef CLEAVE_MODELS_SVM_SMO_H
+#define CLEAVE_MODELS_SVM_SMO_H
+
+#include "models/svm/dual.h"
+
+enum { SMO_MAX_VARIABLES = 512 };
+
+/* Moves pairs of variables until the gap is within `target`, `limit` steps are done, or a step is
+ * too small to register. The rows hold doubles if `wide`, else floats. Returns the steps taken. */
+size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, size_t limit);
+
+#endif

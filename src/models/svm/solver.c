@@ -1,0 +1,180 @@
+#include "models/svm/solver.h"
+
+#include "base/sizes.h"
+
+#include <string.h>
+
+/* Single precision is believed while its error stays under this share of the tolerance. */
+#define TRUSTED_SHARE 0.25
+
+/* Kernel values with a larger error than this are not even good for a first approach. */
+#define USELESS_ERROR 1e-2
+
+enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000 };
+
+Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)
+{
+    solver->descent = (Descent){
+        .monitor = solver->monitor,
+        .step_limit = LEAST_STEP_LIMIT + STEPS_PER_VARIABLE * count,
+        .next_report = solver->reports ? 0 : SIZE_MAX,
+    };
+    double *arrays =
+        workspace_reserve(&solver->arrays, count, 3 * sizeof(double) + sizeof(uint32_t));
+    if (!arrays)
+        return STATUS_NO_MEMORY;
+    solver->linear = arrays;
+    solver->errors = arrays + count;
+    solver->spare = arrays + 2 * count;
+    solver->rows = (uint32_t *)(arrays + 3 * count);
+    return dual_resize(&solver->top.dual, count, groups, epsilon);
+}
+
+/* A cache is a luxury: when memory is short, the fit goes on with less. */
+static Room reserve_cache(Solver *solver)
+{
+    size_t count = solver->top.dual.count;
+    size_t useful = size_product(count, (count + 64) * (solver->wide ? 12 : 6));
+    size_t bytes = size_min(solver->cache_bytes, useful);
+    while (!workspace_reserve(&solver->cache, bytes, 1) && bytes > 0)
+        bytes /= 2;
+    return (Room){solver->cache.data, bytes};
+}
+
+/* Points the top level at the kernel in the chosen precision. */
+static Status open_kernel(Solver *solver)
+{
+    const Space *space = solver->space;
+    size_t count = solver->top.dual.count;
+    const uint32_t *ids = solver->rows;
+    solver->source.monitor = solver->monitor;
+    solver->source.gram = space_gram(space, &solver->kernel);
+    if (solver->wide && space->kind != KERNEL_PRECOMPUTED) {
+        Status status = points_encode(&solver->wide_points, &space->encoding, space->kind,
+                                      FORMAT_DOUBLE, space->x, solver->rows, count);
+        if (status != STATUS_OK)
+            return status;
+        solver->source.gram = (Gram){.kernel = solver->kernel, .points = &solver->wide_points};
+        uint32_t *in_order = (uint32_t *)solver->errors;
+        for (size_t i = 0; i < count; i++)
+            in_order[i] = (uint32_t)i;
+        ids = in_order;
+    }
+    Room room = reserve_cache(solver);
+    Status status = room.start ? rows_open(&solver->top.rows, &solver->source, ids, count, room)
+                               : STATUS_NO_MEMORY;
+    solver->largest_error = 0;
+    for (size_t i = 0; status == STATUS_OK && i < count; i++) {
+        double error = solver->errors[i] =
+            gram_error(&solver->source.gram, solver->top.rows.ids[i]);
+        if (!(error <= solver->largest_error))
+            solver->largest_error = error < 1e130 ? error : INFINITY;
+    }
+    return status;
+}
+
+static void stand_at_zero(Solver *solver)
+{
+    Dual *dual = &solver->top.dual;
+    memset(dual->beta, 0, dual->count * sizeof *dual->beta);
+    solver_jump(solver, dual->beta, solver->linear);
+}
+
+Status solver_begin(Solver *solver, bool wide)
+{
+    solver->wide = wide || !solver->space->has_points;
+    Status status = open_kernel(solver);
+    if (status == STATUS_OK && !solver->wide && solver->largest_error > USELESS_ERROR)
+        return solver_begin(solver, true);
+    stand_at_zero(solver);
+    return status;
+}
+
+void solver_jump(Solver *solver, const double *beta, const double *gradient)
+{
+    Dual *dual = &solver->top.dual;
+    for (size_t i = 0; i < dual->count; i++) {
+        dual->beta[i] = beta[i];
+        dual->gradient[i] = gradient[i];
+        dual_refresh(dual, i);
+    }
+    solver->top.working_set.count = 0;
+}
+
+/* Recomputes the gradient from nothing, in double precision. */
+static Status widen(Solver *solver)
+{
+    Dual *dual = &solver->top.dual;
+    memcpy(solver->spare, dual->beta, dual->count * sizeof *dual->beta);
+    Status status = solver_begin(solver, true);
+    return status == STATUS_OK ? level_move(&solver->top, NULL, solver->spare, dual->count)
+                               : status;
+}
+
+/* The errors of the terms of K beta are independent, so they add in squares. */
+static double gradient_error(const Solver *solver)
+{
+    const Dual *dual = &solver->top.dual;
+    double squares = 0;
+    for (size_t i = 0; i < dual->count; i++) {
+        double error = dual->beta[i] * solver->errors[i];
+        squares += error * error;
+    }
+    return sqrt(squares);
+}
+
+Outcome solver_run(Solver *solver, double tolerance)
+{
+    Descent *descent = &solver->descent;
+    descent->stalled = false;
+    while (descent->status == STATUS_OK && !monitor_stopped(solver->monitor)) {
+        Slopes slopes[MAX_GROUPS];
+        double gap = dual_gap(&solver->top.dual, slopes);
+        double error = gradient_error(solver);
+        bool trusted = error <= TRUSTED_SHARE * tolerance;
+        double target = trusted ? tolerance - error : fmax(tolerance, 4 * error);
+        if (trusted && gap <= target)
+            return OUTCOME_CONVERGED;
+        if (descent->steps >= descent->step_limit)
+            return OUTCOME_STEP_LIMIT;
+        bool exhausted = descent->stalled || !(gap > target);
+        if (exhausted && solver->wide)
+            return OUTCOME_IMPRECISE;
+        if (exhausted) {
+            descent->status = widen(solver);
+            descent->stalled = false;
+        } else {
+            /* Aiming a little low saves a last round when the error estimate grows. */
+            descend(descent, &solver->top, 0.95 * target, gap, slopes);
+        }
+    }
+    return OUTCOME_STOPPED;
+}
+
+double solver_energy(const Solver *solver)
+{
+    const Dual *dual = &solver->top.dual;
+    double energy = 0;
+    for (size_t i = 0; i < dual->count; i++)
+        energy += dual->beta[i] * (dual->gradient[i] - solver->linear[i]);
+    return energy;
+}
+
+double solver_dual_value(const Solver *solver)
+{
+    const Dual *dual = &solver->top.dual;
+    double objective = solver_energy(solver) / 2;
+    for (size_t i = 0; i < dual->count; i++)
+        objective += dual->beta[i] * solver->linear[i] + dual->epsilon * fabs(dual->beta[i]);
+    return objective;
+}
+
+void solver_release(Solver *solver)
+{
+    level_release(&solver->top);
+    row_source_release(&solver->source);
+    points_release(&solver->wide_points);
+    workspace_release(&solver->arrays);
+    workspace_release(&solver->cache);
+    *solver = (Solver){0};
+}

@@ -1,0 +1,58 @@
+/* Solves one dual to a tolerance that can be believed. It starts in single precision, estimates the
+ * rounding error in the gradient as it goes, and moves to double when that error starts to matter.
+ */
+#ifndef CLEAVE_MODELS_SVM_SOLVER_H
+#define CLEAVE_MODELS_SVM_SOLVER_H
+
+#include "models/kernel/space.h"
+#include "models/svm/descent.h"
+
+/* From best to worst. */
+typedef enum Outcome {
+    OUTCOME_CONVERGED,
+    OUTCOME_STOPPED, /* by the monitor */
+    OUTCOME_STEP_LIMIT,
+    OUTCOME_IMPRECISE, /* even double precision cannot resolve the tolerance */
+    OUTCOME_NO_MARGIN, /* the classes' hulls meet */
+} Outcome;
+
+/* Start from {0}. It keeps its memory from one problem to the next. */
+typedef struct Solver {
+    const Space *space;
+    Kernel kernel;
+    size_t cache_bytes;
+    Monitor *monitor;
+    bool reports; /* whether it may call the monitor's listener */
+
+    Level top;
+    Descent descent;
+    bool wide;
+    uint32_t *rows;       /* of the space, for each variable; the caller fills it in */
+    double *linear;       /* the caller fills this in too */
+    double *errors;       /* of each variable's kernel values */
+    double largest_error; /* infinite if the kernel overflows */
+    double *spare;        /* room for a value per variable */
+
+    RowSource source;
+    Points wide_points;
+    Workspace arrays, cache;
+} Solver;
+
+/* A problem is set up in three steps: resize; fill in `rows`, `linear` and the dual's bounds and
+ * groups; begin. Every variable then stands at zero. */
+Status solver_resize(Solver *solver, size_t count, int groups, double epsilon);
+Status solver_begin(Solver *solver, bool wide);
+
+/* Stands at a point whose gradient is known, or goes back to it. The bounds may have changed. */
+void solver_jump(Solver *solver, const double *beta, const double *gradient);
+
+/* Goes on from where it stands. A failure is left in `descent.status`. */
+Outcome solver_run(Solver *solver, double tolerance);
+
+/* beta' K beta, which for a classifier is the squared norm of w. */
+double solver_energy(const Solver *solver);
+double solver_dual_value(const Solver *solver);
+
+void solver_release(Solver *solver);
+
+#endif

@@ -1,0 +1,32 @@
+/* Trains a machine for each pair of classes. */
+#ifndef CLEAVE_MODELS_SVM_TRAIN_H
+#define CLEAVE_MODELS_SVM_TRAIN_H
+
+#include "models/svm/model.h"
+
+/* The solutions of the last fit on the same examples, one for each pair. Start from {0}. */
+typedef struct Trail {
+    size_t pairs;
+    Memory *memories;
+} Trail;
+
+typedef struct Training {
+    const SvmOptions *options;
+    const Examples *examples;
+    const Space *space;         /* holds the examples; see svm_open_space() */
+    const uint32_t *space_rows; /* where; NULL if it holds just them, in order */
+    const SvmModel *start;      /* to warm-start from, or NULL */
+    double start_scale;         /* for its coefficients */
+    Trail *trail;               /* to start from and update, or NULL */
+    Monitor *monitor;
+    bool watched; /* whether the listener wants a say before each pair */
+} Training;
+
+Status svm_open_space(Space *space, const Matrix *x, const SvmOptions *options, size_t classes);
+
+/* `machines` has room for one for each pair. On a stop, the model is the best so far. */
+Status svm_train(SvmModel *model, Machine *machines, const Training *training, Error *error);
+
+void trail_release(Trail *trail);
+
+#endif
