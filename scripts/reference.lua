@@ -2,6 +2,7 @@
 --- Usage: cleave scripts/reference.lua [FILE]
 local api = require "cleave.api"
 local catalog = require "cleave.help.catalog"
+local cleave = require "cleave"
 local files = require "cleave.files"
 local page = require "cleave.help.page"
 local tables = require "cleave.tables"

@@ -89,10 +89,10 @@ static lua_State *switch_to(lua_State *L)
 
 int ctrl_c_pcall(lua_State *L, int arguments, int results, int handler)
 {
+    events_left = interrupt_pending() ? EVENTS_WATCHED : 0;
     lua_State *previous = switch_to(L);
     int status = lua_pcall(L, arguments, results, handler);
     switch_to(previous);
-    events_left = 0;
     interrupt_take();
     return status;
 }

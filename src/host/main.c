@@ -1,4 +1,5 @@
 /* The cleave executable: runs what the command line asks for, in the order that lua5.4 does. */
+#include "base/interrupt.h"
 #include "base/version.h"
 #include "host/arguments.h"
 #include "host/ctrl_c.h"
@@ -43,7 +44,7 @@ static int report_error(const Host *host)
     const char *message = lua_tostring(host->L, -1);
     message = message ? message : "(error object is not a string)";
     fprintf(stderr, "%s: %s\n", host->arguments.program, message);
-    int status = is_interrupt(message) ? EXIT_INTERRUPTED : EXIT_FAILURE;
+    int status = is_interrupt(message) || interrupt_pending() ? EXIT_INTERRUPTED : EXIT_FAILURE;
     lua_pop(host->L, 1);
     return status;
 }

@@ -88,7 +88,10 @@ static bool edit_line(void)
         bool signalled = interrupt_pending() || rl_pending_signal();
         bool ready = !signalled && (ppoll(&input, 1, NULL, &usual) > 0 || errno != EINTR);
         pthread_sigmask(SIG_SETMASK, &usual, NULL);
+        bool suspended = rl_pending_signal() == SIGTSTP;
         rl_check_signals();
+        if (suspended) /* and now resumed, with the shell's output on the screen */
+            rl_forced_update_display();
         if (interrupt_take())
             return false;
         if (ready)

@@ -66,17 +66,13 @@ local function about_name(name)
     return about_declaration(found[1])
   end
   found = #found > 0 and found or catalog.under(name .. ":")
-  if #found > 0 then
-    return page.list(found)
+  if #found == 0 then
+    local short_names = tables.map(catalog.names(), function(declared)
+      return (declared:gsub("^cleave%.", ""))
+    end)
+    errors.raise('no help on %s; did you mean "%s"?', errors.show(name), errors.nearest(name, short_names))
   end
-  local short_names = tables.map(catalog.names(), function(declared)
-    return (declared:gsub("^cleave%.", ""))
-  end)
-  return errors.raise(
-    'no help on %s; did you mean "%s"?',
-    errors.show(name),
-    errors.nearest(name, short_names)
-  )
+  return page.list(found)
 end
 
 ---@param f function
@@ -84,7 +80,7 @@ end
 local function about_undeclared(f)
   local info = debug.getinfo(f, "Su")
   if info.what == "C" then
-    return "a function written in C; Lua's own are described at https://www.lua.org/manual/5.4/"
+    return "a C function; for Lua's own, see https://www.lua.org/manual/5.4/"
   end
   local parameters = {}
   for i = 1, info.nparams do

@@ -109,7 +109,8 @@ end
 function Session:read_line(earlier)
   local chosen = rawget(_G, earlier and "_PROMPT2" or "_PROMPT")
   local prompt = type(chosen) == "string" and chosen or earlier and ">> " or "> "
-  stdout:write(self.history and "" or prompt):flush()
+  stdout:write(self.history and "" or prompt)
+  stdout:flush()
   if not self.history then
     return stdin:read "l"
   end
@@ -189,7 +190,7 @@ function repl.run(use_startup_file)
   while true do
     local line = self:read_line()
     if line == nil then
-      stdout:write("\n"):flush()
+      stdout:write "\n"
       return
     elseif line and self:asks_to_leave(line) then
       return
