@@ -1,10 +1,11 @@
-/* The vector loops of the linear models, all in double. */
+/* The vector loops of the linear models. */
 #ifndef CLEAVE_SIMD_LINEAR_H
 #define CLEAVE_SIMD_LINEAR_H
 
 #include "simd/isa.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum { DOT_ROWS = 4, STRIP = 24 };
 
@@ -14,6 +15,17 @@ typedef struct RowBlock {
     const double *ahead[DOT_ROWS]; /* the next block, which is fetched meanwhile */
     size_t length;
 } RowBlock;
+
+/* Rows of 16-bit codes, two to a word. Word j, read as an integer, is column words + j; shifted
+ * left by 16 bits it is column j. So codes lie CODE_STEP apart, and `words` is a multiple of
+ * CODE_WORDS. */
+enum { CODE_STEP = 1 << 16, CODE_WORDS = 16 };
+
+typedef struct CodeBlock {
+    const int32_t *rows[DOT_ROWS];
+    const int32_t *ahead[DOT_ROWS];
+    size_t words;
+} CodeBlock;
 
 typedef struct LinearKernels {
     double (*dot)(const double *a, const double *b, size_t length);
@@ -32,6 +44,13 @@ typedef struct LinearKernels {
      * for i and j below STRIP. */
     void (*add_outer)(double *square, size_t stride, double sign, const double *a, const double *b,
                       size_t depth);
+
+    /* Gives the unit by which the codes must be multiplied. Columns past `length` are near 0. */
+    double (*encode)(const double *values, size_t length, int32_t *codes, size_t words);
+
+    /* As dot_block and add_block, for vectors of 2 * words floats. */
+    void (*dot_codes)(const CodeBlock *block, const float *vector, float *products);
+    void (*add_codes)(const CodeBlock *block, const float *factors, float *sum);
 } LinearKernels;
 
 DECLARE_KERNELS(LinearKernels, linear_kernels)

@@ -15,7 +15,7 @@ local planes = require "cleave.models.planes"
 local Linear = {}
 
 --- The most dual variables that a fitted model holds on to.
-local MAX_KEPT_DUALS = 1 << 22
+local MAX_KEPT_DUALS = 1 << 21
 
 ---@param self cleave.LinearSVM
 ---@param x cleave.Matrix
@@ -161,23 +161,20 @@ return {
     methods = Linear,
     decision = values,
   }, model.class_weight),
-  linear_svr = define(
-    {
-      name = "linear_svr",
-      summary = "Linear support vector regression for many rows or features.",
-      example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
-      task = model.always "regression",
-      methods = { weights = Linear.weights },
-      predict = function(self, data)
-        return native.values(values(self, data))
-      end,
-    },
-    {
-      name = "epsilon",
-      type = "number",
-      min = 0,
-      default = 0.1,
-      help = "Errors up to this size cost nothing.",
-    }
-  ),
+  linear_svr = define({
+    name = "linear_svr",
+    summary = "Linear support vector regression for many rows or features.",
+    example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
+    task = model.always "regression",
+    methods = { weights = Linear.weights },
+    predict = function(self, data)
+      return native.values(values(self, data))
+    end,
+  }, {
+    name = "epsilon",
+    type = "number",
+    min = 0,
+    default = 0.1,
+    help = "Errors up to this size cost nothing.",
+  }),
 }

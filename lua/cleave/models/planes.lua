@@ -52,7 +52,7 @@ end
 ---@return cleave.Matrix|number[]|number
 function planes.distances(values, lengths, single)
   for k, length in ipairs(lengths) do
-    if not (length > 0) then
+    if length == 0 then
       errors.raise "the weights are all zero, so there is no boundary to measure from"
     end
     for i = 1, values.rows do

@@ -7,10 +7,17 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_FACTORED = 2048, MAX_PARTS = 16, MAX_ITERATIONS = 1000 };
+enum { MAX_FACTORED = 2048, MAX_PARTS = 16, MAX_SLOTS = 64, MAX_ITERATIONS = 1000, STRETCH = 512 };
 
-/* A factor this cheap is made for every step, which is then exact. */
-#define TRIVIAL_CYCLES 1e6
+/* A factor that costs no more than this many passes is made at once. Passes over the sketch count
+ * for much less, also because a factor of that many columns saves only some of them. */
+enum { FREE_PASSES = 8, SKETCH_DISCOUNT = 16 };
+
+/* The sketch stands in while the trace of its error's matrix is below this. */
+#define TRUSTED_ERROR 10
+
+/* Dense rows from which to estimate the diagonal. */
+enum { DIAGONAL_SAMPLE = 256 };
 
 /* Nash's test: stop when iteration k adds less than this share of the decrease, over k. */
 #define FORCING 0.1
@@ -36,26 +43,38 @@ double factor_cycles(const Matrix *x, size_t rows)
     return size > MAX_FACTORED ? INFINITY : (double)rows * each + size * size * (size / 36 + 8);
 }
 
+/* As many as cost little beside a pass over the rows. */
+static size_t count_slots(const Matrix *x)
+{
+    return size_min(MAX_SLOTS, 1 + size_max(matrix_entries(x), 1 << 20) / (32 * (x->cols + 1)));
+}
+
 size_t curvature_bytes(const Matrix *x)
 {
     size_t size = x->cols + 1;
-    return (4 * size + (size > MAX_FACTORED ? 0 : size * size)) * sizeof(double);
+    return ((3 + 2 * count_slots(x)) * size + (size > MAX_FACTORED ? 0 : size * size)) *
+           sizeof(double);
 }
 
-Curvature curvature_new(const Matrix *x, bool threaded, Monitor *monitor, Arena *arena)
+Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Monitor *monitor,
+                        Arena *arena)
 {
     size_t size = x->cols + 1, parts = 1;
     while (threaded && parts < MAX_PARTS && matrix_entries(x) / parts >= 64 * size + 50000)
         parts *= 2;
     return (Curvature){
         .x = x,
+        .sketch = sketch,
         .monitor = monitor,
         .arena = arena,
         .parts = parts,
         .partials = arena_new(arena, (parts - 1) * round_up(size, 16), sizeof(double)),
+        .scratch = arena_new(arena, parts * 4 * sketch->words, sizeof(float)),
         .residual = arena_new(arena, size, sizeof(double)),
-        .search = arena_new(arena, size, sizeof(double)),
-        .product = arena_new(arena, size, sizeof(double)),
+        .scaled = arena_new(arena, size, sizeof(double)),
+        .slots = count_slots(x),
+        .searches = arena_new(arena, count_slots(x) * size, sizeof(double)),
+        .products = arena_new(arena, count_slots(x) * size, sizeof(double)),
         .diagonal = arena_new(arena, size, sizeof(double)),
     };
 }
@@ -65,8 +84,9 @@ static double *partial(const Curvature *self, size_t part)
     return self->partials + (part - 1) * round_up(self->x->cols + 1, 16);
 }
 
-/* result = start + sum of weights[k] r, each also times r . along unless that is NULL. */
-static void sum_rows(const Curvature *self, WeightedRows list, const double *along,
+/* result = start + sum of weights[k] r, each also times r . along unless that is NULL. If `rough`,
+ * the rows are read from the sketch. */
+static void sum_rows(const Curvature *self, WeightedRows list, bool rough, const double *along,
                      const double *start, double *result)
 {
     const Matrix *x = self->x;
@@ -77,19 +97,51 @@ static void sum_rows(const Curvature *self, WeightedRows list, const double *alo
     for (size_t part = 0; part < self->parts; part++) {
         double *sum = part == 0 ? result : memset(partial(self, part), 0, size * sizeof *sum);
         size_t end = list.count * (part + 1) / self->parts;
-        for (size_t k = list.count * part / self->parts; k < end; k += 256) {
+        for (size_t k = list.count * part / self->parts; k < end; k += STRETCH) {
+            size_t count = size_min(STRETCH, end - k);
             if (monitor_stopped(self->monitor))
                 break;
-            plane_add_rows(sum, x, list.rows + k, list.weights + k, size_min(256, end - k), along);
+            if (rough)
+                sketch_add_rows(self->sketch, sum, list.rows + k, list.weights + k, count, along,
+                                self->scratch + part * 4 * self->sketch->words);
+            else
+                plane_add_rows(sum, x, list.rows + k, list.weights + k, count, along);
         }
     }
     for (size_t part = 1; part < self->parts; part++)
         linear_kernels()->add_scaled(result, 1, partial(self, part), size);
 }
 
-void curvature_add_rows(Curvature *self, WeightedRows list, const double *start, double *result)
+/* The sum of |weights[k]| times the row's error in the sketch, or times its square. Infinite if
+ * there is no sketch, or if the numbers come near the ends of single precision. */
+static double sketch_error(const Sketch *sketch, WeightedRows list, bool squared)
 {
-    sum_rows(self, list, NULL, start, result);
+    double sum = 0;
+    for (size_t k = 0; sketch->words && k < list.count; k++) {
+        double error = sketch->error * sketch->units[list.rows[k]];
+        sum += fabs(list.weights[k]) * (squared ? error * error : error);
+    }
+    return sum > 1e-12 && sum < 1e12 ? sum : INFINITY;
+}
+
+static double length_of(const Curvature *self, const double *vector)
+{
+    return sqrt(linear_kernels()->dot(vector, vector, self->x->cols + 1));
+}
+
+double curvature_add_rows(Curvature *self, WeightedRows list, const double *start,
+                          double exact_below, double *result)
+{
+    double error = sketch_error(self->sketch, list, false);
+    if (error < INFINITY) {
+        sum_rows(self, list, true, NULL, start, result);
+        double length = length_of(self, result);
+        /* The rows' errors mostly cancel, so the true one is far below its bound. */
+        if (length > fmax(exact_below, error / 10))
+            return length + error;
+    }
+    sum_rows(self, list, false, NULL, start, result);
+    return length_of(self, result);
 }
 
 static void take_diagonal(const Curvature *self, WeightedRows list)
@@ -97,24 +149,42 @@ static void take_diagonal(const Curvature *self, WeightedRows list)
     const Matrix *x = self->x;
     for (size_t j = 0; j <= x->cols; j++)
         self->diagonal[j] = 1;
-    for (size_t k = 0; k < list.count; k++) {
+    size_t every = matrix_is_sparse(x) ? 1 : list.count / DIAGONAL_SAMPLE + 1;
+    for (size_t k = 0; k < list.count; k += every) {
         if (k % 256 == 255 && monitor_stopped(self->monitor))
             return;
         Row row = matrix_row(x, list.rows[k]);
-        double weight = DIAGONAL_SHARE * list.weights[k];
+        double weight = DIAGONAL_SHARE * list.weights[k] * (double)every;
         for (size_t e = 0; e < row.count; e++)
             self->diagonal[row_column(row, e)] += weight * row.values[e] * row.values[e];
         self->diagonal[x->cols] += weight;
     }
 }
 
+/* Scales the diagonal to agree with the curvature along the latest direction. */
+static void scale_diagonal(const Curvature *self)
+{
+    if (self->remembered == 0)
+        return;
+    size_t size = self->x->cols + 1;
+    const double *latest = self->searches + (self->remembered - 1) % self->slots * size;
+    double claimed = 0;
+    for (size_t j = 0; j < size; j++)
+        claimed += self->diagonal[j] * latest[j] * latest[j];
+    for (size_t j = 0; j < size; j++)
+        self->diagonal[j] /= claimed;
+}
+
 /* Makes a factor of one row in `every`, if the work since the last one would have paid for it.
- * Gives that step, or 0. Only a denser sample than `present` will do. */
-static size_t refactor(Curvature *self, WeightedRows list, size_t present)
+ * Gives that step, or 0. Only a denser sample than `present` will do, and sparse rows are never
+ * sampled, since that would miss their rare columns. */
+static size_t refactor(Curvature *self, WeightedRows list, double pass, size_t present)
 {
     const Matrix *x = self->x;
-    size_t every = 1, sparsest = size_min(present / 2, list.count / (size_t)(2 * (x->cols + 1)));
-    double budget = fmax(self->spent * 1 + 4 * pass_cycles(x, list.count), TRIVIAL_CYCLES);
+    size_t every = 1, sparsest = matrix_is_sparse(x)
+                                     ? 1
+                                     : size_min(present / 4, list.count / (2 * (x->cols + 1)));
+    double budget = fmax(self->spent + FREE_PASSES * pass, TRIVIAL_CYCLES);
     while (every < sparsest && factor_cycles(x, list.count / every) > budget)
         every++;
     if (every >= present || factor_cycles(x, list.count / every) > budget)
@@ -125,58 +195,89 @@ static size_t refactor(Curvature *self, WeightedRows list, size_t present)
         return 0;
     cholesky_factor(&self->factor, x, list.rows, list.weights, list.count, every, self->monitor);
     self->spent = 0;
+    self->remembered = 0;
     return every;
 }
 
-/* product = the preconditioner's inverse times the residual. Gives their dot product. */
-static double precondition(const Curvature *self)
+/* scaled = an estimate of the inverse times the residual: the preconditioner, corrected along the
+ * remembered directions by the two-loop recursion (Nocedal 1980). */
+static void precondition(const Curvature *self)
 {
-    size_t size = self->x->cols + 1;
+    const LinearKernels *kernels = linear_kernels();
+    size_t size = self->x->cols + 1, end = self->remembered,
+           oldest = end - size_min(end, self->slots);
+    double *vector = memcpy(self->scaled, self->residual, size * sizeof(double));
+    double shares[MAX_SLOTS];
+    for (size_t k = end; k-- > oldest;) {
+        size_t slot = k % self->slots;
+        shares[slot] = kernels->dot(vector, self->searches + slot * size, size);
+        kernels->add_scaled(vector, -shares[slot], self->products + slot * size, size);
+    }
     if (self->factor.upper) {
-        memcpy(self->product, self->residual, size * sizeof(double));
-        cholesky_solve(&self->factor, self->product);
+        cholesky_solve(&self->factor, vector);
     } else {
         for (size_t j = 0; j < size; j++)
-            self->product[j] = self->residual[j] / self->diagonal[j];
+            vector[j] /= self->diagonal[j];
     }
-    return linear_kernels()->dot(self->product, self->residual, size);
+    for (size_t k = oldest; k < end; k++) {
+        size_t slot = k % self->slots;
+        double overlap = kernels->dot(vector, self->products + slot * size, size);
+        kernels->add_scaled(vector, shares[slot] - overlap, self->searches + slot * size, size);
+    }
+}
+
+/* Takes one exact step along a new direction, and gives what it adds to the decrease. */
+static double iterate(Curvature *self, WeightedRows list, bool rough, double *direction)
+{
+    const LinearKernels *kernels = linear_kernels();
+    size_t size = self->x->cols + 1, slot = self->remembered % self->slots;
+    precondition(self);
+    double *search = self->searches + slot * size, *product = self->products + slot * size;
+    double scale = 1 / length_of(self, self->scaled);
+    if (!(scale > 0 && scale < INFINITY))
+        return 0;
+    for (size_t j = 0; j < size; j++)
+        search[j] = scale * self->scaled[j];
+    sum_rows(self, list, rough, search, search, product);
+    scale = 1 / sqrt(kernels->dot(search, product, size));
+    if (!(scale > 0 && scale < INFINITY))
+        return 0;
+    for (size_t j = 0; j < size; j++) {
+        search[j] *= scale;
+        product[j] *= scale;
+    }
+    self->remembered++;
+    double length = kernels->dot(search, self->residual, size);
+    kernels->add_scaled(direction, length, search, size);
+    kernels->add_scaled(self->residual, -length, product, size);
+    return length * length / 2;
 }
 
 double curvature_solve(Curvature *self, WeightedRows list, const double *gradient,
                        double *direction)
 {
-    const LinearKernels *kernels = linear_kernels();
     size_t size = self->x->cols + 1, sampling = SIZE_MAX;
     for (size_t j = 0; j < size; j++) {
         self->residual[j] = -gradient[j];
-        direction[j] = self->search[j] = 0;
+        direction[j] = 0;
     }
-    double decrease = 0, previous = INFINITY;
-    size_t k;
-    for (k = 1; k <= MAX_ITERATIONS; k++) {
-        size_t every = refactor(self, list, sampling);
+    bool rough = sketch_error(self->sketch, list, true) < TRUSTED_ERROR;
+    double pass = pass_cycles(self->x, list.count) / (rough ? SKETCH_DISCOUNT : 1);
+    double decrease = 0, first = length_of(self, gradient);
+    for (size_t k = 0; k < MAX_ITERATIONS; k++) {
+        size_t every = refactor(self, list, pass, sampling);
         if (self->arena->failed || monitor_stopped(self->monitor))
             break;
-        if (every) {
-            sampling = every;
-            previous = INFINITY; /* earlier directions mean nothing to a new preconditioner */
-        } else if (k == 1 && !self->factor.upper) {
+        sampling = every ? every : sampling;
+        if (k == 0 && !self->factor.upper) {
             take_diagonal(self, list);
+            scale_diagonal(self);
         }
-        double present = precondition(self);
-        for (size_t j = 0; j < size; j++)
-            self->search[j] = self->product[j] + present / previous * self->search[j];
-        previous = present;
-        sum_rows(self, list, self->search, self->search, self->product);
-        self->spent += pass_cycles(self->x, list.count);
-        double length = present / kernels->dot(self->search, self->product, size);
-        if (!(length > 0 && length < INFINITY))
-            break;
-        kernels->add_scaled(direction, length, self->search, size);
-        kernels->add_scaled(self->residual, -length, self->product, size);
-        decrease += length * present / 2;
-        bool exact = every == 1 && fabs(length - 1) < 1e-6;
-        if (exact || (double)k * length * present / 2 <= FORCING * decrease)
+        double gain = iterate(self, list, rough, direction);
+        self->spent += pass;
+        decrease += gain;
+        bool exact = length_of(self, self->residual) <= 1e-9 * first;
+        if (exact || gain == 0 || (double)(k + 1) * gain <= FORCING * decrease)
             break;
     }
     return decrease;

@@ -25,6 +25,7 @@ static double pressure(const Loss *loss, Interval interval, double value, double
     return -fabs(slope);
 }
 
+/* Inlined by force, since gcc drops a call that only prefetches. */
 static inline __attribute__((always_inline)) void fetch_ahead(const Solver *solver,
                                                               const uint32_t *rows)
 {
@@ -105,7 +106,7 @@ void descent_round(Solver *solver)
         return;
     }
     double rows = (double)solver->x->rows;
-    double goal = larger(ROUND_GAIN * gap, solver->tolerance * solver->lower / 2);
+    double goal = larger(ROUND_GAIN * gap, solver_goal(solver, solver->lower) / 2);
     double limit = smaller(descent->work + ROUND_PASSES * rows, descent->budget);
     do
         gap = run_epoch(solver, &count);

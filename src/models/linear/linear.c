@@ -7,10 +7,9 @@
 #include "models/linear/solver.h"
 #include "models/linear/storage.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-/* A batch's solvers may take as much memory as the data, and at least this. */
+/* A batch's solvers may take the memory that the data would leave beside a sketch, or else this. */
 enum { BATCH_BYTES = 24 << 20 };
 
 typedef struct Fit {
@@ -20,18 +19,21 @@ typedef struct Fit {
     Monitor *monitor;
     LinearOutcome *outcome;
     double descent_budget; /* 0: Newton's method from the start */
+    Arena arena;
+    Sketch sketch;
     double *squares;
     size_t steps; /* reported so far */
 } Fit;
 
-/* Newton's method wins outright where a factor is cheap. Elsewhere descent goes first, since it
- * ends well-conditioned problems in a few passes, and leaves the others with few rows in play. */
+/* Newton's method wins on small or tall data, unless that is sparse and too wide to factor.
+ * Elsewhere descent goes first, and gets this many rows to visit before it is judged too slow. */
 static double descent_budget(const Matrix *x, bool squared)
 {
-    double passes = factor_cycles(x, x->rows) / pass_cycles(x, x->rows);
-    if (passes <= 8 || factor_cycles(x, x->rows) < 1e6)
+    double factor = factor_cycles(x, x->rows);
+    bool tall = x->rows >= 4 * x->cols && (!matrix_is_sparse(x) || factor < INFINITY);
+    if (tall || factor < TRIVIAL_CYCLES)
         return 0;
-    return (double)x->rows * smaller(passes * (squared ? 0.25 : 2), squared ? 100 : 1000);
+    return (double)x->rows * (squared ? 150 : 500);
 }
 
 static Loss loss_of(const Fit *fit, size_t k)
@@ -55,6 +57,7 @@ static void open_solver(const Fit *fit, size_t k, Solver *solver)
     const Matrix *x = fit->examples->x;
     *solver = (Solver){
         .x = x,
+        .sketch = &fit->sketch,
         .loss = loss_of(fit, k),
         .tolerance = fit->settings->tolerance,
         .alone = fit->state.planes->rows == 1,
@@ -94,6 +97,7 @@ static void first_round(Solver *solver)
         !is_zero(solver->plane, solver->x->cols + 1) && is_zero(solver->duals, solver->x->rows);
     for (size_t i = 0; i < solver->x->rows; i++) {
         Interval interval = row_interval(loss, i);
+        solver->at_zero += row_cost(loss, i) * row_loss(loss, interval, 0);
         double dual = guess ? best_dual(loss, interval, solver->values[i], 0, 1e-9)
                             : capped(loss, solver->duals[i]);
         solver->duals[i] = fabs(dual > 0 ? interval.low : interval.high) < OPEN_END ? dual : 0;
@@ -142,6 +146,20 @@ static size_t list_running(Solver *solvers, size_t count, Solver **running)
     return listed;
 }
 
+/* A lone solver stays outside any region, where its own would start new threads every time. */
+static void run_rounds(const Matrix *x, Solver *const *solvers, size_t count)
+{
+    int threads = count > 1 ? threads_for((double)count * pass_cycles(x, x->rows)) : 1;
+    if (threads == 1) {
+        for (size_t s = 0; s < count; s++)
+            run_round(solvers[s]);
+        return;
+    }
+#pragma omp parallel for schedule(dynamic) num_threads(threads)
+    for (size_t s = 0; s < count; s++)
+        run_round(solvers[s]);
+}
+
 static void run_batch(Fit *fit, Solver *solvers, size_t count)
 {
     const Matrix *x = fit->examples->x;
@@ -150,10 +168,7 @@ static void run_batch(Fit *fit, Solver *solvers, size_t count)
     while ((left = list_running(solvers, count, running)) > 0) {
         if (monitor_stopped(fit->monitor) || !answer_questions(x, running, left))
             break;
-        int threads = left > 1 ? threads_for((double)left * pass_cycles(x, x->rows)) : 1;
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-        for (size_t s = 0; s < left; s++)
-            run_round(running[s]);
+        run_rounds(x, running, left);
         Progress progress = {"iteration", ++fit->steps, .measure = "gap"};
         for (size_t s = 0; s < count; s++)
             progress.value = larger(solver_gap(&solvers[s]), progress.value);
@@ -176,7 +191,7 @@ static Status close_solver(const Fit *fit, Solver *solver, Error *error)
 static size_t batch_size(const Matrix *x, size_t planes)
 {
     size_t each = curvature_bytes(x) + 28 * x->rows + 24 * x->cols;
-    size_t fitting = size_max(matrix_bytes(x), BATCH_BYTES) / each;
+    size_t fitting = size_max(matrix_bytes(x) / 4 * 3, BATCH_BYTES) / each;
     size_t largest = size_min(size_max(fitting, 2), PLANE_GROUP);
     return divide_up(planes, divide_up(planes, largest));
 }
@@ -204,12 +219,15 @@ static Status run_batches(Fit *fit, Error *error)
     return status;
 }
 
-static Status measure_rows(Fit *fit)
+static Status prepare_rows(Fit *fit)
 {
     const Matrix *x = fit->examples->x;
-    fit->squares = memory_new(x->rows, sizeof(double));
-    if (!fit->squares)
+    fit->sketch = sketch_new(x, &fit->arena);
+    fit->squares = arena_new(&fit->arena, x->rows, sizeof(double));
+    if (fit->arena.failed)
         return STATUS_NO_MEMORY;
+    if (fit->descent_budget == 0)
+        return STATUS_OK;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(x) / 4))
     for (size_t i = 0; i < x->rows; i++)
         fit->squares[i] = row_square_with_bias(x, i);
@@ -226,11 +244,11 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
     Fit fit = {&suited, settings, state,
                monitor, outcome,  .descent_budget = descent_budget(suited.x, settings->squared)};
     *outcome = (LinearOutcome){.converged = true};
-    if (status == STATUS_OK && fit.descent_budget > 0)
-        status = measure_rows(&fit);
+    if (status == STATUS_OK)
+        status = prepare_rows(&fit);
     if (status == STATUS_OK)
         status = run_batches(&fit, error);
-    free(fit.squares);
+    arena_release(&fit.arena);
     matrix_release(&copy);
     return status;
 }

@@ -9,12 +9,22 @@
 
 enum { MAX_LINE_STEPS = 40 };
 
+/* A slope this small, against the promised decrease, ends a line search. */
+#define LINE_ACCURACY 0.02
+
+/* A smoothed problem is solved when a step promises this share of the anchors' move. */
+#define SOLVED_SHARE 0.05
+
+/* The stiffness falls after a problem solved in few steps, and rises after a short step. */
+enum { EASY_STEPS = 5, SHARPENING = 3, SOFTENING = 4 };
+#define SHORT_STEP 0.05
+
 /* The dual that a row takes at a value, and how fast it falls as the value grows. */
 typedef struct Response {
     double dual, rate;
 } Response;
 
-/* best_dual() with the division done once for all rows. */
+/* What best_dual() needs, with the division done once for all rows. */
 typedef struct Spring {
     Loss loss;
     double stiffness, rate;
@@ -37,7 +47,7 @@ static inline Response respond(const Spring *spring, size_t i, double value)
 }
 
 /* Moves to the least point along the direction: the root of a rising, piecewise linear slope. */
-static void search_line(Solver *solver)
+static double search_line(Solver *solver)
 {
     const LinearKernels *kernels = linear_kernels();
     const Spring spring = spring_of(solver);
@@ -54,7 +64,7 @@ static void search_line(Solver *solver)
             slope -= change * response.dual;
             bend += change * changes[i] * response.rate;
         }
-        if (!(fabs(slope) > 0.02 * solver->newton.decrease))
+        if (!(fabs(slope) > LINE_ACCURACY * solver->newton.decrease))
             break;
         *(slope < 0 ? &low : &high) = step;
         step -= slope / bend;
@@ -63,11 +73,15 @@ static void search_line(Solver *solver)
     }
     kernels->add_scaled(solver->plane, step, direction, size);
     kernels->add_scaled(solver->values, step, changes, rows);
+    return step;
 }
 
-/* Sets the gradient, and gives the rows' part of the gap. The rest is half the gradient's square.
- */
-static double take_gradient(Solver *solver)
+/* The duality gap between the plane and the duals that respond to it has two parts. */
+typedef struct Gap {
+    double rows, gradient;
+} Gap;
+
+static Gap take_gradient(Solver *solver, double wanted_gap)
 {
     const Spring spring = spring_of(solver);
     Newton *newton = &solver->newton;
@@ -82,18 +96,22 @@ static double take_gradient(Solver *solver)
         newton->factors[list.count] = -cost * dual;
         list.count += fabs(cost * dual) > 0;
     }
-    curvature_add_rows(&newton->curvature, list, solver->plane, newton->gradient);
-    return gap;
+    double length = curvature_add_rows(&newton->curvature, list, solver->plane,
+                                       sqrt(2 * wanted_gap), newton->gradient);
+    return (Gap){gap, length * length / 2};
 }
 
+/* The first step is rough whatever the curvature, so a sample of large dense data will do. */
 static WeightedRows list_curved_rows(Solver *solver)
 {
     const Spring spring = spring_of(solver);
     WeightedRows list = {solver->rows, solver->newton.factors, 0};
-    for (size_t i = 0; i < solver->x->rows; i++) {
+    bool sampled = solver->rounds == 1 && solver->sketch->words;
+    size_t every = sampled ? solver->x->rows / (4 * solver->x->cols + 1000) + 1 : 1;
+    for (size_t i = 0; i < solver->x->rows; i += every) {
         double weight = row_cost(&spring.loss, i) * respond(&spring, i, solver->values[i]).rate;
         solver->rows[list.count] = (uint32_t)i;
-        solver->newton.factors[list.count] = weight;
+        solver->newton.factors[list.count] = weight * (double)every;
         list.count += weight > 0;
     }
     return list;
@@ -110,12 +128,12 @@ static bool move_anchors(Solver *solver)
         double move = respond(&spring, i, solver->values[i]).dual - solver->duals[i];
         travel += row_cost(&spring.loss, i) * spring.stiffness * move * move;
     }
-    if (!(newton->decrease <= 0.1 * travel))
+    if (!(newton->decrease <= SOLVED_SHARE * travel))
         return false;
     for (size_t i = 0; i < solver->x->rows; i++)
         solver->duals[i] = respond(&spring, i, solver->values[i]).dual;
-    if (newton->inner_steps <= 4)
-        newton->stiffness /= 3;
+    if (newton->inner_steps <= EASY_STEPS)
+        newton->stiffness /= SHARPENING;
     newton->inner_steps = 0;
     return true;
 }
@@ -123,15 +141,14 @@ static bool move_anchors(Solver *solver)
 static void choose_direction(Solver *solver)
 {
     Newton *newton = &solver->newton;
-    size_t size = solver->x->cols + 1;
-    double rows_gap = take_gradient(solver);
+    double objective = solver_objective(solver), wanted_gap = solver_goal(solver, objective);
+    Gap gap = take_gradient(solver, wanted_gap);
     if (monitor_stopped(solver->monitor))
         return;
-    double gap = rows_gap + linear_kernels()->dot(newton->gradient, newton->gradient, size) / 2;
-    if (!solver_record(solver, solver_objective(solver), gap))
+    if (!solver_record(solver, objective, gap.rows + gap.gradient))
         return;
-    if (rows_gap > solver->tolerance * solver->upper / 2 && move_anchors(solver))
-        take_gradient(solver);
+    if (gap.rows > wanted_gap / 2 && move_anchors(solver))
+        take_gradient(solver, wanted_gap);
     newton->decrease = curvature_solve(&newton->curvature, list_curved_rows(solver),
                                        newton->gradient, newton->direction);
     newton->inner_steps++;
@@ -139,13 +156,19 @@ static void choose_direction(Solver *solver)
         solver->phase = PHASE_NO_MEMORY;
 }
 
+/* A short step means that rows become curved a few at a time, as they do near a hard margin. More
+ * smoothing cures that, for the squared hinge too. */
 void newton_round(Solver *solver)
 {
-    search_line(solver);
+    Newton *newton = &solver->newton;
+    if (search_line(solver) < SHORT_STEP) {
+        newton->stiffness = SOFTENING * (newton->stiffness + solver->loss.softness);
+        newton->decrease = INFINITY;
+    }
     choose_direction(solver);
 }
 
-/* Twice the mean miss, so that at first most rows that count are curved. */
+/* The mean miss, so that at first many rows that count are curved. */
 static double first_stiffness(const Solver *solver)
 {
     double sum = 0, count = 0;
@@ -154,7 +177,7 @@ static double first_stiffness(const Solver *solver)
         sum += distance;
         count += distance > 0;
     }
-    return count > 0 ? 2 * sum / count : 1;
+    return count > 0 ? sum / count : 1;
 }
 
 void newton_begin(Solver *solver)
@@ -162,7 +185,7 @@ void newton_begin(Solver *solver)
     const Matrix *x = solver->x;
     Arena *arena = &solver->arena;
     solver->newton = (Newton){
-        .curvature = curvature_new(x, solver->alone, solver->monitor, arena),
+        .curvature = curvature_new(x, solver->sketch, solver->alone, solver->monitor, arena),
         .gradient = arena_new(arena, x->cols + 1, sizeof(double)),
         .direction = arena_new(arena, x->cols + 1, sizeof(double)),
         .changes = arena_new(arena, x->rows, sizeof(double)),

@@ -5,7 +5,17 @@
 #include <string.h>
 
 /* A fit has stalled after this many rounds that do not take a tenth off the gap. */
-enum { PATIENCE = 100 };
+enum { PATIENCE = 200 };
+
+/* With a small C nearly all of the objective is what zeros would score, and any plane is within
+ * the tolerance. So the gap must also be small beside the gain over zeros, down to this share. */
+#define LEAST_GAIN 1e-6
+
+double solver_goal(const Solver *solver, double objective)
+{
+    double gain = larger(solver->at_zero - objective, LEAST_GAIN * objective);
+    return solver->tolerance * smaller(gain, objective);
+}
 
 double solver_objective(const Solver *solver)
 {
@@ -31,9 +41,9 @@ bool solver_record(Solver *solver, double objective, double gap)
         solver->gap_then = solver->upper - solver->lower;
         solver->last_gain = solver->rounds;
     }
-    if (solver_gap(solver) <= solver->tolerance)
+    if (solver->upper - solver->lower <= solver_goal(solver, solver->upper))
         solver->phase = PHASE_CONVERGED;
     else if (solver->phase == PHASE_NEWTON && solver->rounds > solver->last_gain + PATIENCE)
-        solver->phase = PHASE_STALLED;
+        solver->phase = solver_gap(solver) <= solver->tolerance ? PHASE_CONVERGED : PHASE_STALLED;
     return solver_is_running(solver);
 }

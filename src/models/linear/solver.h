@@ -31,13 +31,14 @@ typedef struct Newton {
     double *gradient, *direction;
     double *changes;    /* of the rows' values along the direction */
     double *factors;    /* one for each listed row; the same memory, between line searches */
-    double stiffness;   /* how firmly the hinge's duals hold to their anchors; 0 if squared */
+    double stiffness;   /* how firmly the duals hold to their anchors */
     double decrease;    /* that the last step's model promised */
     size_t inner_steps; /* since the anchors moved */
 } Newton;
 
 typedef struct Solver {
     _Alignas(64) const Matrix *x;
+    const Sketch *sketch;
     Loss loss;
     double tolerance;
     bool alone; /* the only plane, so threads must share its rows */
@@ -46,7 +47,7 @@ typedef struct Solver {
     Phase phase;
     size_t rounds;
     size_t last_gain; /* the round that last narrowed the gap by much */
-    double gap_then;
+    double gap_then;  /* the gap after that round */
 
     double *plane;
     double *values; /* of the plane, at every row */
@@ -54,6 +55,7 @@ typedef struct Solver {
     uint32_t *rows; /* a list for either method's use */
 
     double *best;        /* the plane with the least objective so far */
+    double at_zero;      /* the objective of a plane of zeros */
     double upper, lower; /* that objective, and the greatest dual objective */
 
     const double *question; /* the vector whose values the next round needs */
@@ -70,13 +72,16 @@ static inline double solver_gap(const Solver *solver)
     return solver->upper > 0 ? larger(solver->upper - solver->lower, 0) / solver->upper : 0;
 }
 
+/* The gap that ends the fit, near this objective. */
+double solver_goal(const Solver *solver, double objective);
+
 /* The objective of `plane`, given `values`. */
 double solver_objective(const Solver *solver);
 
 /* Takes note of the plane's objective and of a duality gap there. Gives solver_is_running(). */
 bool solver_record(Solver *solver, double objective, double gap);
 
-/* Each begins from `plane`, `values` and `duals`, and runs its first round. */
+/* Each begins from `plane`, `values` and `duals`. */
 void descent_begin(Solver *solver);
 void newton_begin(Solver *solver);
 

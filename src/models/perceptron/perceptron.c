@@ -166,6 +166,10 @@ static void visit_rows(const Trainer *trainer, Unit *units, size_t count, size_t
         planes[u] = units[u].plane;
     for (size_t at = 0; at < length; at += DOT_ROWS) {
         double values[PLANE_GROUP * DOT_ROWS];
+        for (size_t r = at; r < size_min(at + DOT_ROWS, length); r++) {
+            __builtin_prefetch(trainer->lengths + rows[r]);
+            __builtin_prefetch(trainer->examples->y->values + rows[r]);
+        }
         planes_at_block(planes, count, x, rows + at, length - at, values);
         for (size_t u = 0; u < count; u++) {
             bool changed = false;

@@ -2,6 +2,9 @@
 
 #include "simd/vector.h"
 
+#include <float.h>
+#include <math.h>
+
 enum { DOT_VECTORS = 3, CHAINS = 4, LINE = 64 / sizeof(double) };
 
 static double dot(const double *a, const double *b, size_t length)
@@ -155,10 +158,105 @@ static void add_outer(double *square, size_t stride, double sign, const double *
             outer_tile(square + i * stride + j, stride, sign, a + i, b + j, depth);
 }
 
+typedef int32_t LooseInts __attribute__((vector_size(SIMD_BYTES), aligned(4), may_alias));
+typedef uint32_t Words __attribute__((vector_size(SIMD_BYTES)));
+
+static double largest_magnitude(const double *values, size_t length)
+{
+    Doubles highs = {0}, lows = {0};
+    size_t j = 0;
+    for (; j + DOUBLE_LANES <= length; j += DOUBLE_LANES) {
+        highs = doubles_max(highs, doubles_load(values + j));
+        lows = doubles_min(lows, doubles_load(values + j));
+    }
+    double largest = 0;
+    for (int lane = 0; lane < DOUBLE_LANES; lane++)
+        largest = fmax(largest, fmax(highs[lane], -lows[lane]));
+    for (; j < length; j++)
+        largest = fmax(largest, fabs(values[j]));
+    return largest;
+}
+
+/* FLOAT_LANES values from column `from` on, scaled and cut to integers. */
+INLINE Words scaled_words(const double *values, size_t from, size_t length, double scale)
+{
+    float narrow[FLOAT_LANES] = {0};
+    if (from + FLOAT_LANES <= length) {
+        doubles_narrow(narrow, scale * doubles_load(values + from));
+        doubles_narrow(narrow + DOUBLE_LANES, scale * doubles_load(values + from + DOUBLE_LANES));
+    } else {
+        for (size_t j = from; j < length; j++)
+            narrow[j - from] = (float)(scale * values[j]);
+    }
+    return (Words) __builtin_convertvector(floats_load(narrow), Ints);
+}
+
+static double encode(const double *values, size_t length, int32_t *codes, size_t words)
+{
+    double unit = fmax(largest_magnitude(values, length) / (INT32_MAX - 2 * CODE_STEP), DBL_MIN);
+    for (size_t j = 0; j < words; j += FLOAT_LANES) {
+        Words low = (scaled_words(values, j, length, 1 / unit) + CODE_STEP / 2) / CODE_STEP;
+        Words high = scaled_words(values, words + j, length, 1 / unit) - low + CODE_STEP / 2;
+        *(LooseInts *)(codes + j) = (Ints)(high / CODE_STEP * CODE_STEP + low);
+    }
+    return unit;
+}
+
+INLINE Floats high_columns(const int32_t *codes)
+{
+    return __builtin_convertvector(*(const LooseInts *)codes, Floats);
+}
+
+INLINE Floats low_columns(const int32_t *codes)
+{
+    return __builtin_convertvector((Ints)((Words) * (const LooseInts *)codes * CODE_STEP), Floats);
+}
+
+static void dot_codes(const CodeBlock *block, const float *vector, float *products)
+{
+    Floats lows[DOT_ROWS] = {0}, highs[DOT_ROWS] = {0};
+    for (size_t j = 0; j < block->words; j += FLOAT_LANES) {
+        Floats low = floats_load(vector + j), high = floats_load(vector + block->words + j);
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++) {
+            __builtin_prefetch(block->ahead[r] + j / 2);
+            lows[r] = floats_fma(low_columns(block->rows[r] + j), low, lows[r]);
+            highs[r] = floats_fma(high_columns(block->rows[r] + j), high, highs[r]);
+        }
+    }
+    UNROLL
+    for (int r = 0; r < DOT_ROWS; r++)
+        products[r] = floats_sum(lows[r] + highs[r]);
+}
+
+/* Fetches the half of the next block that dot_codes leaves. */
+static void add_codes(const CodeBlock *rows, const float *factors, float *sum)
+{
+    const CodeBlock block = *rows;
+    Floats scales[DOT_ROWS];
+    UNROLL
+    for (int r = 0; r < DOT_ROWS; r++)
+        scales[r] = floats_all(factors[r]);
+    for (size_t j = 0; j < block.words; j += FLOAT_LANES) {
+        Floats low = floats_load(sum + j), high = floats_load(sum + block.words + j);
+        UNROLL
+        for (int r = 0; r < DOT_ROWS; r++) {
+            __builtin_prefetch(block.ahead[r] + (block.words + j) / 2);
+            low = floats_fma(scales[r], low_columns(block.rows[r] + j), low);
+            high = floats_fma(scales[r], high_columns(block.rows[r] + j), high);
+        }
+        floats_store(sum + j, low);
+        floats_store(sum + block.words + j, high);
+    }
+}
+
 const LinearKernels KERNEL_TABLE(linear_kernels) = {
     .dot = dot,
     .add_scaled = add_scaled,
     .dot_block = dot_block,
     .add_block = add_block,
     .add_outer = add_outer,
+    .encode = encode,
+    .dot_codes = dot_codes,
+    .add_codes = add_codes,
 };
