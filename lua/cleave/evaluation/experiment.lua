@@ -1,8 +1,10 @@
 --- What every call that fits a model fold by fold shares: its options, its folds and its loop.
 local api = require "cleave.api"
+local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local folds = require "cleave.evaluation.folds"
 local measure = require "cleave.evaluation.measure"
+local native = require "cleave.native"
 local progress = require "cleave.progress"
 local tables = require "cleave.tables"
 
@@ -13,6 +15,7 @@ local tables = require "cleave.tables"
 ---@field task cleave.Task
 ---@field data cleave.Dataset The labelled rows.
 ---@field rows? integer[] Their numbers in the user's dataset, if some were skipped.
+---@field total_rows integer In the user's dataset.
 ---@field folds cleave.Fold[]
 ---@field metric string
 local Experiment = {}
@@ -40,6 +43,7 @@ function experiment.new(declaration, model, data, options)
   measure.find(metric, task)
   local self = { name = declaration.name, model = model, options = options, task = task, metric = metric }
   self.data, self.folds, self.rows = folds.resolve(options.folds, data, { seed = options.seed, task = task })
+  self.total_rows = #data
   return setmetatable(self, Experiment)
 end
 
@@ -51,6 +55,25 @@ function Experiment:suit_metric_to_folds()
   end
 end
 
+--- A fold's rows as datasets. A precomputed kernel has a column for each row, and keeps those of `train`.
+---@param train integer[]
+---@param test integer[]
+---@return cleave.Dataset training
+---@return cleave.Dataset held_out
+function Experiment:cut(train, test)
+  local training, held_out = self.data:take(train), self.data:take(test)
+  if self.model.given.kernel ~= "precomputed" or self.data.x.cols ~= self.total_rows then
+    return training, held_out
+  end
+  local columns = tables.map(train, function(row)
+    return self.rows and self.rows[row] or row
+  end)
+  local function narrowed(data)
+    return dataset.derive(data, { x = native.select_columns(data.x, columns), schema = false })
+  end
+  return narrowed(training), narrowed(held_out)
+end
+
 --- A copy of the model fitted on the `train` rows, then both sets of rows as datasets.
 ---@param train integer[]
 ---@param test integer[]
@@ -58,7 +81,7 @@ end
 ---@return cleave.Dataset training
 ---@return cleave.Dataset held_out
 function Experiment:fit(train, test)
-  local training, held_out = self.data:take(train), self.data:take(test)
+  local training, held_out = self:cut(train, test)
   return self.model:with({}):fit(training), training, held_out
 end
 

@@ -75,7 +75,7 @@ end
 ---@param needs? cleave.Needs
 ---@return string?
 function measure.method_for(model, needs)
-  local last = model.steps and model.model or model
+  local last = models.learner(model)
   local offers =
     { predict = true, decision = last.family.decision, probability = models.has_probability(last) }
   if needs == "scores" then

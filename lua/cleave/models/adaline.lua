@@ -34,12 +34,20 @@ local function stable_rate(all, size)
   return 1 / steepest
 end
 
---- Half the mean squared error.
----@param layer cleave.Units
+--- One pass. Its loss is half the mean squared error, each row's taken just before its update.
+---@param self any
 ---@param all cleave.AdalineBatch
----@return number
-local function loss_of(layer, all)
-  return ((all.targets - units.outputs(layer, all.x)) ^ 2 * all.weights):sum() / (2 * all.x.rows)
+---@param size integer
+---@return number loss
+local function run_epoch(self, all, size)
+  local squares = 0
+  each_batch(all, size, function(batch)
+    local errors = batch.targets - units.outputs(self.state, batch.x)
+    local weighted = errors * batch.weights
+    squares = squares + (errors * weighted):sum()
+    self.state = units.updated(self.state, batch.x, weighted * (self.options.rate / batch.x.rows))
+  end)
+  return squares / (2 * all.x.rows)
 end
 
 ---@param self any
@@ -57,14 +65,10 @@ local function fit(self, data, run)
   local size = options.batch == "all" and #data or options.batch
   options.rate = options.rate == "auto" and stable_rate(all, size) or options.rate
   self.state = run.state or units.zeros(all.x.cols, all.targets.cols)
-  local loss, settled = loss_of(self.state, all), false
+  local loss, settled = math.huge, false
   for epoch = 1, options.epochs do
-    each_batch(all, size, function(batch)
-      local errors = batch.targets - units.outputs(self.state, batch.x)
-      self.state = units.updated(self.state, batch.x, errors * batch.weights * (options.rate / batch.x.rows))
-    end)
     local before = loss
-    loss = loss_of(self.state, all)
+    loss = run_epoch(self, all, size)
     if loss - loss ~= 0 or options.rate == 0 then
       error(
         ("adaline diverged in epoch %d; lower the rate, or scale the data with cleave.standardize()"):format(
@@ -73,12 +77,13 @@ local function fit(self, data, run)
         0
       )
     end
-    settled = math.abs(before - loss) <= options.tolerance * before
+    settled = math.abs(before - loss) <= options.tolerance * loss
     if not run.step("loss", loss) or settled then
       break
     end
   end
-  local reason = settled and "the loss settled" or "reached the epoch limit; scaled data needs fewer epochs"
+  local reason = settled and "the loss settled"
+    or "reached the epoch limit; raise `epochs` or standardize the data"
   return self.state, { converged = settled, reason = reason, objective = loss }
 end
 

@@ -162,7 +162,7 @@ end
 ---@param model any
 ---@return (fun(rows: cleave.Dataset): integer[])?
 local function margin_zones(model)
-  local name = (model.steps and model.model or model).family.name
+  local name = models.learner(model).family.name
   if name == "svm" or (name == "linear_svm" and #model.classes == 2) then
     return function(rows)
       local values, zones = model:decision(rows, { pairwise = #model.classes > 2 }), {}
@@ -179,7 +179,7 @@ end
 ---@param data cleave.Dataset
 ---@return integer[]
 local function support_rows(model, data)
-  local svm = model.steps and model.model or model
+  local svm = models.learner(model)
   if not svm.support then
     return {}
   end
@@ -257,7 +257,7 @@ local function chart_of(model, data, columns, samples)
     y = y_axis,
     series = series,
     regions = regions,
-    legend_title = data.target,
+    legend_title = data.target or "class",
   }
 end
 

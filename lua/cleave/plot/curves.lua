@@ -166,7 +166,7 @@ end
 ---@return table axes
 local function history_lines(model)
   models.check_fitted(model)
-  local last = model.steps and model.model or model
+  local last = models.learner(model)
   local history, measured = last.report.history, nil
   for key in pairs(history[1] or {}) do
     measured = key ~= "iteration" and key ~= "validation" and key or measured

@@ -54,7 +54,7 @@ palette.ramp = {
   rgb = { 0xF7FBFF, 0xC6DBEF, 0x6BAED6, 0x2171B5, 0x08306B },
   ansi = { 231, 195, 153, 117, 75, 32, 25, 18 },
   shades = { " ", "░", "▒", "▓", "█" },
-  dark_from = 0.6,
+  dark_from = 0.58,
 }
 
 ---@generic T

@@ -183,7 +183,7 @@ function points.scatter(data, options)
   end
   local series = labels and not classes and columns[2] and by_range(x, y, labels)
     or points.by_class(x, y, labels or {}, classes or {})
-  local legend_title = #series > 1 and data.target or nil
+  local legend_title = #series > 1 and (data.target or classes and "class" or "target") or nil
   figure.show(
     { kind = "chart", x = x_axis, y = y_axis, series = series, legend_title = legend_title },
     options

@@ -3,6 +3,7 @@
 local errors = require "cleave.errors"
 local files = require "cleave.files"
 local script = require "cleave.plot.gnuplot.script"
+local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 local gnuplot = {}
@@ -13,46 +14,31 @@ local PIXELS_PER_INCH = 200
 local COMMAND_NOT_FOUND = 127
 
 --- Text and lines grow with the picture, so that each size and format looks the same.
+local TERMINALS = {
+  png = function(width, height, zoom)
+    return "pngcairo font 'sans,10' size %s,%s fontscale %s linewidth %s pointscale %s",
+      { width, height, 1.7 * zoom, 1.8 * zoom, 1.9 * zoom }
+  end,
+  pdf = function(width, height, zoom)
+    return "pdfcairo font 'sans,10' size %sin,%sin fontscale %s linewidth %s pointscale %s",
+      { width / PIXELS_PER_INCH, height / PIXELS_PER_INCH, 0.62 * zoom, 1.3 * zoom, 0.6 * zoom }
+  end,
+  -- This terminal's layout ignores `fontscale`, so it draws small and `write` sets the size.
+  svg = function(width, height, zoom)
+    return "svg font 'sans-serif,11' size %s,%s linewidth 0.9 dashlength 0.7",
+      { width // (2 * zoom), height // (2 * zoom) }
+  end,
+}
+
 ---@param format string
 ---@param width integer
 ---@param height integer
 ---@return string
 local function terminal_setting(format, width, height)
   local zoom = math.min(width / DEFAULT_WIDTH, height / DEFAULT_HEIGHT)
-  local function scaled(factor)
-    return text.number(factor * zoom)
-  end
-  local common = 'noenhanced font "sans,10" background "#FFFFFF"'
-  if format == "pdf" then
-    local size = ("%sin,%sin"):format(
-      text.number(width / PIXELS_PER_INCH),
-      text.number(height / PIXELS_PER_INCH)
-    )
-    return ("set terminal pdfcairo %s size %s fontscale %s linewidth %s pointscale %s\n"):format(
-      common,
-      size,
-      scaled(0.62),
-      scaled(1.3),
-      scaled(0.6)
-    )
-  elseif format == "svg" then
-    return ("set terminal svg %s size %d,%d dynamic fontscale %s linewidth %s dashlength %s\nset pointsize 1\n"):format(
-      common,
-      width,
-      height,
-      scaled(2.2),
-      scaled(1.8),
-      scaled(2)
-    )
-  end
-  return ("set terminal pngcairo %s size %d,%d fontscale %s linewidth %s pointscale %s\n"):format(
-    common,
-    width,
-    height,
-    scaled(1.7),
-    scaled(1.8),
-    scaled(1.9)
-  )
+  local setting, numbers = TERMINALS[format](width, height, zoom)
+  setting = setting:format(table.unpack(tables.map(numbers, text.number)))
+  return ("set terminal %s noenhanced background '#FFFFFF'\n"):format(setting)
 end
 
 --- A file that is removed when the result is closed.
@@ -95,7 +81,11 @@ function gnuplot.write(plot, format, options)
   if math.min(width, height) < MIN_PIXELS then
     errors.raise("in a file, width and height count pixels and must be at least %d", MIN_PIXELS)
   end
-  files.write(options.file, run(terminal_setting(format, width, height) .. script.of(plot)))
+  local picture = run(terminal_setting(format, width, height) .. script.of(plot))
+  if format == "svg" then
+    picture = picture:gsub('width="%d+" height="%d+"', ('width="%d" height="%d"'):format(width, height), 1)
+  end
+  files.write(options.file, picture)
 end
 
 return gnuplot

@@ -11,6 +11,7 @@ local TICKS = 8
 local TINT = 0.17
 local MAX_CELL_CHARACTERS = 100
 local MAX_LEVEL_TICK_CHARACTERS = 64
+local MAX_FORMATTED_BYTES = 48
 local MAX_SIDE_LEGEND_CHARACTERS = 28
 
 local PREAMBLE = ([[
@@ -19,10 +20,10 @@ set border 15 front linewidth 0.8 linecolor rgb "#444444"
 set tics out nomirror scale 0.5 textcolor rgb "#222222"
 set xrange [0:%d]
 set yrange [0:%d]
-set dashtype 2 (5, 4)
-set dashtype 3 (1, 3)
-set dashtype 4 (7, 3, 1, 3)
-set dashtype 5 (12, 4)]]):format(UNITS, UNITS)
+set dashtype 2 (14, 8)
+set dashtype 3 (4, 5)
+set dashtype 4 (18, 6, 4, 6)
+set dashtype 5 (30, 8)]]):format(UNITS, UNITS)
 
 --- Every byte becomes an octal escape, so that no text can end the string, run a backquoted
 --- command or expand a macro. Line breaks stay, and other control characters are spelled out.
@@ -86,12 +87,24 @@ function Script:draw(how, name, records)
   end
 end
 
+--- Gnuplot reads a tick's text as a format if it has a percent sign, and then cuts it at a byte.
+---@param s string
+---@return string
+local function as_tick_format(s)
+  local width = MAX_FORMATTED_BYTES + 1
+  while s:find("%", 1, true) and #s > MAX_FORMATTED_BYTES do
+    width = width - 1
+    s = text.truncate(text.visible(s), width)
+  end
+  return (s:gsub("%%", "%%%%"))
+end
+
 ---@param name string Such as "xtics".
 ---@param ticks cleave.Tick[]
 function Script:ticks(name, ticks)
   local entries = {}
   for i, tick in ipairs(ticks) do
-    entries[i] = ("%s %d"):format(quote((tick.text:gsub("%%", "%%%%"))), units(tick.at)) -- read as a format
+    entries[i] = ("%s %d"):format(quote(as_tick_format(tick.text)), units(tick.at))
   end
   self:set("%s (%s)", name, table.concat(entries, ", "))
 end

@@ -26,8 +26,12 @@ local function cell_line(cell, label, width, color)
   if not (color and cell.shade) then
     return line
   end
-  local paper = ramp.ansi[canvas.part(cell.shade, #ramp.ansi) + 1]
-  return canvas.paint(line, cell.shade >= ramp.dark_from and LIGHT_INK or DARK_INK, paper)
+  local step = canvas.part(cell.shade, #ramp.ansi)
+  return canvas.paint(
+    line,
+    step / #ramp.ansi >= ramp.dark_from and LIGHT_INK or DARK_INK,
+    ramp.ansi[step + 1]
+  )
 end
 
 ---@param grid cleave.Grid
