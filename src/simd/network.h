@@ -18,6 +18,9 @@ typedef struct Product {
     const float *start;   /* NULL for zeros; may be c */
     size_t start_stride;  /* 0 to start every row alike */
     float *c;             /* rows x width */
+    /* NULL, or for each row `upcoming_bytes` to fetch from memory while its sums are busy. */
+    const void *const *upcoming;
+    size_t upcoming_bytes;
 } Product;
 
 /* Entry k of a sparse row multiplies row columns[k] of a matrix. */
@@ -31,7 +34,7 @@ typedef struct ProductKernels {
     size_t lanes;
     void (*multiply)(const Product *product);
 
-    /* sums = terms x matrix, and sums += terms x matrix in double precision. */
+    /* sums += terms x matrix, in single and in double precision. */
     void (*combine)(Terms terms, const float *matrix, size_t width, float *sums);
     void (*combine_exactly)(Terms terms, const double *matrix, size_t width, double *sums);
 
@@ -73,7 +76,7 @@ typedef struct Parameters {
 typedef struct UnitKernels {
     /* `count` may be any number. */
     void (*narrow)(const double *from, size_t count, float *to);
-    void (*add)(const float *from, size_t count, float *to);
+    void (*add)(const float *a, const float *b, size_t count, float *sums);
     void (*scale)(float *values, size_t count, float factor);
     void (*activate)(Activation activation, float *values, size_t count);
 

@@ -25,17 +25,23 @@ struct Crew {
     } lot[MAX_LOTS];
 };
 
+static void take_lot(Crew *crew, size_t lot)
+{
+    if (!crew->lot[lot].open || !atomic_exchange(&crew->lot[lot].open, false))
+        return;
+    for (size_t index = lot; index < crew->tasks; index += MAX_LOTS)
+        crew->task(crew->context, index);
+    crew->unfinished--;
+}
+
+/* Its own first, then those that their owners would reach last. */
 static void take_lots(Crew *crew, size_t thread)
 {
-    size_t lots = crew->lots, home = thread * lots / crew->threads;
-    for (size_t turn = 0; turn < lots; turn++) {
-        size_t lot = (home + turn) % lots;
-        if (!crew->lot[lot].open || !atomic_exchange(&crew->lot[lot].open, false))
-            continue;
-        for (size_t index = lot; index < crew->tasks; index += MAX_LOTS)
-            crew->task(crew->context, index);
-        crew->unfinished--;
-    }
+    size_t lots = crew->lots;
+    for (size_t lot = thread; lot < lots; lot += crew->threads)
+        take_lot(crew, lot);
+    for (size_t lot = lots; lot > 0; lot--)
+        take_lot(crew, lot - 1);
 }
 
 /* A long wait means that a thread has lost its CPU, maybe to this one. */

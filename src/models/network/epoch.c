@@ -10,18 +10,55 @@
 
 /* In multiply-adds: less than this for a thread costs more in handing over than it saves. */
 #define MIN_THREAD_WORK 3e5
-/* An update costs about as much as this many rows. */
-#define UPDATE_ROWS 16
+#define MIN_GROUP_ROWS 8
 
 typedef struct Epoch {
-    Trainer trainer; /* first, so that the tasks can take an epoch as their context */
+    Trainer trainer;
     Position *position;
     Monitor *monitor;
     size_t threads;
+    size_t groups; /* of rows in the block */
+    size_t runs;   /* of the first layer's slices */
 } Epoch;
+
+static void pass_group(void *context, size_t index)
+{
+    const Epoch *epoch = context;
+    size_t rows = epoch->trainer.block.count, first = index * rows / epoch->groups;
+    trainer_pass(&epoch->trainer, (Group){first, (index + 1) * rows / epoch->groups - first});
+}
+
+static void advance_run(const Trainer *trainer, size_t first)
+{
+    size_t end = size_min(first + trainer->run_slices, trainer->input_slices);
+
+    for (const Slice *slice = &trainer->slices[first]; slice < &trainer->slices[end]; slice++) {
+        if (trainer->block.count > 0)
+            trainer_learn(trainer, slice, (Group){0, trainer->block.count});
+        if (trainer->next.count > 0)
+            trainer_feed(trainer, slice);
+    }
+    for (size_t span = 1; span < trainer->run_slices; span *= 2)
+        trainer_sum_pairs(trainer, first, end, span, (Group){0, trainer->next.count});
+}
+
+/* The runs of the first layer's slices come first, then the upper slices one by one. */
+static void advance_slices(void *context, size_t index)
+{
+    const Epoch *epoch = context;
+    const Trainer *trainer = &epoch->trainer;
+    if (index < epoch->runs)
+        advance_run(trainer, index * trainer->run_slices);
+    else
+        trainer_learn(trainer, &trainer->slices[trainer->input_slices + index - epoch->runs],
+                      (Group){0, trainer->block.count});
+}
 
 static Block block_at(const Trainer *trainer, size_t first)
 {
+    if (trainer->deferring)
+        return (Block){first, size_min(DEFERRED_ROWS, trainer->examples->x->rows - first), 1, true,
+                       true};
     size_t batch = trainer->plan->batch, opening = first - first % batch;
     size_t closing = size_min(opening + batch, trainer->examples->x->rows);
     size_t count = size_min(trainer->block_rows, closing - first);
@@ -48,6 +85,16 @@ static double block_error(const Trainer *trainer)
     return sum / (double)trainer->examples->x->rows;
 }
 
+static void pass_block(Crew *crew, Epoch *epoch)
+{
+    if (epoch->trainer.deferring) {
+        trainer_pass_each_row(&epoch->trainer);
+        return;
+    }
+    epoch->groups = size_min(epoch->threads, divide_up(epoch->trainer.block.count, MIN_GROUP_ROWS));
+    crew_round(crew, pass_group, epoch->groups);
+}
+
 /* The position moves by whole batches, so a stop inside one merely repeats it on resuming. */
 static void run_blocks(Crew *crew, void *context)
 {
@@ -56,22 +103,24 @@ static void run_blocks(Crew *crew, void *context)
     Position *position = epoch->position;
     double error = position->error;
     trainer->next = block_at(trainer, position->row);
-    crew_round(crew, trainer_advance_slice, trainer->input_slices);
+    size_t upper_slices = trainer->deferring ? 0 : trainer->slice_count - trainer->input_slices;
+    crew_round(crew, advance_slices, epoch->runs);
     while (trainer->next.count > 0 && !monitor_stopped(epoch->monitor)) {
         Block block = trainer->block = trainer->next;
         trainer->next = block_at(trainer, block.first + block.count);
         trainer->step = step_after(trainer->plan, position->steps);
-        trainer->groups = size_min(epoch->threads, divide_up(block.count, 8));
-        crew_round(crew, trainer_pass_group, trainer->groups);
+        pass_block(crew, epoch);
         error += block_error(trainer);
         if (!isfinite(error)) {
             position->error = error;
             return;
         }
-        crew_round(crew, trainer_advance_slice, trainer->slice_count);
-        if (block.closes_batch)
-            *position =
-                (Position){position->epochs, position->steps + 1, block.first + block.count, error};
+        crew_round(crew, advance_slices, epoch->runs + upper_slices);
+        if (block.closes_batch) {
+            position->steps += trainer->deferring ? block.count : 1;
+            position->row = block.first + block.count;
+            position->error = error;
+        }
     }
 }
 
@@ -82,9 +131,20 @@ static size_t choose_threads(const Trainer *trainer)
     double size = (double)trainer->network->size;
     double absent = (double)first->inputs - (double)matrix_entries(x) / (double)x->rows;
     double work = (size - absent * (double)first->width) * (double)trainer->block_rows +
-                  (trainer->direct ? 0 : size * UPDATE_ROWS);
+                  size * (double)trainer_update_rows(trainer);
     size_t useful = size_min((size_t)(work / MIN_THREAD_WORK), trainer->slice_count);
     return size_max(1, size_min(useful, (size_t)threads_for(work)));
+}
+
+/* The fewer runs there are, the fewer partial sums cross between cores. */
+static void share_work(Epoch *epoch)
+{
+    Trainer *trainer = &epoch->trainer;
+    epoch->threads = choose_threads(trainer);
+    trainer->run_slices = 1;
+    while (2 * trainer->run_slices * epoch->threads <= trainer->input_slices)
+        trainer->run_slices *= 2;
+    epoch->runs = divide_up(trainer->input_slices, trainer->run_slices);
 }
 
 /* Stream 0 of the seed gave the start values, and each epoch has the next. */
@@ -110,7 +170,7 @@ Status network_train_epoch(Network *network, const Examples *examples, const Pla
     Status status = trainer_open(&epoch.trainer);
     if (status == STATUS_OK) {
         draw_epoch(&epoch.trainer, position->epochs);
-        epoch.threads = choose_threads(&epoch.trainer);
+        share_work(&epoch);
         crew_work((int)epoch.threads, run_blocks, &epoch);
         if (!trainer_store(&epoch.trainer))
             position->error = NAN;

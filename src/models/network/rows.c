@@ -6,22 +6,20 @@
 
 #include <string.h>
 
-/* Some consecutive rows of the block. */
-typedef struct Group {
-    size_t first, count;
-} Group;
-
+/* Each run has summed its own slices. The last sum goes where this thread will use it. */
 static void sum_slices(const Trainer *trainer, Group group)
 {
-    size_t width = trainer->network->layers[0].width;
+    size_t width = trainer->network->layers[0].width, half = trainer->run_slices;
     size_t start = group.first * width, count = group.count * width;
+    const float *first = trainer->slices[0].nets + start;
     float *nets = trainer->signals[0].outputs + start;
-    memcpy(nets, trainer->slices[0].nets + start, count * sizeof *nets);
-    for (size_t s = 1; s < trainer->input_slices; s++)
-        trainer->units->add(trainer->slices[s].nets + start, count, nets);
-    const float *biases = trainer->values + layer_biases(trainer->network->layers);
-    for (size_t i = 0; i < group.count; i++)
-        trainer->units->add(biases, width, nets + i * width);
+    if (trainer->input_slices <= half) {
+        memcpy(nets, first, count * sizeof *nets);
+        return;
+    }
+    for (; 2 * half < trainer->input_slices; half *= 2)
+        trainer_sum_pairs(trainer, 0, trainer->input_slices, half, group);
+    trainer->units->add(first, trainer->slices[half].nets + start, count, nets);
 }
 
 static void multiply_by_kept(const Trainer *trainer, size_t l, Group group, float *values)
@@ -141,15 +139,55 @@ static void find_errors(const Trainer *trainer, Group group)
     }
 }
 
-void trainer_pass_group(void *context, size_t index)
+static void pass_both_ways(const Trainer *trainer, Group group)
 {
-    const Trainer *trainer = context;
-    size_t first = index * trainer->block.count / trainer->groups;
-    Group group = {first, (index + 1) * trainer->block.count / trainer->groups - first};
-    sum_slices(trainer, group);
     for (size_t l = 1; l < trainer->network->depth; l++)
         pass_forward(trainer, l, group);
     find_errors(trainer, group);
     for (size_t l = trainer->network->depth - 1; l > 0; l--)
         pass_back(trainer, l, group);
+}
+
+void trainer_pass(const Trainer *trainer, Group group)
+{
+    const Matrix *y = trainer->examples->y;
+    for (size_t i = group.first; i < group.first + group.count; i++)
+        __builtin_prefetch(y->values + trainer->order[trainer->block.first + i] * y->cols);
+    sum_slices(trainer, group);
+    pass_both_ways(trainer, group);
+}
+
+/* Adds to row i's net inputs what the deferred updates of the rows before it would have. */
+static void catch_up(const Trainer *trainer, size_t i)
+{
+    float overlaps[DEFERRED_ROWS];
+    for (size_t j = 0; j < DEFERRED_ROWS; j++)
+        overlaps[j] = 1; /* the bias's input */
+    for (size_t s = 0; s < trainer->input_slices; s++)
+        trainer->units->add(overlaps, trainer->slices[s].overlaps + i * DEFERRED_ROWS,
+                            DEFERRED_ROWS, overlaps);
+    size_t width = trainer->network->layers[0].width;
+    float *nets = trainer->signals[0].outputs + i * width;
+    trainer->products->multiply(&(Product){
+        .rows = 1,
+        .depth = i,
+        .width = width,
+        .a = overlaps,
+        .a_step = 1,
+        .b = trainer->signals[0].deltas,
+        .start = nets,
+        .c = nets,
+    });
+}
+
+void trainer_pass_each_row(const Trainer *trainer)
+{
+    sum_slices(trainer, (Group){0, trainer->block.count});
+    for (size_t i = 0; i < trainer->block.count; i++) {
+        if (i > 0)
+            catch_up(trainer, i);
+        pass_both_ways(trainer, (Group){i, 1});
+        for (size_t s = trainer->input_slices; s < trainer->slice_count; s++)
+            trainer_learn(trainer, &trainer->slices[s], (Group){i, 1});
+    }
 }

@@ -1,200 +1,101 @@
-/* The slice round: gradients and updates for one block, then the first products of the next. */
+/* Cutting layers into slices of about equal work. */
 #include "base/sizes.h"
 #include "models/network/trainer.h"
 
-#include <string.h>
-
 enum {
-    CHUNK_INPUTS = 64, /* whose weights or gradient stay in the L1 cache */
-    GATHER_ROWS = 12,
-    LINE_DOUBLES = 8,
+    LINE_FLOATS = 16, /* a multiple of any vector */
+    CHUNK_INPUTS = 64,
+    MAX_INPUT_SLICES = 16,
+    MIN_SLICE_WEIGHTS = 16384,
+    MIN_SLICE_INPUTS = 96,
+    SAMPLE_ROWS = 255,
 };
 
-static const double *example_values(const Trainer *trainer, size_t position)
+/* Each slice costs a pass over the net inputs, so beyond two they need many inputs each. */
+static size_t count_input_slices(const Layer *layer)
 {
-    return matrix_row(trainer->examples->x, trainer->order[position]).values;
-}
-
-static size_t entries_before(Row row, size_t column)
-{
-    size_t low = 0, high = row.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (row.columns[middle] < column)
-            low = middle + 1;
-        else
-            high = middle;
+    size_t count = 1;
+    while (count < MAX_INPUT_SLICES) {
+        size_t halved = layer->inputs / (2 * count);
+        if (halved * layer->width < MIN_SLICE_WEIGHTS ||
+            halved < (count == 1 ? LINE_FLOATS : MIN_SLICE_INPUTS))
+            break;
+        count *= 2;
     }
-    return low;
+    return count;
 }
 
-/* The entries of a sparse example that fall in the slice. */
-static Terms example_terms(const Trainer *trainer, const Slice *slice, size_t position)
+static void add_slice(Trainer *trainer, size_t l, size_t first, size_t count)
 {
-    Row row = matrix_row(trainer->examples->x, trainer->order[position]);
-    size_t first = entries_before(row, slice->first);
-    return (Terms){row.values + first, row.columns + first,
-                   entries_before(row, slice->first + slice->count) - first};
-}
-
-static void optimize(const Trainer *trainer, const Step *step, const float *gradient, size_t at,
-                     size_t count)
-{
-    const Network *network = trainer->network;
-    if (trainer->direct || !trainer->block.closes_batch)
+    Slice *slice = &trainer->slices[trainer->slice_count++];
+    *slice = (Slice){.layer = l,
+                     .first = first,
+                     .count = count,
+                     .chunk = divide_up(count, divide_up(count, CHUNK_INPUTS))};
+    if (l > 0)
         return;
-    Parameters parameters = {trainer->values + at, network->first ? network->first + at : NULL,
-                             network->second ? network->second + at : NULL};
-    trainer->units->update(step, gradient, parameters, count);
-}
-
-/* Adds the block's inputs' x deltas to the sums of the batch so far. */
-static void accumulate(const Trainer *trainer, size_t l, const float *inputs, size_t stride,
-                       size_t count, float *sums)
-{
-    size_t width = trainer->network->layers[l].width;
-    trainer->products->multiply(&(Product){
-        .rows = count,
-        .depth = trainer->block.count,
-        .width = width,
-        .a = inputs,
-        .a_row = 1,
-        .a_step = stride,
-        .b = trainer->signals[l].deltas,
-        .start = trainer->direct || !trainer->block.opens_batch ? sums : NULL,
-        .start_stride = width,
-        .c = sums,
-    });
-}
-
-static float *sums_of(const Trainer *trainer)
-{
-    return trainer->direct ? trainer->values : trainer->gradient;
-}
-
-/* A batch of one block uses each chunk's gradient at once, so all chunks share one place. */
-static void learn_dense(const Trainer *trainer, const Slice *slice, const float *inputs,
-                        size_t stride)
-{
-    const Layer *layer = &trainer->network->layers[slice->layer];
-    bool fleeting = !trainer->direct && trainer->block.opens_batch && trainer->block.closes_batch;
-    size_t start = layer->offset + slice->first * layer->width;
-    for (size_t k = 0; k < slice->count; k += CHUNK_INPUTS) {
-        size_t count = size_min(CHUNK_INPUTS, slice->count - k), at = start + k * layer->width;
-        float *sums = sums_of(trainer) + (fleeting ? start : at);
-        accumulate(trainer, slice->layer, inputs + k, stride, count, sums);
-        optimize(trainer, &trainer->step, sums, at, count * layer->width);
+    slice->nets =
+        trainer_new_floats(trainer, trainer->block_rows, trainer->network->layers[0].width);
+    if (trainer->dense) {
+        /* A line to spare for products to read, and an odd number to spread rows over the cache. */
+        slice->stride = ((divide_up(count, LINE_FLOATS) + 1) | 1) * LINE_FLOATS;
+        slice->inputs = trainer_new_floats(trainer, trainer->block_rows, slice->stride);
+    }
+    if (trainer->deferring) {
+        slice->transposed_inputs = trainer_new_floats(trainer, slice->stride, DEFERRED_ROWS);
+        slice->overlaps = trainer_new_floats(trainer, DEFERRED_ROWS, DEFERRED_ROWS);
     }
 }
 
-static void learn_sparse(const Trainer *trainer, const Slice *slice)
+/* Counts each column's non-zeros in `rows` evenly spaced rows, and returns their total. */
+static size_t sample_columns(const Matrix *x, size_t rows, uint8_t *uses)
 {
-    size_t width = trainer->network->layers[0].width;
-    size_t at = slice->first * width, count = slice->count * width;
-    float *sums = sums_of(trainer);
-    if (!trainer->direct && trainer->block.opens_batch)
-        memset(sums + at, 0, count * sizeof *sums);
-    for (size_t i = 0; i < trainer->block.count; i++)
-        trainer->products->scatter(example_terms(trainer, slice, trainer->block.first + i),
-                                   trainer->signals[0].deltas + i * width, width, sums);
-    optimize(trainer, &trainer->step, sums + at, at, count);
-}
-
-static void learn_biases(const Trainer *trainer, size_t l)
-{
-    const Layer *layer = &trainer->network->layers[l];
-    float *sums = sums_of(trainer) + layer_biases(layer);
-    if (!trainer->direct && trainer->block.opens_batch)
-        memset(sums, 0, layer->width * sizeof *sums);
-    for (size_t i = 0; i < trainer->block.count; i++)
-        trainer->units->add(trainer->signals[l].deltas + i * layer->width, layer->width, sums);
-    Step undecayed = trainer->step;
-    undecayed.l2 = 0;
-    optimize(trainer, &undecayed, sums, layer_biases(layer), layer->width);
-}
-
-static void learn_upper(const Trainer *trainer, const Slice *slice)
-{
-    const Layer *layer = &trainer->network->layers[slice->layer];
-    const Signals *signals = &trainer->signals[slice->layer];
-    learn_dense(trainer, slice, signals[-1].outputs + slice->first, layer[-1].width);
-    if (trainer->block.closes_batch)
-        trainer->products->transpose(trainer->values + layer->offset + slice->first * layer->width,
-                                     slice->count, layer->width,
-                                     signals->transposed_weights + slice->first, layer[-1].width);
-}
-
-static void learn(const Trainer *trainer, const Slice *slice)
-{
-    if (slice->layer > 0)
-        learn_upper(trainer, slice);
-    else if (slice->inputs)
-        learn_dense(trainer, slice, slice->inputs, slice->stride);
-    else
-        learn_sparse(trainer, slice);
-    if (slice->first == 0)
-        learn_biases(trainer, slice->layer);
-}
-
-/* Narrows some columns of one row, and asks for those that the next gathering will want. */
-static void gather(const Trainer *trainer, const Slice *slice, size_t i, size_t k, size_t count)
-{
-    const Block *next = &trainer->next;
-    size_t ahead = i + GATHER_ROWS, column = slice->first + k;
-    trainer->units->narrow(example_values(trainer, next->first + i) + column, count,
-                           slice->inputs + i * slice->stride + k);
-    if (ahead >= next->count) {
-        ahead %= next->count;
-        column += count;
+    size_t total = 0;
+    for (size_t i = 0; i < rows; i++) {
+        Row row = matrix_row(x, i * x->rows / rows);
+        for (size_t k = 0; k < row.count; k++) {
+            uses[row_column(row, k)] += row.values[k] != 0;
+            total += row.values[k] != 0;
+        }
     }
-    const double *wanted = example_values(trainer, next->first + ahead);
-    for (size_t j = column; j < size_min(column + count, trainer->examples->x->cols);
-         j += LINE_DOUBLES)
-        __builtin_prefetch(wanted + j, 0, 2);
+    return total;
 }
 
-static void feed_dense(const Trainer *trainer, const Slice *slice)
+/* Zeros cost nothing, and they crowd in an image's margins and among a vocabulary's rare words. */
+static void cut_by_use(Trainer *trainer, size_t slices)
 {
-    size_t width = trainer->network->layers[0].width, rows = trainer->next.count;
-    for (size_t k = 0; k < slice->count; k += CHUNK_INPUTS) {
-        size_t count = size_min(CHUNK_INPUTS, slice->count - k);
-        for (size_t first = 0; first < rows; first += GATHER_ROWS) {
-            size_t end = size_min(first + GATHER_ROWS, rows);
-            for (size_t i = first; i < end; i++)
-                gather(trainer, slice, i, k, count);
-            float *nets = slice->nets + first * width;
-            trainer->products->multiply(&(Product){
-                .rows = end - first,
-                .depth = count,
-                .width = width,
-                .a = slice->inputs + first * slice->stride + k,
-                .a_row = slice->stride,
-                .a_step = 1,
-                .b = trainer->values + (slice->first + k) * width,
-                .start = k > 0 ? nets : NULL,
-                .start_stride = width,
-                .c = nets,
-            });
+    const Matrix *x = trainer->examples->x;
+    uint8_t *uses = arena_zeroed(&trainer->arena, x->cols, sizeof *uses);
+    if (!uses)
+        return;
+    size_t rows = size_min(x->rows, SAMPLE_ROWS);
+    size_t upkeep = trainer_update_rows(trainer) * rows + 1;
+    size_t total = sample_columns(x, rows, uses) * trainer->block_rows + upkeep * x->cols;
+    size_t first = 0, work = 0;
+    for (size_t end = 1; end <= x->cols; end++) {
+        work += uses[end - 1] * trainer->block_rows + upkeep;
+        if (work * slices >= total * (trainer->slice_count + 1) || end == x->cols) {
+            add_slice(trainer, 0, first, end - first);
+            first = end;
         }
     }
 }
 
-static void feed_sparse(const Trainer *trainer, const Slice *slice)
+void trainer_cut_slices(Trainer *trainer)
 {
-    size_t width = trainer->network->layers[0].width;
-    for (size_t i = 0; i < trainer->next.count; i++)
-        trainer->products->combine(example_terms(trainer, slice, trainer->next.first + i),
-                                   trainer->values, width, slice->nets + i * width);
-}
-
-void trainer_advance_slice(void *context, size_t index)
-{
-    const Trainer *trainer = context;
-    const Slice *slice = &trainer->slices[index];
-    if (trainer->block.count > 0)
-        learn(trainer, slice);
-    if (slice->inputs)
-        feed_dense(trainer, slice);
-    else if (slice->layer == 0)
-        feed_sparse(trainer, slice);
+    const Network *network = trainer->network;
+    size_t input_slices = count_input_slices(network->layers), total = input_slices;
+    for (size_t l = 1; l < network->depth; l++)
+        total += divide_up(network->layers[l].inputs, CHUNK_INPUTS);
+    trainer->slices = arena_new(&trainer->arena, total, sizeof(Slice));
+    if (!trainer->slices)
+        return;
+    if (input_slices > 1)
+        cut_by_use(trainer, input_slices);
+    else
+        add_slice(trainer, 0, 0, network->layers[0].inputs);
+    trainer->input_slices = trainer->slice_count;
+    for (size_t l = 1; l < network->depth; l++)
+        for (size_t first = 0; first < network->layers[l].inputs; first += CHUNK_INPUTS)
+            add_slice(trainer, l, first, size_min(CHUNK_INPUTS, network->layers[l].inputs - first));
 }

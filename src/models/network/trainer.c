@@ -6,67 +6,14 @@
 #include <math.h>
 
 enum {
-    SLICE_GRAIN = 16, /* a cache line of inputs, and a multiple of any vector */
-    UPPER_SLICE_INPUTS = 64,
-    MAX_INPUT_SLICES = 16,
-    MIN_SLICE_WEIGHTS = 16384,
-    MIN_SLICE_INPUTS = 96,
-    BLOCK_WORK = 1 << 28, /* multiply-adds between two looks at the monitor */
+    MIN_DEFERRED_WEIGHTS = 8192, /* fewer stay in the L1 cache */
+    SPARSE_SHARE = 5,            /* rows stay sparse with under one entry in this many columns */
+    BLOCK_WORK = 1 << 28,        /* multiply-adds between two looks at the monitor */
 };
 
-/* Each slice costs a pass over the net inputs, so beyond two they need many inputs each. */
-static size_t count_input_slices(const Layer *layer)
-{
-    size_t count = 1;
-    while (count < MAX_INPUT_SLICES) {
-        size_t halved = layer->inputs / (2 * count);
-        if (halved * layer->width < MIN_SLICE_WEIGHTS ||
-            halved < (count == 1 ? SLICE_GRAIN : MIN_SLICE_INPUTS))
-            break;
-        count *= 2;
-    }
-    return count;
-}
-
-static size_t count_slices(const Network *network, size_t l)
-{
-    const Layer *layer = &network->layers[l];
-    return l == 0 ? count_input_slices(layer) : divide_up(layer->inputs, UPPER_SLICE_INPUTS);
-}
-
-static float *new_floats(Trainer *trainer, size_t rows, size_t width)
+float *trainer_new_floats(Trainer *trainer, size_t rows, size_t width)
 {
     return arena_zeroed(&trainer->arena, rows * width, sizeof(float));
-}
-
-static void add_slice(Trainer *trainer, size_t l, size_t index, size_t count)
-{
-    const Layer *layer = &trainer->network->layers[l];
-    size_t grains = divide_up(layer->inputs, SLICE_GRAIN);
-    size_t first = index * grains / count * SLICE_GRAIN;
-    size_t end = size_min((index + 1) * grains / count * SLICE_GRAIN, layer->inputs);
-    Slice *slice = &trainer->slices[trainer->slice_count++];
-    *slice = (Slice){.layer = l, .first = first, .count = end - first};
-    if (l > 0)
-        return;
-    slice->nets = new_floats(trainer, trainer->block_rows, layer->width);
-    if (!matrix_is_sparse(trainer->examples->x)) {
-        slice->stride = (divide_up(slice->count, SLICE_GRAIN) | 1) * SLICE_GRAIN; /* odd in lines */
-        slice->inputs = new_floats(trainer, trainer->block_rows, slice->stride);
-    }
-}
-
-static void allocate_slices(Trainer *trainer)
-{
-    const Network *network = trainer->network;
-    size_t total = 0;
-    for (size_t l = 0; l < network->depth; l++)
-        total += count_slices(network, l);
-    trainer->slices = arena_new(&trainer->arena, total, sizeof(Slice));
-    trainer->input_slices = count_slices(network, 0);
-    for (size_t l = 0; trainer->slices && l < network->depth; l++)
-        for (size_t index = 0, count = count_slices(network, l); index < count; index++)
-            add_slice(trainer, l, index, count);
 }
 
 static void allocate_signals(Trainer *trainer)
@@ -75,12 +22,13 @@ static void allocate_signals(Trainer *trainer)
     for (size_t l = 0; l < network->depth; l++) {
         const Layer *layer = &network->layers[l];
         Signals *signals = &trainer->signals[l];
-        signals->outputs = new_floats(trainer, trainer->block_rows, layer->width);
-        signals->deltas = new_floats(trainer, trainer->block_rows, layer->width);
+        signals->outputs = trainer_new_floats(trainer, trainer->block_rows, layer->width);
+        signals->deltas = trainer_new_floats(trainer, trainer->block_rows, layer->width);
         if (trainer->plan->dropout > 0 && layer != network_last(network))
-            signals->kept = new_floats(trainer, trainer->block_rows, layer->width);
+            signals->kept = trainer_new_floats(trainer, trainer->block_rows, layer->width);
         if (l > 0)
-            signals->transposed_weights = new_floats(trainer, layer->width, layer[-1].width);
+            signals->transposed_weights =
+                trainer_new_floats(trainer, layer->width, layer[-1].width);
     }
 }
 
@@ -147,30 +95,42 @@ static size_t choose_block_rows(const Trainer *trainer)
 {
     const Network *network = trainer->network;
     size_t row_work = network->size;
-    if (matrix_is_sparse(trainer->examples->x))
+    if (!trainer->dense)
         row_work -= network->layers[0].inputs * network->layers[0].width;
     size_t most = size_min(MAX_BLOCK_ROWS, size_max(BLOCK_WORK / row_work, 16));
     return divide_up(trainer->plan->batch, divide_up(trainer->plan->batch, most));
 }
 
-Status trainer_open(Trainer *trainer)
+static void choose_method(Trainer *trainer)
 {
     const Plan *plan = trainer->plan;
+    const Matrix *x = trainer->examples->x;
+    const Layer *first = trainer->network->layers;
+    trainer->dense = matrix_entries(x) >= x->rows * x->cols / SPARSE_SHARE;
+    trainer->block_rows = choose_block_rows(trainer);
+    trainer->direct = plan->optimizer == OPTIMIZER_SGD && plan->momentum == 0 && plan->l2 == 0 &&
+                      plan->batch <= trainer->block_rows;
+    trainer->deferring = trainer->direct && trainer->dense && plan->batch == 1 &&
+                         first->inputs * first->width >= MIN_DEFERRED_WEIGHTS;
+    if (trainer->deferring)
+        trainer->block_rows = DEFERRED_ROWS;
+}
+
+Status trainer_open(Trainer *trainer)
+{
     size_t size = trainer->network->size;
     trainer->products = product_kernels();
     trainer->units = unit_kernels();
     trainer->mean_weight = mean_weight(trainer->examples);
-    trainer->block_rows = choose_block_rows(trainer);
-    trainer->direct = plan->optimizer == OPTIMIZER_SGD && plan->momentum == 0 && plan->l2 == 0 &&
-                      plan->batch <= trainer->block_rows;
+    choose_method(trainer);
     trainer->values = arena_new(&trainer->arena, size, sizeof(float));
     trainer->gradient = arena_new(&trainer->arena, trainer->direct ? 0 : size, sizeof(float));
     trainer->order = arena_new(&trainer->arena, trainer->examples->x->rows, sizeof(uint32_t));
     trainer->errors = arena_new(&trainer->arena, trainer->block_rows, sizeof(double));
     allocate_signals(trainer);
-    allocate_slices(trainer);
+    trainer_cut_slices(trainer);
     if (trainer->arena.failed)
         return STATUS_NO_MEMORY;
     load_values(trainer);
-    return reserve_optimizer(trainer->network, plan);
+    return reserve_optimizer(trainer->network, trainer->plan);
 }

@@ -12,11 +12,22 @@ enum {
     BLOCK_DEPTH = 64, /* the bits of a mask */
     PANEL_VECTORS = SIMD_BYTES == 64 ? 8 : 14,
     SHORT_TILE_ROWS = 4,
+    CACHE_LINE = 64,
 };
 
 INLINE Floats starting_sum(const Product *p, size_t row, size_t column)
 {
     return p->start ? floats_load(p->start + row * p->start_stride + column) : (Floats){0};
+}
+
+INLINE void fetch_upcoming(const Product *p, size_t row)
+{
+    if (!p->upcoming)
+        return;
+    const char *bytes = p->upcoming[row];
+    for (size_t at = 0; at < p->upcoming_bytes; at += CACHE_LINE)
+        __builtin_prefetch(bytes + at);
+    __builtin_prefetch(bytes + p->upcoming_bytes - 1);
 }
 
 INLINE void multiply_tile(const Product *p, size_t row, int rows, size_t column, int vectors)
@@ -42,9 +53,14 @@ INLINE void multiply_tile(const Product *p, size_t row, int rows, size_t column,
 
 INLINE void multiply_strip(const Product *p, size_t row, int rows)
 {
-    size_t column = 0;
-    for (; column + TILE_COLUMNS <= p->width; column += TILE_COLUMNS)
+    size_t column = 0, fetched = 0;
+    for (; column + TILE_COLUMNS <= p->width; column += TILE_COLUMNS) {
+        if (fetched < (size_t)rows)
+            fetch_upcoming(p, row + fetched++);
         multiply_tile(p, row, rows, column, TILE_VECTORS);
+    }
+    while (p->upcoming && fetched < (size_t)rows)
+        fetch_upcoming(p, row + fetched++);
     for (; column < p->width; column += FLOAT_LANES)
         multiply_tile(p, row, rows, column, 1);
 }
@@ -66,6 +82,8 @@ INLINE void walk_panel(const Product *p, const uint64_t *masks, size_t column, i
     const size_t width = p->width, a_step = p->a_step;
     const float *b = p->b + column;
     for (size_t row = 0; row < p->rows; row++) {
+        if (column == 0)
+            fetch_upcoming(p, row);
         if (!masks[row] && p->start == p->c)
             continue;
         const float *a = p->a + row * p->a_row;
@@ -182,6 +200,7 @@ static void multiply(const Product *whole)
             block.a = whole->a + row * whole->a_row + k * whole->a_step;
             block.start = start ? start + row * block.start_stride : NULL;
             block.c = whole->c + row * whole->width;
+            block.upcoming = whole->upcoming ? whole->upcoming + row : NULL;
             multiply_block(&block);
         }
     }
@@ -194,7 +213,10 @@ INLINE size_t combine_panels(Terms terms, const float *matrix, size_t width, flo
 {
     size_t span = (size_t)vectors * FLOAT_LANES;
     for (; column + span <= width; column += span) {
-        Floats sums[TERM_VECTORS] = {0};
+        Floats sums[TERM_VECTORS];
+        UNROLL
+        for (int v = 0; v < vectors; v++)
+            sums[v] = floats_load(out + column + (size_t)v * FLOAT_LANES);
         for (size_t k = 0; k < terms.count; k++) {
             Floats factor = floats_all((float)terms.values[k]);
             const float *line = matrix + terms.columns[k] * width + column;

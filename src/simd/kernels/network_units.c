@@ -13,10 +13,10 @@ static void narrow(const double *from, size_t count, float *to)
         to[j] = (float)from[j];
 }
 
-static void add(const float *from, size_t count, float *to)
+static void add(const float *a, const float *b, size_t count, float *sums)
 {
     for (size_t j = 0; j < count; j += FLOAT_LANES)
-        floats_store(to + j, floats_load(to + j) + floats_load(from + j));
+        floats_store(sums + j, floats_load(a + j) + floats_load(b + j));
 }
 
 static void scale(float *values, size_t count, float factor)

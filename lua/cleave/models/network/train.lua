@@ -145,11 +145,10 @@ end
 --- Gives the epoch's mean loss, or nothing if it was cut short.
 ---@return number?
 function Fit:run_epoch()
-  local state, interrupted = self.state, nil
+  local state = self.state
   self.plan.rate = self:rate(state.epochs + 1)
-  interrupted, state.steps, state.row, state.error =
-    native.network_train_epoch(self.net, self.examples, self.plan, state)
-  local loss = state.error
+  local interrupted, steps, row, loss = native.network_train_epoch(self.net, self.examples, self.plan, state)
+  state.steps, state.row, state.error = steps, row, loss
   self.diverged = loss - loss ~= 0 or loss > EXPLOSION * math.max(state.loss or math.huge, self.loss_unit)
   self.run.stopped = interrupted and "interrupt" or nil
   if self.diverged or state.row < state.rows then
