@@ -88,8 +88,8 @@ describe("a defined model", function()
 
   it("has help", function()
     local shown = helpers.run_lua [[
-      cleave.help(cleave.define {
-        name = "mine", summary = "Does my thing.", options = { depth = 3 }, fit = print, predict = print })]]
+      print(cleave.help(cleave.define {
+        name = "mine", summary = "Does my thing.", options = { depth = 3 }, fit = print, predict = print }))]]
     assert.matches("Does my thing.*depth.*3", shown.out)
   end)
 

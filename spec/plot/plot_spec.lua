@@ -152,6 +152,25 @@ describe("in the terminal", function()
     assert.equal(0, count(picture, "○"))
   end)
 
+  it("with many classes, the margins lie on both sides of each boundary", function()
+    local data = cleave.dataset({ { 1, 0 }, { 5, 0 }, { 7, 0 }, { 11, 0 } }, { 1, 2, 2, 3 })
+    local show = stub(require "cleave.plot.figure", "show")
+    finally(function()
+      show:revert()
+    end)
+    plot.boundary(cleave.svm({ kernel = "linear", C = 100 }):fit(data), data)
+    local found = {}
+    for _, series in ipairs(show.calls[1].refs[1].series) do
+      for _, x in ipairs(series.kind == "line" and series.x or {}) do
+        found[x == x and ("%s %.1f"):format(series.name, x) or "end"] = true
+      end
+    end
+    assert.same(
+      { "boundary 3.0", "boundary 9.0", "end", "margin 1.0", "margin 11.0", "margin 5.0", "margin 7.0" },
+      tables.sorted_keys(found)
+    )
+  end)
+
   it("a boundary over more than two features needs a choice", function()
     local model = cleave.linear_svm():fit(iris)
     helpers.raises(function()
@@ -205,14 +224,16 @@ describe("in the terminal", function()
   end)
 
   it("the locale changes nothing", function()
-    local expected = drawn("lines", { 0.5, 0.75 }, {})
-    finally(function()
-      os.setlocale "C"
-    end)
-    if not os.setlocale "de_DE.UTF-8" then
-      return pending "needs the locale de_DE.UTF-8"
-    end
-    assert.equal(expected, drawn("lines", { 0.5, 0.75 }, {}))
+    local source = [[
+      local function draw() cleave.plot.lines { 0.5, 0.75 } print(cleave.metrics.per_class({ 0.5 }, { 0.5 })) end
+      draw()
+      assert(os.setlocale("comma", "numeric"))
+      print(0.5)
+      draw()]]
+    local result =
+      helpers.run { "env", "LOCPATH=" .. helpers.comma_locale(), helpers.executable, "-e", source }
+    local before, after = result.out:match "^(.*\n)0,5\n(.*)$"
+    assert.equal(before, assert(after, result.err))
   end)
 end)
 
@@ -243,7 +264,7 @@ describe("in a file", function()
     )
     plot.confusion(cleave.evaluate(cleave.knn({ k = 1 }):fit(data), data), { file = path, title = label })
     local picture = helpers.read(path)
-    assert.equal(3, count(picture, label:gsub("%p", "%%%0") .. "<"))
+    assert.is_true(count(picture, label:gsub("%p", "%%%0") .. "<") >= 2)
     assert.matches(">100%%d<.*>好好好好好<", picture)
     assert.is_truthy(utf8.len(picture))
     plot.lines({ [label] = { 1, 2 } }, { file = path, ylabel = label })

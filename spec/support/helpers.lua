@@ -67,6 +67,15 @@ function helpers.run_lua(source, input)
   return helpers.run({ helpers.executable, helpers.temporary("script.lua", source) }, input)
 end
 
+-- A folder for LOCPATH, in which the numeric locale "comma" writes 0,5.
+function helpers.comma_locale()
+  local folder = helpers.temporary "locales"
+  local numeric = 'LC_NUMERIC\ndecimal_point ","\nthousands_sep ""\ngrouping -1\nEND LC_NUMERIC\n'
+  helpers.run { "mkdir", folder }
+  helpers.run { "localedef", "-c", "-i", helpers.temporary("comma", numeric), folder .. "/comma" }
+  return folder
+end
+
 -- `helpers.with_data(it, pending)("name", function(data_folder) ... end)` is a spec that needs the
 -- public data files, and is pending without them.
 function helpers.with_data(it, pending)

@@ -26,7 +26,9 @@ measure.option = {
 ---@param model any
 ---@param data any
 function measure.check_arguments(caller, model, data)
-  if not models.is_model(model) then
+  if type(model) == "function" then
+    errors.raise("%s takes a model, not its constructor; call it, as in cleave.svm()", caller)
+  elseif not models.is_model(model) then
     errors.raise(
       "%s: the first argument must be a model, such as cleave.svm(), not %s",
       caller,

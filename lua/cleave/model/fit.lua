@@ -26,6 +26,7 @@ local tables = require "cleave.tables"
 ---@field objective? number
 ---@field seconds number
 ---@field history table[] For each step of progress: `iteration`, its measure (such as `loss`), maybe `validation`.
+---@field unit? string What the history's steps are, such as "epoch".
 
 local fit = {}
 
@@ -124,12 +125,13 @@ end
 ---@param options table
 ---@return cleave.Report
 local function learn(self, training, run, options)
-  local start = native.clock()
+  local start, unit = native.clock(), nil
   local history = run.resume and tables.merge(self.report.history) or {}
   local bar <close> = progress.bar(self.family.name)
   run.deadline = options.time_limit and start + options.time_limit
   run.watched = options.on_progress ~= nil
   function run.report(info)
+    unit = info.unit
     history[#history + 1] =
       { iteration = info.iteration, [info.measure] = info[info.measure], validation = info.validation }
     if bar:due() then
@@ -142,7 +144,7 @@ local function learn(self, training, run, options)
   if run.stopped and not report.converged then
     report.reason = STOP_REASONS[run.stopped]
   end
-  report.seconds, report.history = native.clock() - start, history
+  report.seconds, report.history, report.unit = native.clock() - start, history, unit
   return report
 end
 

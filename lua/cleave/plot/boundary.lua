@@ -140,7 +140,7 @@ local function border(plane, zones, zone_of, fields)
 end
 
 --- The class that beats every other by the full margin, or 0 inside a margin.
----@param values number[] For the pairs (1, 2), (1, 3), ..., positive for the first of each.
+---@param values number[] For the pairs (1, 2), (1, 3), ..., positive for the second of each.
 ---@param classes integer
 ---@return integer
 local function clear_winner(values, classes)
@@ -148,7 +148,7 @@ local function clear_winner(values, classes)
   for first = 1, classes do
     for second = first + 1, classes do
       pair = pair + 1
-      local winner = values[pair] >= 1 and first or values[pair] <= -1 and second or 0
+      local winner = values[pair] >= 1 and second or values[pair] <= -1 and first or 0
       wins[winner] = (wins[winner] or 0) + 1
     end
     if wins[first] == classes - 1 then
@@ -165,7 +165,7 @@ local function margin_zones(model)
   local name = models.learner(model).family.name
   if name == "svm" or (name == "linear_svm" and #model.classes == 2) then
     return function(rows)
-      local values, zones = model:decision(rows, { pairwise = #model.classes > 2 }), {}
+      local values, zones = model:decision(rows, { pairwise = true }), {}
       for i = 1, #rows do
         zones[i] = clear_winner(values:row(i), #model.classes)
       end

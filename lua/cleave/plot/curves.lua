@@ -48,9 +48,7 @@ end
 ---@param log? boolean
 ---@return cleave.Axis
 local function axis_for(lists, label, log)
-  if axis.extent(lists, log) == math.huge then
-    errors.raise("nothing to plot: %s has no finite values%s", label, log and " above 0" or "")
-  elseif log and axis.extent(lists) <= 0 then
+  if log and axis.extent(lists) <= 0 then
     errors.notice("a logarithmic axis leaves out the values of %s that are not above 0", label)
   end
   return axis.new(lists, { label = label, log = log, whole = all_whole(lists) })
@@ -178,8 +176,12 @@ local function history_lines(model)
   local lines =
     { line_through("training", history, "iteration", measured), #validation.x > 0 and validation or nil }
   local low, high = axis.extent(each(lines, "y"))
-  local unit = last.options.epochs and "epoch" or "iteration"
-  return lines, { x = unit, y = measured, log_y = low > 0 and high > low * LOG_RATIO }
+  return lines,
+    {
+      x = type(last.report.unit) == "string" and last.report.unit or "step",
+      y = measured,
+      log_y = low > 0 and high > low * LOG_RATIO,
+    }
 end
 
 ---@param subject any

@@ -104,10 +104,26 @@ function figure.check_series_count(count, what)
   end
 end
 
+---@param chart cleave.Chart
+---@return boolean
+local function has_a_point(chart)
+  for _, series in ipairs(chart.series) do
+    for i = 1, #series.x do
+      if chart.x:place(series.x[i]) and chart.y:place(series.y[i]) then
+        return true
+      end
+    end
+  end
+  return false
+end
+
 --- Draws in the terminal, or writes the file that the options name.
 ---@param plot cleave.Chart|cleave.Grid
 ---@param options table
 function figure.show(plot, options)
+  if plot.kind == "chart" and not has_a_point(plot --[[@as cleave.Chart]]) then
+    errors.raise "nothing to plot: no point has two finite values (above 0, on a logarithmic axis)"
+  end
   plot.title = options.title or plot.title
   plot.x.label, plot.y.label = options.xlabel or plot.x.label, options.ylabel or plot.y.label
   if options.file then

@@ -11,6 +11,7 @@ local gnuplot = {}
 local DEFAULT_WIDTH, DEFAULT_HEIGHT = 1200, 800
 local MIN_PIXELS = 200
 local PIXELS_PER_INCH = 200
+local SVG_POINT_SCALE = 0.7
 local COMMAND_NOT_FOUND = 127
 
 --- Text and lines grow with the picture, so that each size and format looks the same.
@@ -81,7 +82,8 @@ function gnuplot.write(plot, format, options)
   if math.min(width, height) < MIN_PIXELS then
     errors.raise("in a file, width and height count pixels and must be at least %d", MIN_PIXELS)
   end
-  local picture = run(terminal_setting(format, width, height) .. script.of(plot))
+  local picture =
+    run(terminal_setting(format, width, height) .. script.of(plot, format == "svg" and SVG_POINT_SCALE or 1))
   if format == "svg" then
     picture = picture:gsub('width="%d+" height="%d+"', ('width="%d" height="%d"'):format(width, height), 1)
   end

@@ -9,6 +9,7 @@ local script = {}
 local UNITS = 100000
 local TICKS = 8
 local TINT = 0.17
+local NO_VALUE = 0xDDDDDD
 local MAX_CELL_CHARACTERS = 100
 local MAX_LEVEL_TICK_CHARACTERS = 64
 local MAX_FORMATTED_BYTES = 48
@@ -60,6 +61,7 @@ end
 
 --- Collects settings, and for each part of the plot command its inline data.
 ---@class cleave.Script
+---@field point_scale number
 ---@field settings string[]
 ---@field parts string[]
 ---@field data string[]
@@ -231,7 +233,7 @@ function Script:chart(chart)
   else
     self:set 'grid back linetype 1 linewidth 0.6 linecolor rgb "#E4E4E4"'
   end
-  local size = point_size(chart)
+  local size = math.floor(point_size(chart) * self.point_scale)
   for _, series in ipairs(chart.series) do
     self:draw(appearance(series, size), series.name, records_of(chart, series))
   end
@@ -273,6 +275,10 @@ function Script:grid(grid)
   self:x_ticks(name_ticks(grid.x.names, false))
   self:ticks("ytics", name_ticks(grid.y.names, true))
   self:colour_bar(grid.scale)
+  self:set(
+    "object rectangle from graph 0, 0 to graph 1, 1 behind fillstyle solid fillcolor %s",
+    colour(NO_VALUE)
+  )
   local boxes = {}
   for row, cells in ipairs(grid.cells) do
     local bottom, top = units(1 - row / rows), units(1 - (row - 1) / rows)
@@ -296,9 +302,11 @@ end
 
 --- Everything but the choice of terminal.
 ---@param plot cleave.Chart|cleave.Grid
+---@param point_scale number For a terminal that cannot scale its own points.
 ---@return string
-function script.of(plot)
-  local self = setmetatable({ settings = { PREAMBLE }, parts = {}, data = {} }, Script)
+function script.of(plot, point_scale)
+  local self =
+    setmetatable({ settings = { PREAMBLE }, parts = {}, data = {}, point_scale = point_scale }, Script)
   self:set("title %s", quote(plot.title or ""))
   self:set("xlabel %s", quote(plot.x.label))
   self:set("ylabel %s", quote(plot.y.label))

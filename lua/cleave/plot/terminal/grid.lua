@@ -71,7 +71,7 @@ local function add_cell_row(lines, cells, name, shape)
     local parts = { middle and name .. " ┤" or (" "):rep(text.width(name)) .. " │" }
     for col, cell in ipairs(cells) do
       local star = cell == shape.best and "*" or ""
-      local label = #cell.text < shape.width and cell.text .. star or star
+      local label = #cell.text + #star <= shape.width and cell.text .. star or star
       parts[col + 1] = cell_line(cell, middle and label or "", shape.width, shape.color)
     end
     lines[#lines + 1] = table.concat(parts) .. "│"
@@ -96,7 +96,7 @@ local function grid_lines(grid, screen)
   local height = #names * 3 + layout.frame_rows + 2 <= screen.height and 3 or 1
   local lines, labels = {}, {}
   layout.add_centred(lines, grid.title, 0, screen.width)
-  lines[#lines + 1] = layout.fitted(grid.y.label, screen.width)
+  lines[#lines + 1] = grid.y.label ~= "" and layout.fitted(grid.y.label, screen.width) or nil
   lines[#lines + 1] = (" "):rep(indent) .. "┌" .. ("─"):rep(width * count) .. "┐"
   for row, cells in ipairs(grid.cells) do
     local shape = { width = width, height = height, color = screen.color, best = grid.best }
