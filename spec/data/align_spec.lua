@@ -50,6 +50,11 @@ describe("matching by name", function()
     refused(both, { A = 5, ["caf\u{e9}"] = 6 }, 'lacks the column "a"')
   end)
 
+  it("ignores how words are joined", function()
+    local bills = cleave.dataset({ { 1 } }, { features = { "bill_length" } })
+    assert.same({ { 4 } }, aligned(bills, { ["Bill Length"] = 4 }))
+  end)
+
   it("names what is missing", function()
     refused(train, csv "id,age\n7,41\n9,25\n", 'lacks the column "mass"')
     refused(train, { 1, 2, 3 }, "expected 2 features", '"age", "mass"', "got 3")

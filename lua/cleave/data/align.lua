@@ -45,7 +45,7 @@ local function with_column_as_labels(data, j)
   return dataset.derive(data, { y = y, target = data.schema.names[j] })
 end
 
---- Pairs names that are equal, then those that are equal but for case and Unicode form.
+--- Pairs names that are equal, then those that are equal but for case, spacing and Unicode form.
 ---@param wanted string[]
 ---@param offered string[]
 ---@return table<integer, integer> sources For each wanted name that was found, where.
@@ -61,16 +61,16 @@ local function match_names(wanted, offered)
   if complete then
     return sources
   end
-  local fold, alike = require("cleave.text").fold, {}
+  local name_key, alike = require("cleave.data.formats.columns").name_key, {}
   for source, name in ipairs(offered) do
     if not taken[source] then
-      local key = fold(name)
+      local key = name_key(name)
       alike[key] = alike[key] == nil and source -- false if two are alike
     end
   end
   for j, name in ipairs(wanted) do
     if not sources[j] then
-      local key = fold(name)
+      local key = name_key(name)
       sources[j], alike[key] = alike[key] or nil, nil
     end
   end
