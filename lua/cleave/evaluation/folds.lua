@@ -279,7 +279,7 @@ local function listed(lists, total, labelled)
 end
 
 --- Cuts the labelled rows. All folds share one class list, even those that lack a class.
----@param option integer|table A checked `folds.option`.
+---@param option any A checked `folds.option`.
 ---@param data cleave.Dataset
 ---@param settings { seed: integer, task: cleave.Task }
 ---@return cleave.Dataset labelled

@@ -181,7 +181,7 @@ function validate.learning_curve(model, data, options)
   local run = experiment.new(LEARNING_CURVE, model, data, options)
   run:suit_metric_to_folds()
   local points = tables.map(training_sizes(run), function(size)
-    return { rows = size, train = {}, test = {} }
+    return { rows = size, train_scores = {}, test_scores = {} }
   end)
   run:each_fold(function(fold, number)
     local order = experiment.stratified_order(fold.train, run.data, native.random(run.options.seed, number))
@@ -189,13 +189,13 @@ function validate.learning_curve(model, data, options)
       local rows = table.move(order, 1, point.rows, 1, {})
       table.sort(rows)
       local fitted <close>, training, held_out = run:fit(rows, fold.test)
-      point.train[number] = measure.metric(run.metric, fitted, training)
-      point.test[number] = measure.metric(run.metric, fitted, held_out)
+      point.train_scores[number] = measure.metric(run.metric, fitted, training)
+      point.test_scores[number] = measure.metric(run.metric, fitted, held_out)
     end
   end)
   for _, point in ipairs(points) do
-    point.train, point.train_std = experiment.summarize(point.train, run.metric)
-    point.test, point.test_std = experiment.summarize(point.test, run.metric)
+    point.train, point.train_std = experiment.summarize(point.train_scores, run.metric)
+    point.test, point.test_std = experiment.summarize(point.test_scores, run.metric)
   end
   return annotated(points, "cleave.LearningCurve", { metric = run.metric }, display.learning_curve)
 end

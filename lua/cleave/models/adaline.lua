@@ -59,7 +59,7 @@ local function fit(self, data, run)
   local options, weights = self.options, units.row_weights(data)
   local all = {
     x = data:matrix(),
-    targets = units.targets(data:labels(), self.classes),
+    targets = units.targets(data, self.classes),
     weights = weights / weights:mean(),
   }
   local size = options.batch == "all" and #data or options.batch

@@ -12,7 +12,7 @@ local hebb = cleave.define {
     { name = "rate", type = "number", above = 0, default = 1, help = "Scales every update." },
   },
   fit = function(self, data, run)
-    local x, targets = data:matrix(), units.targets(data:labels(), self.classes)
+    local x, targets = data:matrix(), units.targets(data, self.classes)
     local layer = run.state or units.zeros(x.cols, targets.cols)
     -- No update depends on the weights, so the whole pass is one product.
     local signals = targets * units.row_weights(data) * self.options.rate

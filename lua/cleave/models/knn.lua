@@ -29,7 +29,7 @@ end
 ---@return table report
 local function fit(self, data)
   data = voters(data)
-  local x, targets, class_of = data:matrix(), data:labels(), {}
+  local x, targets, class_of = data:matrix(), assert(data:labels()), {}
   for class, label in ipairs(self.classes or {}) do
     class_of[label] = class
   end

@@ -7,16 +7,16 @@ local cleave = require "cleave"
 
 local units = { methods = {} }
 
----@param labels any[]
+---@param data cleave.Dataset
 ---@param classes any[]
 ---@return cleave.Matrix
-function units.targets(labels, classes)
+function units.targets(data, classes)
   local unit_of = {}
   for position, class in ipairs(classes) do
     unit_of[class] = #classes > 2 and position or position == 2 and 1
   end
-  local targets = cleave.matrix(#labels, #classes > 2 and #classes or 1) - 1
-  for i, label in ipairs(labels) do
+  local targets = cleave.matrix(#data, #classes > 2 and #classes or 1) - 1
+  for i, label in ipairs(data:labels() or {}) do
     if unit_of[label] then
       targets:set(i, unit_of[label], 1)
     end

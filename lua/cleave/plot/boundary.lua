@@ -174,30 +174,35 @@ local function margin_zones(model)
   end
 end
 
+--- Whether each support vector stands in the row that it had in training.
+---@param x cleave.Matrix
+---@param state { rows: integer[]?, vectors: cleave.Matrix }
+---@return boolean
+local function holds_vectors(x, state)
+  for k, row in ipairs(state.rows or {}) do
+    if row > x.rows or ((x:take { row } - state.vectors:take { k }) ^ 2):sum() ~= 0 then
+      return false
+    end
+  end
+  return state.rows ~= nil
+end
+
 --- The rows of the data that are the model's support vectors; none unless it was trained on them.
 ---@param model any
 ---@param data cleave.Dataset
 ---@return integer[]
 local function support_rows(model, data)
-  local svm = models.learner(model)
+  local svm = models.learner(model) --[[@as any]]
   if not svm.support then
     return {}
   end
   data = model.steps and model:transform(data) or data
   local state, x = svm.family.snapshot(svm), schema.align(svm.schema, data).x
-  local rows = state.rows or {}
-  local same = #rows > 0
-  for k, row in ipairs(rows) do
-    same = same and row <= x.rows
-    local vector = same and state.vectors:row(k)
-    for j, value in ipairs(same and x:row(row) or {}) do
-      same = same and value == vector[j]
-    end
+  if holds_vectors(x, state) then
+    return state.rows
   end
-  if not same then
-    errors.notice "support vectors are ringed only on the data that the model was trained on"
-  end
-  return same and rows or {}
+  errors.notice "support vectors are ringed only on the data that the model was trained on"
+  return {}
 end
 
 --- Adds rings round the support vectors, in the style of their class.

@@ -41,7 +41,7 @@ local FORMATS = { png = true, svg = true, pdf = true }
 
 ---@param path string
 ---@return string?
-function figure.format_of(path)
+local function format_of(path)
   local extension = (path:match "%.(%a+)$" or ""):lower()
   return FORMATS[extension] and extension or nil
 end
@@ -53,7 +53,7 @@ local SHARED_OPTIONS = {
     type = "string",
     help = "Write a PNG, SVG or PDF file, by its extension, instead of drawing in the terminal.",
     check = function(path)
-      return not figure.format_of(path) and "a name that ends in .png, .svg or .pdf" or nil
+      return not format_of(path) and "a name that ends in .png, .svg or .pdf" or nil
     end,
   },
   { name = "title", type = "string", help = "Goes above the plot." },
@@ -121,13 +121,15 @@ end
 ---@param plot cleave.Chart|cleave.Grid
 ---@param options table
 function figure.show(plot, options)
-  if plot.kind == "chart" and not has_a_point(plot --[[@as cleave.Chart]]) then
+  if
+    plot.kind == "chart" and not has_a_point(plot --[[@as cleave.Chart]])
+  then
     errors.raise "nothing to plot: no point has two finite values (above 0, on a logarithmic axis)"
   end
   plot.title = options.title or plot.title
   plot.x.label, plot.y.label = options.xlabel or plot.x.label, options.ylabel or plot.y.label
   if options.file then
-    require("cleave.plot.gnuplot").write(plot, figure.format_of(options.file), options)
+    require("cleave.plot.gnuplot").write(plot, assert(format_of(options.file)), options)
   else
     io.write(require("cleave.plot.terminal").render(plot, options), "\n")
   end

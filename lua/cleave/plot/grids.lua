@@ -258,7 +258,7 @@ end
 ---@param options? table
 function grids.heatmap(sweep, options)
   options = HEATMAP:resolve(options)
-  local trials = type(sweep) == "table" and sweep.trials
+  local trials = type(sweep) == "table" and sweep.trials or {}
   if type(trials) ~= "table" or not trials[1] or not next(trials[1].params) then
     errors.raise(
       "%s takes the result of a cleave.sweep over some parameters, not %s",

@@ -156,7 +156,7 @@ local function along_labels(data, classes)
     data.y, --[[@as any[] ]]
     classes and tables.positions(classes)
   values = position and tables.map(values, function(label)
-    return position[label] or 0 / 0
+    return position[label] or (0 / 0)
   end) or values
   local names = classes and tables.map(classes, display.label)
   return values, axis.new({ values }, { label = data.target or "target", names = names })

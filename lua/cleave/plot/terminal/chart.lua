@@ -141,7 +141,7 @@ local function add_column_ticks(lines, x, indent, cols)
 end
 
 ---@param chart cleave.Chart
----@param screen cleave.Screen
+---@param screen cleave.PlotScreen
 ---@return string[]
 local function chart_lines(chart, screen)
   local lines, legend = {}, {}

@@ -79,7 +79,7 @@ local function add_cell_row(lines, cells, name, shape)
 end
 
 ---@param grid cleave.Grid
----@param screen cleave.Screen
+---@param screen cleave.PlotScreen
 ---@return string[]
 local function grid_lines(grid, screen)
   local names = tables.map(grid.y.names, function(name)

@@ -2,7 +2,7 @@
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 
----@alias cleave.Screen { width: integer, height: integer, color: boolean }
+---@alias cleave.PlotScreen { width: integer, height: integer, color: boolean }
 
 local terminal = {}
 
@@ -11,7 +11,7 @@ local WIDEST_DEFAULT, TALLEST_DEFAULT = 100, 30
 local MAX_SIDE = 500
 
 ---@param options { width: integer?, height: integer?, color: boolean? }
----@return cleave.Screen
+---@return cleave.PlotScreen
 local function screen_for(options)
   local cols, rows = native.terminal_size "stdout"
   local color = options.color
