@@ -96,7 +96,10 @@ end
 ---@return string
 function failure.describe(failed, typed, current)
   local message = headline(failed)
-  local lines = { errors.is_interrupt(message) and message or style.err("error", "error: ") .. message }
+  local lines = {
+    errors.is_interrupt(message) and message:match "interrupted!.*"
+      or style.err("error", "error: ") .. message,
+  }
   local frames = failed.frames
   local in_plain_sight = #frames == 1 and frames[1].source == current and not typed[current]:find "\n"
   for _, frame in ipairs(in_plain_sight and {} or frames) do

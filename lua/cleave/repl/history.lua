@@ -45,8 +45,10 @@ end
 ---@return any written
 ---@return string? problem
 local function append(path, line)
-  for slash in path:gmatch "()/" do
-    terminal.make_private_folder(path:sub(1, slash))
+  local folder = ""
+  for part in path:gmatch ".-/" do
+    folder = folder .. part
+    terminal.make_private_folder(folder)
   end
   local file <close>, problem = io.open(path, "a")
   if not file then
