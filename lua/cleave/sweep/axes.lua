@@ -65,7 +65,11 @@ function AXES.mlp()
 end
 
 function AXES.bp()
-  return { rate = { coarse = { 0.02, 0.1, 0.5 } }, hidden = { coarse = { { 4 }, { 16 } } } }
+  return {
+    rate = { coarse = { 0.02, 0.1, 0.5 } },
+    hidden = { coarse = { { 4 }, { 16 } } },
+    epochs = { coarse = { 30, 300 } },
+  }
 end
 
 function AXES.perceptron()

@@ -28,7 +28,7 @@ end
 local function check_names(model, space)
   local declaration = models.learner(model).family.declaration
   for _, name in ipairs(tables.sorted_keys(space)) do
-    if declaration and not declaration:option(name) and not name:find(".", 1, true) then
+    if not declaration:option(name) and not name:find(".", 1, true) then
       model:with { [name] = true }
     end
   end

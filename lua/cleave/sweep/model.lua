@@ -1,6 +1,8 @@
 --- A sweep without data, as a model: fitting it searches and refits, and the winner then predicts.
 --- Cross-validating one gives an estimate that the search itself has not flattered.
 local api = require "cleave.api"
+local declarations = require "cleave.sweep.declarations"
+local errors = require "cleave.errors"
 local fit = require "cleave.model.fit"
 local models = require "cleave.model"
 local run = require "cleave.sweep.run"
@@ -72,6 +74,10 @@ return function(options, remake)
   local learner = models.learner(base)
   local family = {
     name = "sweep",
+    declaration = declarations.sweep,
+    snapshot = function()
+      errors.raise "cannot save a pipeline that ends in a sweep; give the whole pipeline to the sweep as its `model`"
+    end,
     decision = learner.family.decision and SweepModel.decision,
     probability = SweepModel.probability,
     has_probability = function(self)
