@@ -14,6 +14,7 @@ __attribute__((weak)) void open_matrix(lua_State *L);
 __attribute__((weak)) void open_dataset(lua_State *L);
 __attribute__((weak)) void open_transforms(lua_State *L);
 __attribute__((weak)) void open_readers(lua_State *L);
+void open_planes(lua_State *L);
 __attribute__((weak)) void open_perceptron(lua_State *L);
 __attribute__((weak)) void open_linear(lua_State *L);
 __attribute__((weak)) void open_network(lua_State *L);

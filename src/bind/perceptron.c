@@ -197,5 +197,4 @@ void open_perceptron(lua_State *L)
     object_define(L, &PERCEPTRON, NULL, NULL);
     lua_pop(L, 1);
     luaL_setfuncs(L, FUNCTIONS, 0);
-    open_planes(L);
 }

@@ -3,6 +3,7 @@
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
+#include "bind/module.h"
 #include "models/linear/planes.h"
 
 #include <math.h>

@@ -12,6 +12,4 @@ Matrix *check_planes(lua_State *L, int index);
 /* Pushes the planes' values at the rows of the matrix in slot `rows`. */
 void push_plane_values(lua_State *L, const Matrix *planes, int rows);
 
-void open_planes(lua_State *L);
-
 #endif

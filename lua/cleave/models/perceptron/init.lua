@@ -3,6 +3,7 @@ local api = require "cleave.api"
 local errors = require "cleave.errors"
 local examples = require "cleave.model.examples"
 local fit = require "cleave.model.fit"
+local gram = require "cleave.models.gram"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local planes = require "cleave.models.planes"
@@ -13,8 +14,9 @@ local tables = require "cleave.tables"
 ---@field training_rows? cleave.Matrix Dual only, while it trains.
 local Perceptron = {}
 
+--- `begin` gives the rows to train on, and start values unless the run resumes.
 ---@class cleave.PerceptronForm
----@field begin? fun(self: cleave.Perceptron, x: cleave.Matrix, run: cleave.Run): cleave.Matrix, cleave.Matrix? The rows to train on, and start values unless resuming.
+---@field begin? fun(self: cleave.Perceptron, x: cleave.Matrix, run: cleave.Run): cleave.Matrix, cleave.Matrix?
 ---@field finish? fun(self: cleave.Perceptron, rows: cleave.Matrix)
 ---@field show_update? fun(self: cleave.Perceptron, info: table, position: integer) Adds a plane's present values.
 ---@field decision? fun(self: cleave.Perceptron, x: cleave.Matrix): cleave.Matrix
@@ -95,6 +97,12 @@ local OPTIONS = {
 
 --- The dual form's options. They have no defaults here, so that a primal model does not show them.
 local KERNEL_DEFAULTS = {}
+for position, option in ipairs { gram.kernel_option "linear", table.unpack(gram.options) } do
+  local bare = tables.merge(option)
+  KERNEL_DEFAULTS[option.name], bare.default = option.default, nil
+  bare.help = ("%s Dual form only; %s by default."):format(option.help, errors.show(option.default))
+  table.insert(OPTIONS, 1 + position, bare)
+end
 
 ---@param options table
 ---@param given table
@@ -231,7 +239,7 @@ api.declare {
   name = "perceptron:alphas",
   signature = "([label]) -> alphas, b",
   summary = "Gives the dual form's α of each labelled training row, and b. With more than two classes, name one.",
-  example = 'local model = cleave.perceptron { form = "dual" }:fit({ { 3, 3 }, { 1, 1 } }, { 1, -1 })\nprint(table.unpack((model:alphas())))',
+  example = 'local alphas = cleave.perceptron { form = "dual" }:fit(cleave.datasets.xor()):alphas()\nprint(alphas[1])',
 }
 
 ---@param label? any
