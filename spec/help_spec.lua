@@ -54,7 +54,7 @@ describe("help", function()
 
   it("has a page for every public name and declaration", function()
     for name in pairs(getmetatable(cleave).modules) do
-      assert.equal("cleave." .. name, cleave.help(name):match "^[%w_.]+")
+      assert.equal("cleave." .. name, cleave.help(name):match "^ *(cleave%.[%w_]+)")
     end
     for _, name in ipairs(catalog.names()) do
       assert.equal(name, cleave.help(name):sub(1, #name))

@@ -65,7 +65,8 @@ local function about_name(name)
   if #found == 1 then
     return about_declaration(found[1])
   end
-  found = #found > 0 and found or catalog.under(name .. ":")
+  found = #found > 0 and found or catalog.under(name:gsub(":$", "") .. ":")
+  found = #found > 0 and found or catalog.under("cleave." .. name:gsub("^cleave%.", "") .. ".")
   if #found == 0 then
     local short_names = tables.map(catalog.names(), function(declared)
       return (declared:gsub("^cleave%.", ""))

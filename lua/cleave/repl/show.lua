@@ -197,21 +197,21 @@ function Printer:block(value, width, height, name)
   local lines
   if is_plain_table(value) then
     self.open[value] = true
-    lines = self:entries(value, width - #INDENT, height - 2)
+    lines = tables.map(self:entries(value, width - #INDENT, height - 2), function(line)
+      return INDENT .. line
+    end)
     self.open[value] = nil
     table.insert(lines, 1, "{")
+    lines[#lines + 1] = "}"
   else
     lines = tables.map(lines_of(tostring(value)), function(line)
-      return text.truncate(text.visible(line), room - #INDENT)
+      return text.truncate(text.visible(line), room)
     end)
     if #lines > height then
       lines = table.move(lines, 1, height - 1, 1, { [height] = self:more(#lines - height + 1) })
     end
   end
-  for i, line in ipairs(lines) do
-    lines[i] = (i == 1 and name or INDENT) .. line
-  end
-  lines[#lines + 1] = is_plain_table(value) and "}" or nil
+  lines[1] = name .. lines[1]
   return lines
 end
 
