@@ -7,10 +7,17 @@ local dialect = {}
 --- In order of preference.
 local SEPARATORS = { "\t", ";", ",", "|", " " }
 local SAMPLE_RECORDS = 100
+local MAX_SAMPLE_RECORDS = 10000
 local SAMPLE_BYTES = 1 << 16
 local MAX_SAMPLE_BYTES = 1 << 27
 local ENOUGH_RECORDS = 3
 local INSPECTED_COLUMNS = 200
+
+--- Beside the evenness of the rows, these weigh their share of the sample, and only break ties.
+local COVERAGE_WEIGHT, NUMBERS_WEIGHT = 0.3, 0.001
+
+--- Blanks also stand inside cells and after other separators, so they need a clear lead.
+local BLANKS_TRUST = 0.6
 
 --- With either decimal mark.
 ---@param cell string
@@ -26,18 +33,22 @@ function dialect.is_comment(record)
     ~= nil
 end
 
+--- The sample grows until it has rows, and reaches well past any block of comments.
 ---@param source cleave.Source
 ---@param separator string
 ---@return cleave.Sample
 local function take_sample(source, separator)
-  local bytes = SAMPLE_BYTES
+  local bytes, most = SAMPLE_BYTES, SAMPLE_RECORDS
   while true do
-    local sample = source:records(bytes, separator, SAMPLE_RECORDS)
-    local enough = #sample >= ENOUGH_RECORDS and not dialect.is_comment(sample[#sample - 1])
-    if sample.complete or enough or bytes >= MAX_SAMPLE_BYTES then
+    local sample = source:records(bytes, separator, most)
+    local at_top = #sample < ENOUGH_RECORDS or dialect.is_comment(sample[#sample // 2 + 1])
+    if at_top and #sample == most and most < MAX_SAMPLE_RECORDS then
+      most = most * 2
+    elseif at_top and not sample.complete and bytes < MAX_SAMPLE_BYTES then
+      bytes = bytes * 2
+    else
       return sample
     end
-    bytes = bytes * 2
   end
 end
 
@@ -45,17 +56,18 @@ end
 ---@param sample cleave.Sample
 ---@return integer width
 ---@return integer count
+---@return integer total Of the records that are not comments.
 function dialect.usual_width(sample)
-  local counts, width = { 0 }, 1
+ local counts, width, total = { 0 }, 1, 0
   for _, record in ipairs(sample) do
-    if #record > 1 and not dialect.is_comment(record) then
-      counts[#record] = (counts[#record] or 0) + 1
-    end
+    if not dialect.is_comment(record) then
+ counts[#record], total = #record > 1 and (counts[#record] or 0) + 1 or 0, total + 1
+ end
   end
   for _, record in ipairs(sample) do
     width = (counts[#record] or 0) > counts[width] and #record or width
   end
-  return width, counts[width]
+  return width, counts[width], total
 end
 
 --- How well a separator explains the sample: by rows of one width, then by cells that are numbers.
@@ -63,14 +75,14 @@ end
 ---@param separator string
 ---@return number
 local function fitness(sample, separator)
-  local width, count = dialect.usual_width(sample)
-  local first, total = nil, 0
+  local width, count, total = dialect.usual_width(sample)
+ local first
   for i, record in ipairs(sample) do
-    first = first or (#record == width and i or nil)
-    total = total + (dialect.is_comment(record) and 0 or 1)
-  end
+    first = first or (#record == width and not dialect.is_comment(record) and i or nil)
+    end
   -- Lines above the table do not count against it, unless they are most of the sample.
-  if width == 1 or count * (separator == " " and 2 or 4) <= total - (separator == " " and 0 or 1) then
+  local too_few = separator == " " and 2 * count <= total or 4 * count < total
+  if width == 1 or too_few then
     return 0
   end
   local last, numbers = sample[#sample], 0
@@ -78,9 +90,10 @@ local function fitness(sample, separator)
     numbers = numbers + (dialect.is_number(last[j]) and 1 or 0)
   end
   local evenness = count / (#sample - first + 1)
-  -- Blanks also stand inside cells and after other separators, so they need a clear lead.
-  local doubt = separator == " " and 0.6 or 1
-  return (evenness + 0.3 * count / total + 0.001 * numbers / math.min(#last, INSPECTED_COLUMNS)) * doubt
+  
+  local trust = separator == " " and BLANKS_TRUST or 1
+  local numeric = numbers / math.min(#last, INSPECTED_COLUMNS)
+  return trust * (evenness + COVERAGE_WEIGHT * count / total + NUMBERS_WEIGHT * numeric)
 end
 
 --- Takes the first line if it is Excel's `sep=;`.
@@ -103,7 +116,7 @@ function dialect.separator(source, given)
   local best, best_sample, best_fitness = given or ",", nil, 0
   for _, separator in ipairs(given and {} or SEPARATORS) do
     local possible = head:find(separator, 1, true) or (separator == " " and head:find("\t", 1, true))
-    if possible and (separator ~= " " or best_fitness < 0.8) then
+    if possible then
       local sample = take_sample(source, separator)
       local score = fitness(sample, separator)
       if score > best_fitness then

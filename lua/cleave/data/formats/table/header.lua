@@ -59,8 +59,8 @@ end
 ---@param options cleave.LoadOptions
 ---@return cleave.Survey
 local function take_survey(sample, options)
-  local width, count = dialect.usual_width(sample)
-  local survey = { sample = sample, width = 4 * count >= #sample and width or 1, numeric = {} }
+  local width, count, total = dialect.usual_width(sample)
+  local survey = { sample = sample, width = 4 * count >= total and width or 1, numeric = {} }
   survey.marks = tables.positions(missing.among_numbers(options))
   local first = math.max(#sample // 2 + 1, #sample - SURVEYED_RECORDS + 1)
   for j = 1, survey.width do
