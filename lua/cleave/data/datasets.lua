@@ -11,6 +11,11 @@ local datasets = setmetatable({}, {
   end,
 })
 
+api.declare {
+  name = "cleave.datasets",
+  summary = "Ready-made data: iris, digits, diabetes, fashion_mnist, xor, moons, circles and blobs.",
+}
+
 local BUNDLED_FOLDER = debug.getinfo(1, "S").source:match "^@(.*)datasets%.lua$" .. "bundled/"
 local DEBIAN_FASHION_MNIST = "/usr/share/datasets/fashion-mnist"
 

@@ -40,7 +40,7 @@ describe("a table's layout", function()
     ["a sep= line"] = "sep=:\n" .. PLAIN:gsub(",", ":"),
     ["a row of units"] = PLAIN:gsub("\n", "\n,mm,g,\n", 1),
     ["a long block of comments"] = ("# a note, or two\n"):rep(700) .. PLAIN,
-["a Markdown fence"] = "```csv\n" .. PLAIN .. "```\n",
+    ["a Markdown fence"] = "```csv\n" .. PLAIN .. "```\n",
     ["a missing mark in another case"] = PLAIN:gsub("NA", "n/A"),
     ["a thousands separator"] = PLAIN:gsub("3750", '"3,750"'),
     ["a typeset minus and a narrow space"] = PLAIN:gsub("%-", "\u{2212}"):gsub("3750", "3\u{202F}750"),

@@ -58,11 +58,11 @@ end
 ---@return integer count
 ---@return integer total Of the records that are not comments.
 function dialect.usual_width(sample)
- local counts, width, total = { 0 }, 1, 0
+  local counts, width, total = { 0 }, 1, 0
   for _, record in ipairs(sample) do
     if not dialect.is_comment(record) then
- counts[#record], total = #record > 1 and (counts[#record] or 0) + 1 or 0, total + 1
- end
+      counts[#record], total = #record > 1 and (counts[#record] or 0) + 1 or 0, total + 1
+    end
   end
   for _, record in ipairs(sample) do
     width = (counts[#record] or 0) > counts[width] and #record or width
@@ -76,10 +76,10 @@ end
 ---@return number
 local function fitness(sample, separator)
   local width, count, total = dialect.usual_width(sample)
- local first
+  local first
   for i, record in ipairs(sample) do
     first = first or (#record == width and not dialect.is_comment(record) and i or nil)
-    end
+  end
   -- Lines above the table do not count against it, unless they are most of the sample.
   local too_few = separator == " " and 2 * count <= total or 4 * count < total
   if width == 1 or too_few then
@@ -90,7 +90,7 @@ local function fitness(sample, separator)
     numbers = numbers + (dialect.is_number(last[j]) and 1 or 0)
   end
   local evenness = count / (#sample - first + 1)
-  
+
   local trust = separator == " " and BLANKS_TRUST or 1
   local numeric = numbers / math.min(#last, INSPECTED_COLUMNS)
   return trust * (evenness + COVERAGE_WEIGHT * count / total + NUMBERS_WEIGHT * numeric)

@@ -158,7 +158,7 @@ local function looks_like_header(survey, top, options)
     return true
   elseif options.like and not options.like.names then
     return false
-  elseif #survey.numeric == 0 then
+  elseif #survey.numeric == 0 and kind_of(survey, sample[top][1]) ~= "number" then
     return names_texts(survey, top), true
   end
   local numbered = #sample >= SURVEYED_RECORDS
