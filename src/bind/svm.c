@@ -144,7 +144,7 @@ static int svm_fit(lua_State *L)
     SvmModel model = {0};
     Status status = STATUS_OK;
     if (!training.space) {
-        status = svm_open_space(&space, examples.x, &options, examples.classes);
+        status = svm_open_own_space(&space, &examples, &options);
         training.space = &space;
     }
     if (status == STATUS_OK)

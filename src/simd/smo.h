@@ -42,6 +42,9 @@ typedef struct SmoKernels {
     /* The variable whose fall, paired with the rise of `first`, gains the most (Fan, Chen and Lin
      * 2005). The slope is the highest of all, not its own. */
     Pick (*partner)(const SmoScan *scan, Pick first, const void *first_row);
+
+    /* values += factor * others */
+    void (*add_scaled)(double *values, const double *others, double factor, size_t count);
 } SmoKernels;
 
 DECLARE_KERNELS(SmoKernels, smo_kernels)

@@ -14,8 +14,7 @@ enum {
 
 /* A column costs the tile the same for every pair of rows, and the index only where both are
  * non-zero. The two break even at this share of rows. */
-#define FREQUENT_SHARE 0.15
-#define DENSE_SHARE 0.08
+#define FREQUENT_SHARE 0.08
 
 static size_t sample_size(const Matrix *x) { return size_min(x->rows, SAMPLE_ROWS); }
 
@@ -50,7 +49,7 @@ static void choose_columns(Encoding *encoding, const Matrix *x)
 {
     size_t entries = sample_columns(x, NULL);
     double rows = (double)sample_size(x);
-    if (x->cols <= NARROW || (double)entries > DENSE_SHARE * rows * (double)x->cols) {
+    if (x->cols <= NARROW || (double)entries > FREQUENT_SHARE * rows * (double)x->cols) {
         encoding->width = x->cols;
         return;
     }

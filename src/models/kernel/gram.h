@@ -56,6 +56,9 @@ size_t gram_stretch(const Gram *gram);
 /* About how far rounding moves the values in a row. Not finite if they overflow. */
 double gram_error(const Gram *gram, uint32_t id);
 
+/* Single-precision values with a larger error than this must not even be computed. */
+#define USELESS_ERROR 1e-2
+
 Status batch_load(Batch *batch, const Gram *gram, const uint32_t *ids, size_t count);
 void batch_release(Batch *batch);
 

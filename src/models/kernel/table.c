@@ -8,14 +8,14 @@
 #include <string.h>
 
 static void fill_batch(char *values, size_t stride, const Gram *gram, const Batch *batch,
-                       const Columns *columns)
+                       const Columns *columns, size_t start)
 {
     size_t size = format_size(gram_format(gram));
     size_t padded = round_up(columns->count, GRAM_ALIGNMENT);
     size_t stretch = gram_stretch(gram);
-    double work = gram_cost(gram) * (double)(batch->count * padded);
-#pragma omp parallel for num_threads(threads_for(work))
-    for (size_t first = 0; first < padded; first += stretch) {
+    double work = gram_cost(gram) * (double)(batch->count * (padded - start));
+#pragma omp parallel for num_threads(threads_for(work)) schedule(dynamic)
+    for (size_t first = start; first < padded; first += stretch) {
         void *out[BATCH_ROWS];
         for (size_t i = 0; i < batch->count; i++)
             out[i] = values + (batch->ids[i] * stride + first) * size;
@@ -23,7 +23,8 @@ static void fill_batch(char *values, size_t stride, const Gram *gram, const Batc
     }
 }
 
-/* `stride` is the count of columns, rounded up to GRAM_ALIGNMENT. */
+/* `stride` is at least the count of columns, rounded up to GRAM_ALIGNMENT. Of a Gram against
+ * itself, only the upper triangle is sure to be filled. */
 static Status fill_table(void *values, size_t stride, const Gram *rows, const Gram *others)
 {
     size_t count = size_max(rows->points->count, others->points->count);
@@ -39,7 +40,8 @@ static Status fill_table(void *values, size_t stride, const Gram *rows, const Gr
         size_t left = size_min(BATCH_ROWS, rows->points->count - i);
         status = interrupt_pending() ? STATUS_INTERRUPTED : batch_load(&batch, rows, ids + i, left);
         if (status == STATUS_OK)
-            fill_batch(values, stride, others, &batch, &columns);
+            fill_batch(values, stride, others, &batch, &columns,
+                       rows == others ? i - i % GRAM_ALIGNMENT : 0);
     }
     batch_release(&batch);
     columns_release(&columns);
@@ -77,13 +79,29 @@ Status kernel_table(Matrix *result, const Kernel *kernel, const Matrix *a, const
     return status;
 }
 
+static void mirror_upper_triangle(const Products *products, size_t count)
+{
+    enum { SIDE = 16 }; /* a cache line */
+#pragma omp parallel for num_threads(threads_for((double)(count * count))) schedule(dynamic)
+    for (size_t top = 0; top < count; top += SIDE)
+        for (size_t j = 0; j < size_min(top + SIDE, count); j++)
+            for (size_t i = size_max(top, j + 1); i < size_min(top + SIDE, count); i++)
+                products->values[i * products->stride + j] =
+                    products->values[j * products->stride + i];
+}
+
 Status products_compute(Products *products, const Points *points)
 {
     Gram gram = {.kernel.kind = KERNEL_LINEAR, .points = points};
-    products->stride = round_up(points->count, GRAM_ALIGNMENT);
+    products->stride =
+        round_up(points->count, GRAM_ALIGNMENT) | 16; /* an odd count of cache lines */
     products->values = memory_new(size_product(points->count, products->stride), sizeof(float));
-    return products->values ? fill_table(products->values, products->stride, &gram, &gram)
-                            : STATUS_NO_MEMORY;
+    if (!products->values)
+        return STATUS_NO_MEMORY;
+    Status status = fill_table(products->values, products->stride, &gram, &gram);
+    if (status == STATUS_OK)
+        mirror_upper_triangle(products, points->count);
+    return status;
 }
 
 /* Zeros are counted apart, so that storing them or not gives the same bits. */

@@ -1,28 +1,36 @@
 #include "models/svm/descent.h"
 
 #include "base/sizes.h"
+#include "models/svm/newton.h"
 #include "models/svm/smo.h"
 
 #include <stdlib.h>
 
-static double T(const char *n, double d)
-{
-    const char *v = getenv(n);
-    return v ? atof(v) : d;
-}
-static double SMALL_PROBLEM, SHRINK_FACTOR, WORKING_SET_GAIN, SUBPROBLEM_GAIN, WS, WSTEPS, LSTEPS,
-    PATIENCE;
-__attribute__((constructor)) static void tune(void)
-{
-    SMALL_PROBLEM = T("SMALL", 320), SHRINK_FACTOR = T("SHRINK", 3), WORKING_SET_GAIN = T("WG", .1);
-    SUBPROBLEM_GAIN = T("SG", .03), WS = T("WS", 128), WSTEPS = T("WSTEPS", 4),
-    LSTEPS = T("LSTEPS", 2), PATIENCE = T("PAT", 20);
-}
+enum {
+    TINY_PROBLEM = 24, /* not worth shrinking */
 
-enum { TINY_PROBLEM = 24, REPORT_STEPS = 2000 };
+    LARGE_PROBLEM = 2048,
 
-/* The parent's rows cost in proportion to its size, so a large one can afford a thorough round. */
-static size_t working_set_size(size_t variables) { return (size_t)WS * (variables < 8192 ? 1 : 2); }
+    STEPS_PER_MEMBER = 4, /* of a working set */
+    PATIENCE = 20,        /* steps in a subproblem, for each variable of its parent */
+    COSTLY_KERNEL = 100,
+    MAX_STEPS_BETWEEN_REPORTS = 100000,
+};
+
+/* How far a subproblem narrows its parent's gap before it is worth a look at the rest. */
+#define WORKING_SET_GAIN 0.1
+#define SHRUNK_GAIN 0.03
+
+/* A row first wanted in a subproblem is computed again for its parent, so with a costly kernel the
+ * subproblem must be much smaller. Shared products must not sway this, or they would sway results.
+ */
+static bool worth_shrinking(const Level *level, size_t in_play)
+{
+    size_t count = level->dual.count;
+    Gram unshared = {.points = level->rows.source->gram.points};
+    bool eager = count > LARGE_PROBLEM && gram_cost(&unshared) < COSTLY_KERNEL;
+    return count > TINY_PROBLEM && 3 * in_play <= (eager ? 2 : 1) * count;
+}
 
 bool descent_is_live(const Descent *descent)
 {
@@ -40,10 +48,9 @@ Status level_move(Level *level, const uint32_t *positions, const double *values,
         size_t i = positions ? positions[k] : k;
         if (values[k] != dual->beta[i]) {
             changes.variables[changes.count] = (uint32_t)i;
-            changes.amounts[changes.count] = values[k] - dual->beta[i];
+            changes.amounts[changes.count++] = values[k] - dual->beta[i];
             dual->beta[i] = values[k];
             dual_refresh(dual, i);
-            changes.will_recur[changes.count++] = dual_is_free(dual, i);
         }
         if (changes.count == BATCH_ROWS || (changes.count > 0 && k + 1 == count)) {
             if (!monitor_stopped(level->rows.source->monitor))
@@ -90,13 +97,35 @@ static void run_smo(Descent *descent, Level *level, double target, size_t limit)
     descent->stalled = steps == 0;
 }
 
+/* Newton's method gets its turn whenever SMO has had as much time. */
+static void solve_directly(Descent *descent, Level *level, double target)
+{
+    Dual *dual = &level->dual;
+    size_t limit = 2 * dual->count + 64;
+    size_t before = descent->steps;
+    run_smo(descent, level, target, limit);
+    descent->since_newton += descent->steps - before;
+    if (descent->steps - before < limit || descent->since_newton < newton_cost(dual))
+        return;
+    descent->since_newton = 0;
+    const Gram *gram = &level->rows.source->gram;
+    double error = 0;
+    for (size_t i = 0; i < dual->count; i++)
+        error += gram_error(gram, level->rows.ids[i]) / (double)dual->count;
+    double values[SMO_MAX_VARIABLES];
+    descent->status = newton_solve(values, dual, level->rows.cache.rows,
+                                   gram_format(gram) == FORMAT_DOUBLE, error, &level->scratch);
+    if (descent->status == STATUS_OK)
+        descent->status = level_move(level, NULL, values, dual->count);
+}
+
 static void solve_working_set(Descent *descent, Level *level, double target)
 {
     const WorkingSet *set = &level->working_set;
     Level *child = enter_child(descent, level, set->members, set->count);
     if (!child)
         return;
-    run_smo(descent, child, target, (size_t)WSTEPS * set->count);
+    run_smo(descent, child, target, STEPS_PER_MEMBER * set->count);
     leave_child(descent, level);
 }
 
@@ -107,7 +136,7 @@ static void solve_subproblem(Descent *descent, Level *level, const uint32_t *act
     Level *child = enter_child(descent, level, active, count);
     if (!child)
         return;
-    size_t patience = descent->steps + (size_t)PATIENCE * level->dual.count;
+    size_t patience = descent->steps + PATIENCE * level->dual.count;
     while (descent_is_live(descent) && descent->steps < patience) {
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(&child->dual, slopes);
@@ -122,7 +151,8 @@ static void report(Descent *descent, double gap)
 {
     if (descent->steps < descent->next_report)
         return;
-    descent->next_report = descent->steps + size_min(descent->steps / 8 + 1, 50 * REPORT_STEPS);
+    descent->next_report =
+        descent->steps + size_min(descent->steps / 8 + 1, MAX_STEPS_BETWEEN_REPORTS);
     Progress progress = {
         .unit = "iteration", .step = descent->steps, .measure = "gap", .value = gap};
     monitor_report(descent->monitor, &progress);
@@ -133,20 +163,21 @@ void descend(Descent *descent, Level *level, double target, double gap,
 {
     report(descent, gap);
     size_t count = level->dual.count;
-    uint32_t *active = workspace_reserve(&level->active, count, sizeof *active);
+    uint32_t *active = workspace_reserve(&level->scratch, count, sizeof *active);
     if (!active) {
         descent->status = STATUS_NO_MEMORY;
         return;
     }
     size_t in_play = select_active(&level->dual, slopes, active);
-    if (count > TINY_PROBLEM && (double)in_play * SHRINK_FACTOR <= (double)count) {
-        solve_subproblem(descent, level, active, in_play, fmax(target, SUBPROBLEM_GAIN * gap));
-    } else if ((double)count <= SMALL_PROBLEM) {
-        run_smo(descent, level, target, (size_t)LSTEPS * count + 64);
+    if (worth_shrinking(level, in_play)) {
+        solve_subproblem(descent, level, active, in_play, fmax(target, SHRUNK_GAIN * gap));
+    } else if (count <= SMO_MAX_VARIABLES) {
+        solve_directly(descent, level, target);
     } else {
-        select_working_set(&level->working_set, working_set_size(count), &level->dual, slopes,
-                           active, in_play);
-        solve_working_set(descent, level, fmax(target, WORKING_SET_GAIN * gap));
+        descent->status =
+            select_working_set(&level->working_set, &level->dual, slopes, active, in_play);
+        if (descent->status == STATUS_OK)
+            solve_working_set(descent, level, fmax(target, WORKING_SET_GAIN * gap));
     }
 }
 
@@ -157,5 +188,6 @@ void level_release(Level *level)
     free(level->child);
     rows_release(&level->rows);
     workspace_release(&level->dual.space);
-    workspace_release(&level->active);
+    workspace_release(&level->working_set.space);
+    workspace_release(&level->scratch);
 }

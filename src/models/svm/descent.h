@@ -15,15 +15,16 @@ typedef struct Level {
     Dual dual;
     KernelRows rows;
     WorkingSet working_set;
-    Workspace active;
+    Workspace scratch;
     struct Level *child;
 } Level;
 
 typedef struct Descent {
     Monitor *monitor;
     size_t steps, step_limit; /* of SMO */
-    size_t next_report;       /* in steps; SIZE_MAX for never */
-    bool stalled;             /* a round changed nothing */
+    size_t since_newton;
+    size_t next_report; /* in steps; SIZE_MAX for never */
+    bool stalled;       /* a round changed nothing */
     Status status;
 } Descent;
 

@@ -1,6 +1,5 @@
 #include "models/svm/machine.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Problems this small are solved far past the tolerance, so that they match a worked example. */
@@ -124,17 +123,13 @@ static void recall(Solver *solver, const Task *task, const Memory *memory)
     double ratio = task->options->cost / memory->cost;
     double energy = solver_energy(solver);
     double linear_part = solver_dual_value(solver) - energy / 2;
-    bool pays = (ratio + 1) * energy / 2 + linear_part < 0;
-    static double SC;
-    if (!SC)
-        SC = getenv("SC") ? atof(getenv("SC")) : 1.1;
-    pays = SC * energy + linear_part < 0;
-    if (!pays && dual->groups == 1 && ratio >= 1)
+    bool losses_dominate = 1.1 * energy + linear_part < 0;
+    if (!losses_dominate && dual->groups == 1 && ratio >= 1)
         return;
     for (size_t i = 0; i < dual->count; i++) {
-        bool bounded = fabs(fabs(beta[i]) * ratio - fmax(dual->upper[i], -dual->lower[i])) <=
-                       1e-14 * fabs(beta[i]) * ratio;
-        dual->beta[i] = !bounded ? beta[i] * ratio : beta[i] > 0 ? dual->upper[i] : dual->lower[i];
+        double scaled = beta[i] * ratio;
+        double bound = scaled > 0 ? dual->upper[i] : dual->lower[i];
+        dual->beta[i] = fabs(scaled - bound) <= 1e-14 * fabs(bound) ? bound : scaled;
         dual->gradient[i] = solver->linear[i] + ratio * (dual->gradient[i] - solver->linear[i]);
         dual_refresh(dual, i);
     }

@@ -20,8 +20,9 @@ static bool is_precise_enough(const SvmModel *model, const Gram *gram, const uin
             double squares = 0;
             for (size_t v = model->starts[own]; v < model->starts[own + 1]; v++) {
                 double coefficient = model->coefficients.values[m * model->count + v];
-                double error = coefficient != 0 ? coefficient * gram_error(gram, ids[v]) : 0;
-                squares += error * error;
+                double error = coefficient != 0 ? gram_error(gram, ids[v]) : 0;
+                squares +=
+                    error < USELESS_ERROR ? coefficient * error * coefficient * error : INFINITY;
             }
             if (!(squares <= ALLOWED_ERROR * ALLOWED_ERROR / 2))
                 return false;

@@ -4,11 +4,14 @@
 #include "base/threads.h"
 
 #include <omp.h>
+
 #include <string.h>
 
 enum {
-    CHEAP = 48,   /* up to this cost, computing a value beats gathering it from a long row */
-    COSTLY = 200, /* from this cost, even a row that is unlikely to recur is worth its memory */
+    CHEAP = 48, /* up to this cost, computing a value beats gathering it from a long row */
+    LONG_ROW = 2048,
+    MEMORY_COST = 800,     /* touching fresh memory for a value, in the same units */
+    FREE_BYTES = 24 << 20, /* so little that it is not worth the thought */
 };
 
 static size_t padded_count(const KernelRows *rows) { return round_up(rows->count, GRAM_ALIGNMENT); }
@@ -28,10 +31,11 @@ static Status open_empty(KernelRows *rows, size_t count, Room room)
 {
     rows->count = count;
     rows->packed = false;
-    rows->ids = workspace_reserve(&rows->id_space, count, 2 * sizeof(uint32_t));
+    rows->ids = workspace_reserve(&rows->id_space, count, 3 * sizeof(uint32_t));
     if (!rows->ids)
         return STATUS_NO_MEMORY;
     rows->positions = rows->ids + count;
+    rows->misses = memset(rows->positions + count, 0, count * sizeof *rows->misses);
     size_t affordable = room.bytes / 4 * 3 / row_bytes(rows); /* the rest is for subproblems */
     return cache_reset(&rows->cache, count, row_bytes(rows), room, size_min(affordable, count));
 }
@@ -40,6 +44,9 @@ Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_
 {
     rows->source = source;
     rows->parent = NULL;
+    if (source->cache_start != room.start)
+        source->cache_touched = 0;
+    source->cache_start = room.start;
     Status status = open_empty(rows, count, room);
     if (status == STATUS_OK)
         memcpy(rows->ids, ids, count * sizeof *ids);
@@ -80,7 +87,8 @@ static Status inherit(const KernelRows *rows, Request *request)
     size_t ancestors = 0;
     for (const KernelRows *above = rows->parent; above; above = above->parent)
         ancestors++;
-    if (ancestors == 0 || (gram_cost(&rows->source->gram) <= CHEAP && !is_whole(rows->parent)))
+    if (ancestors == 0 ||
+        (gram_cost(&rows->source->gram) <= CHEAP && rows->parent->count > LONG_ROW))
         return STATUS_OK;
     uint32_t *spare =
         workspace_reserve(&rows->source->places, ancestors * rows->count, sizeof *spare);
@@ -126,12 +134,14 @@ static Status prepare_tile(KernelRows *rows, const Request *request)
 static void gather(void *out, const Fetch *fetch, size_t first, size_t count, size_t size)
 {
     const uint32_t *places = fetch->places + first;
+    const void *row = fetch->inherited;
     if (size == sizeof(double)) {
         for (size_t j = 0; j < count; j++)
-            ((double *)out)[j] = ((const double *)fetch->inherited)[places[j]];
+            ((double *)out)[j] = ((const double *)row)[places[j]];
     } else {
+#pragma GCC unroll 4
         for (size_t j = 0; j < count; j++)
-            ((float *)out)[j] = ((const float *)fetch->inherited)[places[j]];
+            ((float *)out)[j] = ((const float *)row)[places[j]];
     }
 }
 
@@ -168,8 +178,8 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     if (status == STATUS_OK)
         status = prepare_tile(rows, request);
     size_t padded = padded_count(rows);
-    double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 16;
-    int threads = threads_for((column_cost + (double)request->count / 2) * (double)padded);
+    double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 4;
+    int threads = threads_for((column_cost + (double)request->count) * (double)padded);
     size_t scratch_bytes = BATCH_ROWS * STRETCH_STRIDE * value_size(rows);
     char *scratch = workspace_reserve(&source->scratch, (size_t)threads, scratch_bytes);
     if (status != STATUS_OK || !scratch)
@@ -214,6 +224,22 @@ Status rows_fetch_all(KernelRows *rows)
     return status;
 }
 
+/* Memory that the process has not touched before costs more than most rows do. A row gets some once
+ * it has cost as much, which is never worse than twice the best choice in hindsight. */
+static char *claim_if_worthwhile(KernelRows *rows, uint32_t variable)
+{
+    RowSource *source = rows->source;
+    size_t reach =
+        (size_t)(cache_spare_room(&rows->cache).start - source->cache_start) + row_bytes(rows);
+    bool fresh =
+        rows->cache.used < rows->cache.slots && reach > size_max(source->cache_touched, FREE_BYTES);
+    if (fresh && ++rows->misses[variable] * gram_cost(&source->gram) < MEMORY_COST)
+        return NULL;
+    if (fresh)
+        source->cache_touched = reach;
+    return cache_claim(&rows->cache, variable);
+}
+
 Status rows_apply(KernelRows *rows, const Changes *changes, double *gradient)
 {
     Request request;
@@ -223,10 +249,9 @@ Status rows_apply(KernelRows *rows, const Changes *changes, double *gradient)
         char *row = cache_find(&rows->cache, changes->variables[i]);
         request.fetches[i] = (Fetch){.variable = changes->variables[i], .ready = row, .home = row};
     }
-    bool keep_all = gram_cost(&rows->source->gram) >= COSTLY;
     for (size_t i = 0; i < changes->count; i++)
-        if (!request.fetches[i].ready && (keep_all || changes->will_recur[i]))
-            request.fetches[i].home = cache_claim(&rows->cache, changes->variables[i]);
+        if (!request.fetches[i].ready)
+            request.fetches[i].home = claim_if_worthwhile(rows, changes->variables[i]);
     return serve(rows, &request, changes->amounts, gradient);
 }
 

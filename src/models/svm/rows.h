@@ -13,6 +13,8 @@ typedef struct RowSource {
     Monitor *monitor;
     Batch batch;
     Workspace scratch, places;
+    const char *cache_start;
+    size_t cache_touched; /* bytes */
 } RowSource;
 
 /* Start from {0}. */
@@ -22,6 +24,7 @@ typedef struct KernelRows {
     size_t count;
     uint32_t *ids;       /* each variable's row in the Gram */
     uint32_t *positions; /* and its number in the parent */
+    uint32_t *misses;    /* and how often its row was wanted and not cached */
     bool packed;         /* whether `columns` is loaded */
     Columns columns;
     RowCache cache;
@@ -33,7 +36,6 @@ typedef struct Changes {
     size_t count;
     uint32_t variables[BATCH_ROWS];
     double amounts[BATCH_ROWS];
-    bool will_recur[BATCH_ROWS]; /* a hint for the cache */
 } Changes;
 
 Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count, Room room);

@@ -4,7 +4,7 @@
 
 #include "models/svm/dual.h"
 
-enum { MAX_WORKING_SET = 512 };
+enum { WORKING_SET_SIZE = 256 };
 
 /* Those that are in some violating pair. The rest are at a bound, and pressed against it. */
 size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t *chosen);
@@ -12,13 +12,14 @@ size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t
 /* Start each problem with `count` at 0. */
 typedef struct WorkingSet {
     size_t count;
-    uint32_t members[MAX_WORKING_SET];
-    uint32_t ages[MAX_WORKING_SET]; /* rounds spent in the set */
+    uint32_t members[WORKING_SET_SIZE];
+    uint32_t ages[WORKING_SET_SIZE]; /* rounds spent in the set */
+    Workspace space;
 } WorkingSet;
 
-/* Keeps the youngest free members, up to half of `size`, and fills up with the worst violators on
- * each side from among the `active`. */
-void select_working_set(WorkingSet *set, size_t size, const Dual *dual,
-                        const Slopes slopes[MAX_GROUPS], uint32_t *active, size_t active_count);
+/* Keeps the youngest free members, up to half of the set, and fills up with the worst violators on
+ * each side from among the `active`, which it overwrites. */
+Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS],
+                          uint32_t *active, size_t active_count);
 
 #endif

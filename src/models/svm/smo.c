@@ -1,10 +1,5 @@
 #include "models/svm/smo.h"
 
-static double entry(const void *row, size_t j, bool wide)
-{
-    return wide ? ((const double *)row)[j] : ((const float *)row)[j];
-}
-
 static double lesser(double a, double b) { return a < b ? a : b; }
 
 /* Raises variable i and lowers j by the length that minimises the objective, stopping at a bound
@@ -40,7 +35,7 @@ size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, siz
         scans[group].wide = wide;
     }
     for (size_t i = 0; i < scans[0].count; i++)
-        diagonal[i] = i < dual->count ? entry(rows[i], i, wide) : 0;
+        diagonal[i] = i < dual->count ? smo_entry(rows[i], i, wide) : 0;
 
     /* The groups take turns. A turn with nothing to do is a step of no length. */
     size_t steps = 0;
@@ -53,7 +48,7 @@ size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, siz
         double length = 0;
         if (second.slope - first.slope > target) {
             double excess = dual->gradient[j] + dual->fall[group][j] - first.slope;
-            double curvature = diagonal[i] + diagonal[j] - 2 * entry(rows[i], j, wide);
+            double curvature = diagonal[i] + diagonal[j] - 2 * smo_entry(rows[i], j, wide);
             length = move_pair(dual, i, j, excess, curvature);
         }
         steps += length > 0;

@@ -5,7 +5,12 @@
 
 #include "models/svm/dual.h"
 
-enum { SMO_MAX_VARIABLES = 512 };
+enum { SMO_MAX_VARIABLES = 320 };
+
+static inline double smo_entry(const void *row, size_t j, bool wide)
+{
+    return wide ? ((const double *)row)[j] : ((const float *)row)[j];
+}
 
 /* Moves pairs of variables until the gap is within `target`, `limit` steps are done, or a step is
  * too small to register. The rows hold doubles if `wide`, else floats. Returns the steps taken. */

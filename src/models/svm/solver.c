@@ -7,9 +7,6 @@
 /* Single precision is believed while its error stays under this share of the tolerance. */
 #define TRUSTED_SHARE 0.25
 
-/* Kernel values with a larger error than this are not even good for a first approach. */
-#define USELESS_ERROR 1e-2
-
 enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000 };
 
 Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)

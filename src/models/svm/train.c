@@ -11,6 +11,8 @@
 /* Pairs run side by side, a wave at a time, unless each is large enough to occupy all threads. */
 enum { WAVE = 512, LARGE_PAIR = 8000 };
 
+enum { SMALL_PAIR = 700 };
+
 typedef struct Worker {
     Solver solver;
     Workspace members, coefficients;
@@ -39,6 +41,18 @@ static bool is_centred(const SvmOptions *options, size_t classes, size_t feature
 Status svm_open_space(Space *space, const Matrix *x, const SvmOptions *options, size_t classes)
 {
     return space_open(space, x, options->kernel.kind, is_centred(options, classes, x->cols));
+}
+
+Status svm_open_own_space(Space *space, const Examples *examples, SvmOptions *options)
+{
+    Status status = svm_open_space(space, examples->x, options, examples->classes);
+    /* Small pairs each want most of their matrix: in all, four times the triangle of products. */
+    if (status == STATUS_OK && examples->classes > 2 &&
+        2 * examples->x->rows / examples->classes <= SMALL_PAIR)
+        status = space_share_products(space, options->cache_bytes);
+    options->cache_bytes -= size_min(options->cache_bytes,
+                                     space->points.count * space->products.stride * sizeof(float));
+    return status;
 }
 
 static void sort_by_class(Trainer *trainer)

@@ -24,6 +24,10 @@ typedef struct Training {
 
 Status svm_open_space(Space *space, const Matrix *x, const SvmOptions *options, size_t classes);
 
+/* As svm_open_space(), for a single fit: what it shares among the pairs comes out of `cache_bytes`.
+ */
+Status svm_open_own_space(Space *space, const Examples *examples, SvmOptions *options);
+
 /* `machines` has room for one for each pair. On a stop, the model is the best so far. */
 Status svm_train(SvmModel *model, Machine *machines, const Training *training, Error *error);
 

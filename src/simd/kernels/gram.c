@@ -58,17 +58,50 @@ static double encode_doubles(void *words, const double *values, const double *ce
     return doubles_sum(norm);
 }
 
+/* The RBF kernel as 2^n * 2^r, on several vectors at once, since each step waits for the last. */
+static void finish_float_rbf(double gamma, float *values, size_t width, float norm,
+                             const float *norms)
+{
+    enum { VECTORS = FLOAT_LANES > 8 ? 2 : 4 };
+    /* A least-squares fit of 2^r at Chebyshev nodes on [-1/2, 1/2], good to 3e-9. */
+    static const float SERIES[] = {1.0F,           0.693147206F,   0.240226485F,   0.0555032904F,
+                                   0.00961837325F, 0.00133998483F, 0.000153707048F};
+    const Floats rounder = floats_all(0x1.8p23F);
+    const Floats scale = floats_all((float)(gamma * M_LOG2E));
+    for (size_t j = 0; j < width; j += (size_t)VECTORS * FLOAT_LANES) {
+        Floats shifted[VECTORS];
+        Floats rest[VECTORS];
+        Floats series[VECTORS];
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++) {
+            Floats product = floats_load(values + j + v * FLOAT_LANES);
+            Floats closeness =
+                (product + product) - (norm + floats_load(norms + j + v * FLOAT_LANES));
+            Floats power = floats_max(scale * closeness, floats_all(-120));
+            shifted[v] = power + rounder;
+            rest[v] = power - (shifted[v] - rounder);
+            series[v] = floats_all(SERIES[6]);
+        }
+        UNROLL
+        for (int term = 5; term >= 0; term--) {
+            UNROLL
+            for (size_t v = 0; v < VECTORS; v++)
+                series[v] = floats_fma(series[v], rest[v], floats_all(SERIES[term]));
+        }
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++)
+            floats_store(values + j + v * FLOAT_LANES,
+                         (Floats)((FloatBits)series[v] + ((FloatBits)shifted[v] << 23)));
+    }
+}
+
 static void finish_float_row(Kernel kernel, float *values, size_t width, float norm,
                              const float *norms)
 {
     const Floats gamma = floats_all((float)kernel.gamma);
     const Floats coef0 = floats_all((float)kernel.coef0);
     if (kernel.kind == KERNEL_RBF) {
-        for (size_t j = 0; j < width; j += FLOAT_LANES) {
-            Floats closeness =
-                floats_fma(floats_load(values + j), floats_all(2), -norm - floats_load(norms + j));
-            floats_store(values + j, floats_exp(gamma * floats_min((Floats){0}, closeness)));
-        }
+        finish_float_rbf(kernel.gamma, values, width, norm, norms);
     } else if (kernel.kind == KERNEL_SIGMOID) {
         for (size_t j = 0; j < width; j += FLOAT_LANES)
             floats_store(values + j,

@@ -88,4 +88,12 @@ static Pick partner(const SmoScan *scan, Pick first, const void *row)
     return scan->wide ? partner_as(*scan, first, row, true) : partner_as(*scan, first, row, false);
 }
 
-const SmoKernels KERNEL_TABLE(smo_kernels) = {slopes, step, partner};
+static void add_scaled(double *values, const double *others, double factor, size_t count)
+{
+#pragma GCC unroll 2
+    for (size_t j = 0; j < count; j += DOUBLE_LANES)
+        doubles_store(values + j, doubles_fma(doubles_all(factor), doubles_load(others + j),
+                                              doubles_load(values + j)));
+}
+
+const SmoKernels KERNEL_TABLE(smo_kernels) = {slopes, step, partner, add_scaled};
