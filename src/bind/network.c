@@ -214,7 +214,7 @@ static Plan check_plan(lua_State *L, int index, const Network *network)
     return plan;
 }
 
-/* Gives whether Ctrl-C was pressed, and the new position's steps, row and error. */
+/* Gives whether Ctrl-C was pressed, and the new position's steps, row and two errors. */
 static int native_train_epoch(lua_State *L)
 {
     Network *network = check_network(L);
@@ -222,7 +222,7 @@ static int native_train_epoch(lua_State *L)
     Plan plan = check_plan(L, 3, network);
     luaL_checktype(L, 4, LUA_TTABLE);
     Position position = {field_count(L, 4, "epochs"), field_count(L, 4, "steps"),
-                         field_count(L, 4, "row"), field_number(L, 4, "error")};
+                         field_count(L, 4, "row"), field_number(L, 4, "error"), 0};
     bool joint = network_last(network)->activation == ACTIVATION_SOFTMAX;
     check_agreement(L, plan.batch >= 1 && plan.batch <= examples.x->rows &&
                            position.row < examples.x->rows && position.row % plan.batch == 0 &&
@@ -234,7 +234,8 @@ static int native_train_epoch(lua_State *L)
     lua_pushinteger(L, (lua_Integer)position.steps);
     lua_pushinteger(L, (lua_Integer)position.row);
     lua_pushnumber(L, position.error);
-    return 4;
+    lua_pushnumber(L, position.opening_error);
+    return 5;
 }
 
 static const luaL_Reg FUNCTIONS[] = {

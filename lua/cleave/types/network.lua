@@ -15,4 +15,4 @@
 ---@field network_mean_error fun(net: cleave.Network, examples: cleave.Examples): number
 ---@field network_trace fun(net: cleave.Network, example: table, outputs_and_deltas: cleave.Matrix): number The error.
 ---@field network_measure_targets fun(examples: cleave.Examples, centers_and_scales: cleave.Matrix)
----@field network_train_epoch fun(net: cleave.Network, examples: cleave.Examples, plan: table, position: table): boolean, integer, integer, number
+---@field network_train_epoch fun(net: cleave.Network, examples: cleave.Examples, plan: table, position: table): boolean, integer, integer, number, number

@@ -76,13 +76,12 @@ static Step step_after(const Plan *plan, size_t steps)
     return step;
 }
 
-/* The block's part of the epoch's mean error. */
 static double block_error(const Trainer *trainer)
 {
     double sum = 0;
     for (size_t i = 0; i < trainer->block.count; i++)
         sum += trainer->errors[i];
-    return sum / (double)trainer->examples->x->rows;
+    return sum;
 }
 
 static void pass_block(Crew *crew, Epoch *epoch)
@@ -102,7 +101,8 @@ static void run_blocks(Crew *crew, void *context)
     Trainer *trainer = &epoch->trainer;
     Position *position = epoch->position;
     double error = position->error;
-    trainer->next = block_at(trainer, position->row);
+    size_t start = position->row;
+    trainer->next = block_at(trainer, start);
     size_t upper_slices = trainer->deferring ? 0 : trainer->slice_count - trainer->input_slices;
     crew_round(crew, advance_slices, epoch->runs);
     while (trainer->next.count > 0 && !monitor_stopped(epoch->monitor)) {
@@ -110,7 +110,10 @@ static void run_blocks(Crew *crew, void *context)
         trainer->next = block_at(trainer, block.first + block.count);
         trainer->step = step_after(trainer->plan, position->steps);
         pass_block(crew, epoch);
-        error += block_error(trainer);
+        double sum = block_error(trainer);
+        if (block.first == start)
+            position->opening_error = sum / (double)block.count;
+        error += sum / (double)trainer->examples->x->rows;
         if (!isfinite(error)) {
             position->error = error;
             return;

@@ -21,6 +21,7 @@ typedef struct Position {
     size_t epochs, steps; /* finished */
     size_t row;           /* how many the unfinished epoch has learned from */
     double error;         /* their part of its mean error */
+    double opening_error; /* a result: the mean error of the first rows that the call took */
 } Position;
 
 /* Goes on from `position` until its row is the number of rows, the monitor stops, or its error is

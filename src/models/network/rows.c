@@ -92,13 +92,20 @@ static void pass_back(const Trainer *trainer, size_t l, Group group)
 
 /* These two give a row's error in the user's units, and its deltas times `factor`. */
 
-static double softmax_deltas(const Trainer *trainer, size_t row, float factor, float *probabilities)
+static double softmax_deltas(const Trainer *trainer, size_t row, float factor, const float *nets,
+                             float *probabilities)
 {
+    const Layer *last = network_last(trainer->network);
     size_t label = example_class(trainer->examples, row);
     float right = probabilities[label];
-    trainer->units->scale(probabilities, network_last(trainer->network)->width, factor);
+    trainer->units->scale(probabilities, last->width, factor);
     probabilities[label] = (right - 1) * factor;
-    return -logf(right);
+    if (!(right < 1e-30F))
+        return -logf(right);
+    float top = nets[0]; /* the probability has lost its digits, but the net inputs have not */
+    for (size_t j = 1; j < last->units; j++)
+        top = fmaxf(top, nets[j]);
+    return top - nets[label];
 }
 
 static double unit_deltas(const Trainer *trainer, size_t row, double factor, const float *nets,
@@ -131,7 +138,7 @@ static void find_errors(const Trainer *trainer, Group group)
     for (size_t i = group.first; i < group.first + group.count; i++) {
         size_t row = trainer->order[trainer->block.first + i];
         double weight = example_weight(trainer->examples, row) / trainer->mean_weight;
-        double error = joint ? softmax_deltas(trainer, row, (float)(weight * share), deltas)
+        double error = joint ? softmax_deltas(trainer, row, (float)(weight * share), nets, deltas)
                              : unit_deltas(trainer, row, weight * share, nets, deltas);
         trainer->errors[i] = weight * error;
         nets += last->width;

@@ -10,6 +10,9 @@ local start = {}
 --- Their squares must stay within double precision.
 local MAX_TARGET_SPREAD = 1e140
 
+--- A sigmoid's slope is under a millionth here.
+local SATURATING_INPUT = 15
+
 ---@param y cleave.Matrix
 ---@return boolean
 local function within_unit_range(y)
@@ -106,6 +109,14 @@ local function sizes_for(net, examples)
   return sizes
 end
 
+--- Start values in (0, 1) give a unit about half the sum of a row as its net input.
+---@param x cleave.Matrix
+local function warn_of_saturation(x)
+  if math.abs(x:take({ 1 }):sum()) / 2 > SATURATING_INPUT then
+    errors.notice 'start values in (0, 1) saturate the units on this data; scale it, or take init = "glorot"'
+  end
+end
+
 --- Builds the network for a new fit. Gives the scaling of its targets, if they have one.
 ---@param net cleave.Network
 ---@param examples cleave.Examples
@@ -133,6 +144,9 @@ function start.fresh(net, examples, from)
   elseif type(settings.init) == "table" then
     layers.write(net, "values", layers.parse(settings.init, "init"), "init")
     return nil
+  end
+  if settings.init == "unit" and settings.activation == "sigmoid" then
+    warn_of_saturation(examples.x)
   end
   native.network_randomize(net, settings.init, settings.seed)
   return linear and adapt_to_targets(net, examples) or nil

@@ -70,6 +70,7 @@ end
 ---@field plan table What C needs for an epoch.
 ---@field loss_unit number The size of a loss that is 1 in standardised targets.
 ---@field best? number The lowest validation loss, whose weights are in the spare bank.
+---@field ceiling? number A loss above this has exploded.
 ---@field diverged? boolean
 local Fit = {}
 Fit.__index = Fit
@@ -147,9 +148,11 @@ end
 function Fit:run_epoch()
   local state = self.state
   self.plan.rate = self:rate(state.epochs + 1)
-  local interrupted, steps, row, loss = native.network_train_epoch(self.net, self.examples, self.plan, state)
+  local interrupted, steps, row, loss, opening =
+    native.network_train_epoch(self.net, self.examples, self.plan, state)
   state.steps, state.row, state.error = steps, row, loss
-  self.diverged = loss - loss ~= 0 or loss > EXPLOSION * math.max(state.loss or math.huge, self.loss_unit)
+  self.ceiling = self.ceiling or EXPLOSION * math.max(opening, self.loss_unit)
+  self.diverged = loss - loss ~= 0 or loss > self.ceiling
   self.run.stopped = interrupted and "interrupt" or nil
   if self.diverged or state.row < state.rows then
     self.run.stopped = self.run.stopped or "time_limit"
@@ -225,10 +228,9 @@ function train.fit(net, examples, run)
     run.stopped, run.failure = errors.is_interrupt(result) and "interrupt" or "callback", { result }
   elseif fit.diverged then
     errors.raise(
-      "training diverged in epoch %d, where the loss %s; scale the features with cleave.standardize(), "
-        .. "or lower `rate` from %g",
+      "training diverged in epoch %d: the loss exploded or is not finite; scale the features with "
+        .. "cleave.standardize(), or lower `rate` from %g",
       state.epochs + 1,
-      state.error < math.huge and "exploded" or "is no longer finite",
       fit.options.rate
     )
   end
