@@ -12,6 +12,7 @@ local TINT = 0.17
 local NO_VALUE = 0xDDDDDD
 local MAX_CELL_CHARACTERS = 100
 local MAX_LEVEL_TICK_CHARACTERS = 64
+local MAX_TICK_CHARACTERS = 40
 local MAX_FORMATTED_BYTES = 48
 local MAX_SIDE_LEGEND_CHARACTERS = 28
 
@@ -89,10 +90,14 @@ function Script:draw(how, name, records)
   end
 end
 
+--- A very long text would leave the plot no room.
 --- Gnuplot reads a tick's text as a format if it has a percent sign, and then cuts it at a byte.
 ---@param s string
 ---@return string
 local function as_tick_format(s)
+  s = s:gsub("[^\n]+", function(line)
+    return text.truncate(text.visible(line), MAX_TICK_CHARACTERS)
+  end)
   local width = MAX_FORMATTED_BYTES + 1
   while s:find("%", 1, true) and #s > MAX_FORMATTED_BYTES do
     width = width - 1
