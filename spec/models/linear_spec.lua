@@ -240,6 +240,22 @@ describe("a linear SVM", function()
     end
   end)
 
+  it("never claims an optimum that it has not reached", function()
+    local X, y = problems.linear { rows = 90, cols = 12, classes = 2, noise = 9 }
+    for _, loss in ipairs(LOSSES) do
+      local model = cleave.linear_svm { loss = loss }
+      -- From here on the weights are too small to count, so the optimum stays the same.
+      local optimum = model:fit(cleave.matrix(X) * 1e4, y).report.objective
+      for power = 6, 40, 2 do
+        helpers.notices(function()
+          model:fit(cleave.matrix(X) * 10.0 ^ power, y)
+        end)
+        local reached = math.abs(model.report.objective / optimum - 1) < 2e-5
+        assert.is_true(model.report.converged and reached or not model.report.converged and power > 8, power)
+      end
+    end
+  end)
+
   it("says so, with advice, where rounding hides the optimum", function()
     local X, y = problems.linear { rows = 90, cols = 12, classes = 2, noise = 9 }
     local notices, model = helpers.notices(function()

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_FACTORED = 2048, MAX_PARTS = 16, MAX_SLOTS = 64, MAX_ITERATIONS = 1000, STRETCH = 512 };
+enum { MAX_FACTORED = 2048, MAX_PARTS = 16, MAX_SLOTS = 64, MAX_ITERATIONS = 250, STRETCH = 512 };
 
 /* A factor that costs no more than this many passes is made at once. Passes over the sketch count
  * for much less, also because a factor of that many columns saves only some of them. */
@@ -21,6 +21,11 @@ enum { DIAGONAL_SAMPLE = 256 };
 
 /* Nash's test: stop when iteration k adds less than this share of the decrease, over k. */
 #define FORCING 0.1
+
+/* Shares of the gradient left in the residual: that end any solve, and that a thorough one needs.
+ */
+#define SOLVED 1e-9
+#define THOROUGH 1e-2
 
 /* The whole diagonal would hide that the matrix is often near the identity (Hsia, Chiang and Lin
  * 2018). */
@@ -67,6 +72,7 @@ Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Mo
         .sketch = sketch,
         .monitor = monitor,
         .arena = arena,
+        .decrease = INFINITY,
         .parts = parts,
         .partials = arena_new(arena, (parts - 1) * round_up(size, 16), sizeof(double)),
         .scratch = arena_new(arena, parts * 4 * sketch->words, sizeof(float)),
@@ -133,10 +139,10 @@ double curvature_add_rows(Curvature *self, WeightedRows list, const double *star
                           double exact_below, double *result)
 {
     double error = sketch_error(self->sketch, list, false);
-    if (error < INFINITY) {
+    /* The rows' errors mostly cancel, so the true one is far below this bound. */
+    if (error < 100 * sqrt(self->decrease)) {
         sum_rows(self, list, true, NULL, start, result);
         double length = length_of(self, result);
-        /* The rows' errors mostly cancel, so the true one is far below its bound. */
         if (length > fmax(exact_below, error / 10))
             return length + error;
     }
@@ -253,8 +259,8 @@ static double iterate(Curvature *self, WeightedRows list, bool rough, double *di
     return length * length / 2;
 }
 
-double curvature_solve(Curvature *self, WeightedRows list, const double *gradient,
-                       double *direction)
+void curvature_solve(Curvature *self, WeightedRows list, const double *gradient, bool thorough,
+                     double *direction)
 {
     size_t size = self->x->cols + 1, sampling = SIZE_MAX;
     for (size_t j = 0; j < size; j++) {
@@ -263,7 +269,8 @@ double curvature_solve(Curvature *self, WeightedRows list, const double *gradien
     }
     bool rough = sketch_error(self->sketch, list, true) < TRUSTED_ERROR;
     double pass = pass_cycles(self->x, list.count) / (rough ? SKETCH_DISCOUNT : 1);
-    double decrease = 0, first = length_of(self, gradient);
+    double first = length_of(self, gradient);
+    self->decrease = 0;
     for (size_t k = 0; k < MAX_ITERATIONS; k++) {
         size_t every = refactor(self, list, pass, sampling);
         if (self->arena->failed || monitor_stopped(self->monitor))
@@ -275,10 +282,10 @@ double curvature_solve(Curvature *self, WeightedRows list, const double *gradien
         }
         double gain = iterate(self, list, rough, direction);
         self->spent += pass;
-        decrease += gain;
-        bool exact = length_of(self, self->residual) <= 1e-9 * first;
-        if (exact || gain == 0 || (double)(k + 1) * gain <= FORCING * decrease)
+        self->decrease += gain;
+        double left = length_of(self, self->residual) / first;
+        bool slowing = (double)(k + 1) * gain <= FORCING * self->decrease;
+        if (gain == 0 || left <= SOLVED || (slowing && (!thorough || left <= THOROUGH)))
             break;
     }
-    return decrease;
 }

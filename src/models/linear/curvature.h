@@ -31,7 +31,8 @@ typedef struct Curvature {
     size_t slots;                /* how many of the latest are kept */
     double *searches, *products; /* those, and the matrix times each; scaled so their dot is 1 */
     Cholesky factor;             /* empty until one has paid */
-    double spent; /* cycles, roughly, on iterations since the preconditioner was made */
+    double spent;    /* cycles, roughly, on iterations since the preconditioner was made */
+    double decrease; /* in the objective, as the last direction promised it */
 } Curvature;
 
 /* Rough cycles for a pass that reads and adds each of `rows` rows, and for a factor of them.
@@ -51,8 +52,9 @@ Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Mo
 double curvature_add_rows(Curvature *self, WeightedRows list, const double *start,
                           double exact_below, double *result);
 
-/* Goes on until an iteration adds little to the model's decrease, and gives that decrease. */
-double curvature_solve(Curvature *self, WeightedRows list, const double *gradient,
-                       double *direction);
+/* Goes on until an iteration adds little to the decrease. That can mislead on badly scaled data,
+ * so a thorough solve also waits for a small residual. */
+void curvature_solve(Curvature *self, WeightedRows list, const double *gradient, bool thorough,
+                     double *direction);
 
 #endif

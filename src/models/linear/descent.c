@@ -144,6 +144,5 @@ void descent_begin(Solver *solver)
     solver->phase = PHASE_DESCENT;
     solver->descent.violation = INFINITY;
     adopt_duals(solver);
-    solver->question = solver->plane;
-    solver->answer = solver->values;
+    solver_ask(solver, solver->plane, solver->values);
 }

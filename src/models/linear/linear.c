@@ -21,7 +21,8 @@ typedef struct Fit {
     double descent_budget; /* 0: Newton's method from the start */
     Arena arena;
     Sketch sketch;
-    double *squares;
+    double *squares; /* of the rows' lengths */
+    double largest_square;
     size_t steps; /* reported so far */
 } Fit;
 
@@ -58,6 +59,7 @@ static void open_solver(const Fit *fit, size_t k, Solver *solver)
     *solver = (Solver){
         .x = x,
         .sketch = &fit->sketch,
+        .longest_row = sqrt(fit->largest_square),
         .loss = loss_of(fit, k),
         .tolerance = fit->settings->tolerance,
         .alone = fit->state.planes->rows == 1,
@@ -226,11 +228,11 @@ static Status prepare_rows(Fit *fit)
     fit->squares = arena_new(&fit->arena, x->rows, sizeof(double));
     if (fit->arena.failed)
         return STATUS_NO_MEMORY;
-    if (fit->descent_budget == 0)
-        return STATUS_OK;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(x) / 4))
     for (size_t i = 0; i < x->rows; i++)
         fit->squares[i] = row_square_with_bias(x, i);
+    for (size_t i = 0; i < x->rows; i++)
+        fit->largest_square = larger(fit->squares[i], fit->largest_square);
     return STATUS_OK;
 }
 

@@ -7,7 +7,12 @@
 
 #include "simd/linear.h"
 
+#include <float.h>
+
 enum { MAX_LINE_STEPS = 40 };
+
+/* After this many rounds with no gain, the equations are solved more thoroughly. */
+enum { LAGGING_ROUNDS = 12 };
 
 /* A slope this small, against the promised decrease, ends a line search. */
 #define LINE_ACCURACY 0.02
@@ -18,6 +23,8 @@ enum { MAX_LINE_STEPS = 40 };
 /* The stiffness falls after a problem solved in few steps, and rises after a short step. */
 enum { EASY_STEPS = 5, SHARPENING = 3, SOFTENING = 4 };
 #define SHORT_STEP 0.05
+
+#define MAX_DRIFT 1e-10
 
 /* The dual that a row takes at a value, and how fast it falls as the value grows. */
 typedef struct Response {
@@ -64,7 +71,7 @@ static double search_line(Solver *solver)
             slope -= change * response.dual;
             bend += change * changes[i] * response.rate;
         }
-        if (!(fabs(slope) > LINE_ACCURACY * solver->newton.decrease))
+        if (!(fabs(slope) > LINE_ACCURACY * solver->newton.curvature.decrease))
             break;
         *(slope < 0 ? &low : &high) = step;
         step -= slope / bend;
@@ -128,7 +135,7 @@ static bool move_anchors(Solver *solver)
         double move = respond(&spring, i, solver->values[i]).dual - solver->duals[i];
         travel += row_cost(&spring.loss, i) * spring.stiffness * move * move;
     }
-    if (!(newton->decrease <= SOLVED_SHARE * travel))
+    if (!(newton->curvature.decrease <= SOLVED_SHARE * travel))
         return false;
     for (size_t i = 0; i < solver->x->rows; i++)
         solver->duals[i] = respond(&spring, i, solver->values[i]).dual;
@@ -149,23 +156,43 @@ static void choose_direction(Solver *solver)
         return;
     if (gap.rows > wanted_gap / 2 && move_anchors(solver))
         take_gradient(solver, wanted_gap);
-    newton->decrease = curvature_solve(&newton->curvature, list_curved_rows(solver),
-                                       newton->gradient, newton->direction);
+    bool lagging = solver->rounds > solver->last_gain + LAGGING_ROUNDS;
+    curvature_solve(&newton->curvature, list_curved_rows(solver), newton->gradient, lagging,
+                    newton->direction);
     newton->inner_steps++;
+    solver_ask(solver, newton->direction, newton->changes);
     if (solver->arena.failed)
         solver->phase = PHASE_NO_MEMORY;
 }
 
-/* A short step means that rows become curved a few at a time, as they do near a hard margin. More
- * smoothing cures that, for the squared hinge too. */
+static void take_step(Solver *solver)
+{
+    Newton *newton = &solver->newton;
+    double step = search_line(solver);
+    double square =
+        linear_kernels()->dot(newton->direction, newton->direction, solver->x->cols + 1);
+    newton->drift += DBL_EPSILON * step * sqrt(square) * solver->longest_row;
+    /* A short step means that rows become curved a few at a time, as they do near a hard margin.
+     * More smoothing cures that, for the squared hinge too. */
+    if (step < SHORT_STEP) {
+        newton->stiffness = SOFTENING * (newton->stiffness + solver->loss.softness);
+        newton->curvature.decrease = INFINITY;
+    }
+}
+
+/* Values that rounding may have carried away from the plane would give a false gap, so a round
+ * goes to computing them afresh. */
 void newton_round(Solver *solver)
 {
     Newton *newton = &solver->newton;
-    if (search_line(solver) < SHORT_STEP) {
-        newton->stiffness = SOFTENING * (newton->stiffness + solver->loss.softness);
-        newton->decrease = INFINITY;
+    if (solver->question == newton->direction)
+        take_step(solver);
+    if (newton->drift <= MAX_DRIFT) {
+        choose_direction(solver);
+    } else {
+        newton->drift = 0;
+        solver_ask(solver, solver->plane, solver->values);
     }
-    choose_direction(solver);
 }
 
 /* The mean miss, so that at first many rows that count are curved. */
@@ -190,13 +217,10 @@ void newton_begin(Solver *solver)
         .direction = arena_new(arena, x->cols + 1, sizeof(double)),
         .changes = arena_new(arena, x->rows, sizeof(double)),
         .stiffness = solver->loss.softness > 0 ? 0 : first_stiffness(solver),
-        .decrease = INFINITY,
     };
     solver->newton.factors = solver->newton.changes;
     solver->phase = arena->failed ? PHASE_NO_MEMORY : PHASE_NEWTON;
     solver->last_gain = solver->rounds;
-    solver->question = solver->newton.direction;
-    solver->answer = solver->newton.changes;
     if (!arena->failed)
         choose_direction(solver);
 }

@@ -36,7 +36,8 @@ bool solver_record(Solver *solver, double objective, double gap)
         solver->upper = objective;
         memcpy(solver->best, solver->plane, (solver->x->cols + 1) * sizeof(double));
     }
-    solver->lower = larger(objective - gap, solver->lower);
+    /* The margin covers rounding, which is all that is left when both numbers are huge. */
+    solver->lower = larger(objective - gap * (1 + 1e-6), solver->lower);
     if (solver->upper - solver->lower < 0.9 * solver->gap_then) {
         solver->gap_then = solver->upper - solver->lower;
         solver->last_gain = solver->rounds;

@@ -32,13 +32,14 @@ typedef struct Newton {
     double *changes;    /* of the rows' values along the direction */
     double *factors;    /* one for each listed row; the same memory, between line searches */
     double stiffness;   /* how firmly the duals hold to their anchors */
-    double decrease;    /* that the last step's model promised */
+    double drift;       /* roughly how far rounding may have moved `values` */
     size_t inner_steps; /* since the anchors moved */
 } Newton;
 
 typedef struct Solver {
     _Alignas(64) const Matrix *x;
     const Sketch *sketch;
+    double longest_row;
     Loss loss;
     double tolerance;
     bool alone; /* the only plane, so threads must share its rows */
@@ -66,6 +67,12 @@ typedef struct Solver {
 } Solver;
 
 static inline bool solver_is_running(const Solver *solver) { return solver->phase <= PHASE_NEWTON; }
+
+static inline void solver_ask(Solver *solver, const double *question, double *answer)
+{
+    solver->question = question;
+    solver->answer = answer;
+}
 
 static inline double solver_gap(const Solver *solver)
 {

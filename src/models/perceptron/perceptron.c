@@ -72,26 +72,30 @@ static size_t total_tally(const Perceptron *model, size_t column)
 
 /* `value` was summed in some fast order. Where rounding could have changed its sign, the textbook's
  * order decides, so the updates are the same for any instruction set and storage. */
-static bool is_mistake(const Trainer *trainer, Unit *unit, size_t i, double value)
+static inline double settled(const Trainer *trainer, const Unit *unit, size_t i, double value)
 {
     const Matrix *x = trainer->examples->x;
     double rounding = 2 * DBL_EPSILON * (double)(x->cols + 1) * unit->reach * trainer->lengths[i];
-    if (!(fabs(value) > rounding))
-        value = plane_value_in_order(unit->plane, x, i);
+    return fabs(value) > rounding ? value : plane_value_in_order(unit->plane, x, i);
+}
+
+static bool is_mistake(const Trainer *trainer, Unit *unit, size_t i, double value)
+{
     if (!isfinite(value))
         unit->overflowed = true;
-    return plane_side(trainer->examples, unit->index, i) * value <= 0;
+    return plane_side(trainer->examples, unit->index, i) * settled(trainer, unit, i, value) <= 0;
 }
 
 /* The weight of the rows on the wrong side of a plane, counted no further than `enough`. */
-static double count_errors(const Trainer *trainer, const double *plane, size_t k, double enough)
+static double count_errors(const Trainer *trainer, const Unit *unit, double enough)
 {
     const Examples *examples = trainer->examples;
     double errors = 0;
     for (size_t i = 0; i < examples->x->rows && errors < enough; i++) {
         if (i % 1024 == 1023 && monitor_stopped(trainer->monitor))
             return INFINITY;
-        if ((plane_value_in_order(plane, examples->x, i) >= 0) != (plane_side(examples, k, i) > 0))
+        double value = settled(trainer, unit, i, plane_value(unit->plane, examples->x, i));
+        if ((value >= 0) != (plane_side(examples, unit->index, i) > 0))
             errors += example_weight(examples, i);
     }
     return errors;
@@ -100,7 +104,7 @@ static double count_errors(const Trainer *trainer, const double *plane, size_t k
 static void offer_to_pocket(const Trainer *trainer, Unit *unit)
 {
     const Matrix *pocket = &trainer->model->kept;
-    double errors = count_errors(trainer, unit->plane, unit->index, unit->pocket_errors);
+    double errors = count_errors(trainer, unit, unit->pocket_errors);
     if (errors < unit->pocket_errors) {
         unit->pocket_errors = errors;
         memcpy(plane_at(pocket, unit->index), unit->plane, pocket->cols * sizeof(double));
@@ -287,6 +291,13 @@ static bool run_epochs(Trainer *trainer, PerceptronOutcome *outcome)
     return planes_are_finite(&model->current) && planes_are_finite(perceptron_planes(model));
 }
 
+static Unit unit_of(const Trainer *trainer, const Matrix *planes, size_t k)
+{
+    Unit unit = {k, plane_at(planes, k), .tally = plane_at(&trainer->model->tallies, k)};
+    unit.reach = sqrt(linear_kernels()->dot(unit.plane, unit.plane, planes->cols));
+    return unit;
+}
+
 static void prepare(const Trainer *trainer)
 {
     const Perceptron *model = trainer->model;
@@ -295,11 +306,11 @@ static void prepare(const Trainer *trainer)
     for (size_t i = 0; i < x->rows; i++)
         trainer->lengths[i] = sqrt(row_square_with_bias(x, i));
     for (size_t k = 0; k < trainer->unit_count; k++) {
-        Unit *unit = &trainer->units[k];
-        *unit = (Unit){k, plane_at(&model->current, k), .tally = plane_at(&model->tallies, k)};
-        unit->reach = sqrt(linear_kernels()->dot(unit->plane, unit->plane, model->current.cols));
-        if (model->variant == PERCEPTRON_POCKET)
-            unit->pocket_errors = count_errors(trainer, plane_at(&model->kept, k), k, INFINITY);
+        trainer->units[k] = unit_of(trainer, &model->current, k);
+        if (model->variant == PERCEPTRON_POCKET) {
+            Unit pocket = unit_of(trainer, &model->kept, k);
+            trainer->units[k].pocket_errors = count_errors(trainer, &pocket, INFINITY);
+        }
     }
 }
 
