@@ -37,9 +37,16 @@ static int native_cell_variance(lua_State *L)
     return 1;
 }
 
+static int native_last_used_column(lua_State *L)
+{
+    lua_pushinteger(L, (lua_Integer)last_used_column(check_matrix(L, 1)));
+    return 1;
+}
+
 static const luaL_Reg FUNCTIONS[] = {
     {"kernel_table", native_kernel_table},
     {"cell_variance", native_cell_variance},
+    {"last_used_column", native_last_used_column},
     {NULL, NULL},
 };
 

@@ -53,13 +53,13 @@ function gram.is_native(kernel)
   return kernels[kernel] ~= nil and registry.find("kernel", kernel) == kernels[kernel]
 end
 
---- Makes `options.gamma` a number.
+--- Makes `options.gamma` a number. As in LIBSVM, "auto" does not count trailing columns of zeros.
 ---@param options table
 ---@param x cleave.Matrix
 function gram.resolve(options, x)
   if type(options.gamma) == "string" then
-    local variance = options.gamma == "scale" and native.cell_variance(x) or 1
-    local gamma = 1 / (x.cols * variance)
+    local gamma = 1
+      / (options.gamma == "scale" and x.cols * native.cell_variance(x) or native.last_used_column(x))
     options.gamma = gamma > 0 and gamma < math.huge and gamma or 1.0
   end
 end

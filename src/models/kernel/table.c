@@ -122,3 +122,14 @@ double cell_variance(const Matrix *x)
     }
     return (squares + (cells - (double)nonzeros) * mean * mean) / cells;
 }
+
+size_t last_used_column(const Matrix *x)
+{
+    size_t last = 0;
+    for (size_t i = 0; i < x->rows; i++) {
+        Row row = matrix_row(x, i);
+        for (size_t k = row.count; k > 0 && row_column(row, k - 1) >= last; k--)
+            last = row.values[k - 1] != 0 ? row_column(row, k - 1) + 1 : last;
+    }
+    return last;
+}

@@ -13,4 +13,7 @@ Status products_compute(Products *products, const Points *points);
 /* The variance of all of x's cells, zeros included, which gamma = "scale" divides by. */
 double cell_variance(const Matrix *x);
 
+/* The number of x's last column that is not all zero, which gamma = "auto" divides by. */
+size_t last_used_column(const Matrix *x);
+
 #endif

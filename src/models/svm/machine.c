@@ -71,19 +71,26 @@ static double clamp(double value, double lower, double upper)
     return value < lower ? lower : value > upper ? upper : value;
 }
 
+/* A value that scaling has left a rounding error short of its bound is at that bound. */
+static double settle(const Dual *dual, size_t i, double value)
+{
+    double bound = value > 0 ? dual->upper[i] : dual->lower[i];
+    return value != 0 && fabs(value) >= (1 - 1e-12) * fabs(bound) ? bound : value;
+}
+
 /* Brings a group's values within their bounds and to the required sum, changing few of them: first
  * those that it can pull toward zero, then any that have room. Returns what is still lacking. */
 static double repair_group(const Dual *dual, int group, double required, double *values)
 {
     double sum = 0;
     for (size_t i = 0; i < dual->count; i++)
-        sum += dual->group[i] == group ? values[i] : 0;
+        sum += dual->group[i] == group && settle(dual, i, values[i]) != 0 ? values[i] : 0;
     double scale = required * sum > 0 ? required / sum : 1;
     double lacking = required;
     double size = fabs(required);
     for (size_t i = 0; i < dual->count; i++) {
         if (dual->group[i] == group) {
-            values[i] = clamp(values[i] * scale, dual->lower[i], dual->upper[i]);
+            values[i] = settle(dual, i, values[i] * scale);
             lacking -= values[i];
             size += fabs(values[i]);
         }
@@ -127,9 +134,7 @@ static void recall(Solver *solver, const Task *task, const Memory *memory)
     if (!losses_dominate && dual->groups == 1 && ratio >= 1)
         return;
     for (size_t i = 0; i < dual->count; i++) {
-        double scaled = beta[i] * ratio;
-        double bound = scaled > 0 ? dual->upper[i] : dual->lower[i];
-        dual->beta[i] = fabs(scaled - bound) <= 1e-14 * fabs(bound) ? bound : scaled;
+        dual->beta[i] = settle(dual, i, beta[i] * ratio);
         dual->gradient[i] = solver->linear[i] + ratio * (dual->gradient[i] - solver->linear[i]);
         dual_refresh(dual, i);
     }

@@ -189,7 +189,8 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     size_t stretch =
         size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
     const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
-#pragma omp parallel for num_threads(threads) schedule(guided)
+    size_t turn = divide_up(padded, 16 * (size_t)threads * stretch); /* stretches taken at a time */
+#pragma omp parallel for num_threads(threads) schedule(dynamic, turn)
     for (size_t first = 0; first < padded; first += stretch) {
         if (gradient && monitor_stopped(source->monitor))
             continue;

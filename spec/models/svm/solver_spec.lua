@@ -1,0 +1,150 @@
+local cleave = require "cleave"
+local helpers = require "spec.support.helpers"
+local kernels = require "cleave.models.kernels"
+local problems = require "spec.models.svm.problems"
+
+-- Between them they take every path: working sets, shrinking, each format, the inverted index,
+-- shared products, Newton steps and the move to double precision.
+local SHAPES = {
+  narrow = { rows = 2600, features = 3, classes = 2, options = { C = 3 } },
+  wide = { rows = 900, features = 300, classes = 2, noise = 6, options = {} },
+  quantised = { rows = 900, features = 70, classes = 3, noise = 3, levels = 8, options = { C = 5 } },
+  sparse = { rows = 900, features = 400, classes = 6, density = 0.03, options = { C = 5 } },
+  ["large C"] = { rows = 700, features = 2, classes = 2, options = { C = 1e5 } },
+  polynomial = { rows = 700, features = 5, classes = 2, options = { kernel = "poly", coef0 = 1 } },
+}
+
+local function outcome(options, data)
+  local model = cleave.svm(options):fit(data)
+  return { model.report.objective, model:decision(data:head(40), { pairwise = true }):totable() }, model
+end
+
+describe("the SVM solver", function()
+  local threads = cleave.threads()
+  after_each(function()
+    cleave.threads(threads)
+  end)
+
+  for name, shape in pairs(SHAPES) do
+    it("is optimal on " .. name .. " data, with the same bits for any threads, cache or storage", function()
+      local X, y = problems.rows(shape)
+      local data = cleave.dataset(X, y)
+      cleave.threads(1)
+      local expected, model = outcome(shape.options, data)
+      assert.is_true(model.report.converged)
+      assert.is_true(model:kkt(data) <= 1e-3)
+      cleave.threads(3)
+      assert.same(expected, (outcome(model:with({ cache_mb = 0.2 }).given, data)))
+      cleave.threads(2)
+      assert.same(
+        expected,
+        (outcome(model:with({ cache_mb = 0 }).given, cleave.dataset(data.x:compress(), y)))
+      )
+    end)
+  end
+
+  it("gives decision values that are the textbook's sum, on and off the training data's grid", function()
+    local X, y = problems.rows { rows = 600, features = 40, classes = 2, noise = 3, levels = 4 }
+    local model = cleave.svm():fit(X, y)
+    local rows, _, coefficients = model:support()
+    local bias = model.family.snapshot(model).rho[1]
+    local off_grid, far = (cleave.matrix { X[1] } + 0.01):row(1), (cleave.matrix { X[1] } * 1e30):row(1)
+    local probes = { X[2], off_grid, far, X[3] }
+    local together = model:decision(probes)
+    for i, probe in ipairs(probes) do
+      local sum = bias
+      for k, row in ipairs(rows) do
+        sum = sum + coefficients[k] * kernels.rbf(X[row], probe, model.options)
+      end
+      assert.near(sum, together:get(i, 1), 1e-4)
+      assert.equal(together:get(i, 1), model:decision(probe))
+    end
+  end)
+
+  it("loses nothing to a large offset", function()
+    local model = cleave.svm({ gamma = 1, C = math.huge }):fit({ { 1700000000 }, { 1700000001 } }, { 0, 1 })
+    assert.same({ 0, 1 }, model:predict { { 1700000000 }, { 1700000001 } })
+    assert.near(1 / (1 - math.exp(-1)), select(2, model:support())[1], 1e-9)
+    local X, y = problems.rows { rows = 500, features = 3, classes = 2 }
+    for _, kernel in ipairs { "linear", "rbf" } do
+      local plain = cleave.svm({ kernel = kernel, gamma = 0.3 }):fit(X, y)
+      local moved = cleave.matrix(X) + 1.7e9
+      helpers.near(plain:decision(X), plain:with({}):fit(moved, y):decision(moved), 0.02)
+    end
+  end)
+
+  it("is right or says that it is not on unscaled data", function()
+    local X, y = problems.rows { rows = 200, features = 2, classes = 2 }
+    local data = cleave.dataset(cleave.matrix(X) * cleave.matrix { { 1, 1e7 } }, y)
+    local report = cleave.svm({ kernel = "poly", degree = 2, gamma = "auto" }):fit(data).report
+    assert.is_false(report.converged)
+    assert.matches("scale the features", report.reason)
+    local pair = cleave.dataset({ { 3, 200000 }, { 4, 200000 } }, { 0, 1 })
+    assert.same({ 0, 1 }, cleave.svm({ kernel = "poly", degree = 2, gamma = "auto" }):fit(pair):predict(pair))
+    helpers.raises(function()
+      cleave.svm({ kernel = "poly", degree = 90, gamma = 1 }):fit(data)
+    end, "overflow", "scale the features")
+  end)
+
+  it("treats a weight of two as a repeated row", function()
+    local X, y = problems.rows { rows = 60, features = 3, classes = 2 }
+    local weights, rows = {}, {}
+    for i = 1, #X do
+      weights[i] = i % 3
+      for _ = 1, weights[i] do
+        rows[#rows + 1] = i
+      end
+    end
+    for _, model in ipairs {
+      cleave.svm { gamma = 1 },
+      cleave.svr { gamma = 1, nu = 0.3 },
+      cleave.oneclass { gamma = 1 },
+    } do
+      model = model:with { tolerance = 1e-8 }
+      local weighted = model:fit(cleave.dataset(X, y, { weights = weights })):decision(X)
+      helpers.near(weighted, model:fit(cleave.dataset(X, y):take(rows)):decision(X), 1e-6)
+    end
+  end)
+
+  it("reaches the same optimum sooner from a warm start", function()
+    local data = problems.dataset { rows = 800, features = 4, classes = 3 }
+    for _, model in ipairs { cleave.svm { C = 2 }, cleave.svm { nu = 0.7 }, cleave.svr { nu = 0.4 } } do
+      local cold = model:fit(data).report
+      local warm = model:with({}):fit(data, { from = model }).report
+      assert.near(cold.objective, warm.objective, 1e-4 * math.abs(cold.objective))
+      assert.is_true(warm.iterations < cold.iterations / 4)
+    end
+  end)
+
+  it("resumes a stopped fit", function()
+    local data = problems.dataset { rows = 1500, features = 4, classes = 2 }
+    local model = cleave.svm():fit(data, {
+      on_progress = function(info)
+        return info.iteration < 200
+      end,
+    })
+    assert.is_false(model.report.converged)
+    assert.is_true(model:fit(data, { resume = true }):kkt(data) <= 1e-3)
+  end)
+
+  it("gives a sweep's chain the results of separate fits, whatever the budget", function()
+    local data = problems.dataset { rows = 500, features = 80, classes = 3, noise = 4 }
+    local train, test = {}, {}
+    for i = 1, #data do
+      table.insert(i % 4 == 0 and test or train, i)
+    end
+    local function walk(budget)
+      local pool <close> = cleave.svm().family.reuse.pool(cleave.svm(), data, budget)
+      local chain <close> = pool:chain(train, test)
+      local values = {}
+      for i, C in ipairs { 0.01, 0.3, 10, 1000 } do
+        local fitted, held_out = chain:fit(cleave.svm { C = C })
+        values[i] = fitted:decision(held_out, { pairwise = true }):totable()
+        local alone = cleave.svm({ C = C }):fit(data:take(train))
+        helpers.near(alone:decision(held_out, { pairwise = true }), values[i], 5e-3)
+      end
+      return values
+    end
+    assert.same(walk(100), walk(0.1))
+  end)
+end)

@@ -1,0 +1,69 @@
+#include "check.h"
+
+#include "base/random.h"
+#include "simd/smo.h"
+
+enum { MAX_COUNT = 9 * SMO_ALIGNMENT };
+
+static double gradient[MAX_COUNT], rise[MAX_COUNT], fall[MAX_COUNT], diagonal[MAX_COUNT];
+static double rows[2][MAX_COUNT];
+static float narrow_rows[2][MAX_COUNT];
+
+/* Few distinct values, all exact, so that ties are common and rounding plays no part. */
+static void draw(Random *random)
+{
+    for (size_t j = 0; j < MAX_COUNT; j++) {
+        gradient[j] = (double)random_below(random, 9) / 4;
+        rise[j] = j > 0 && random_below(random, 3) == 0 ? INFINITY : 0;
+        fall[j] = j > 0 && random_below(random, 3) == 0 ? -INFINITY : 0;
+        diagonal[j] = 1;
+        for (int r = 0; r < 2; r++)
+            rows[r][j] = narrow_rows[r][j] = (float)random_below(random, 5) / 4;
+    }
+}
+
+static void check_scans(size_t count, bool wide)
+{
+    double expected[MAX_COUNT];
+    size_t first = 0;
+    double highest = -INFINITY;
+    for (size_t j = 0; j < count; j++) {
+        expected[j] = gradient[j] + 0.5 * (rows[0][j] - rows[1][j]);
+        first = expected[j] + rise[j] < expected[first] + rise[first] ? j : first;
+        highest = fmax(highest, expected[j] + fall[j]);
+    }
+    size_t second = 0;
+    double best = -1;
+    for (size_t j = 0; j < count; j++) {
+        double excess = fmax(expected[j] + fall[j] - expected[first], 0);
+        double gain = excess * excess / fmax(2 - 2 * rows[0][j], SMO_LEAST_CURVATURE);
+        second = gain > best ? j : second;
+        best = fmax(best, gain);
+    }
+
+    const SmoKernels *kernels = smo_kernels();
+    SmoScan scan = {count, gradient, rise, fall, diagonal, wide};
+    const void *risen = wide ? (void *)rows[0] : narrow_rows[0];
+    Pick pick = kernels->step(&scan, risen, wide ? (void *)rows[1] : narrow_rows[1], 0.5);
+    Pick partner = kernels->partner(&scan, pick, risen);
+    Slopes slopes = kernels->slopes(&scan);
+    check_near("first", (double)first, (double)pick.index, 0);
+    check_near("its slope", expected[first], pick.slope, 0);
+    check_near("partner", (double)second, (double)partner.index, 0);
+    check_near("highest slope", highest, partner.slope, 0);
+    check_near("gap", highest - expected[first], slopes.highest - slopes.lowest, 0);
+    kernels->add_scaled(gradient, rows[1], 3, count);
+    for (size_t j = 0; j < count; j++)
+        check_near("gradient", expected[j] + 3 * rows[1][j], gradient[j], 0);
+}
+
+int main(void)
+{
+    check_begin();
+    Random random = random_new(1, 0);
+    for (size_t trial = 0; trial < 360; trial++) {
+        draw(&random);
+        check_scans((trial % 9 + 1) * SMO_ALIGNMENT, trial % 2);
+    }
+    return check_end();
+}
