@@ -2,7 +2,6 @@
  * The plane is always sum c[i] a[i] x[i]. */
 #include "models/linear/solver.h"
 
-#include "base/sizes.h"
 #include "models/linear/planes.h"
 
 #include <string.h>
@@ -25,25 +24,6 @@ static double pressure(const Loss *loss, Interval interval, double value, double
     return -fabs(slope);
 }
 
-/* Inlined by force, since gcc drops a call that only prefetches. */
-static inline __attribute__((always_inline)) void fetch_ahead(const Solver *solver,
-                                                              const uint32_t *rows)
-{
-    const Matrix *x = solver->x;
-    size_t far = rows[2 * LOOK_AHEAD];
-    __builtin_prefetch(solver->duals + far);
-    __builtin_prefetch(solver->descent.squares + far);
-    __builtin_prefetch(solver->loss.targets + far);
-    if (matrix_is_sparse(x))
-        __builtin_prefetch(x->row_start + far);
-    Row row = matrix_row(x, rows[LOOK_AHEAD]);
-    for (size_t k = 0; k < size_min(row.count, 64); k += 8) {
-        __builtin_prefetch(row.values + k);
-        if (row.columns)
-            __builtin_prefetch(row.columns + k);
-    }
-}
-
 /* Visits the listed rows, and drops those that press harder than any row violated last time.
  * Gives the gap that it met on the way. */
 static double run_epoch(Solver *solver, size_t *count)
@@ -56,8 +36,13 @@ static double run_epoch(Solver *solver, size_t *count)
     for (size_t at = 0; at < *count; at++) {
         if (at % 256 == 255 && monitor_stopped(solver->monitor))
             break;
-        if (at + 2 * LOOK_AHEAD < *count)
-            fetch_ahead(solver, solver->rows + at);
+        if (at + 2 * LOOK_AHEAD < *count) {
+            size_t later = solver->rows[at + 2 * LOOK_AHEAD];
+            fetch_rows(solver->x, solver->rows[at + LOOK_AHEAD], later);
+            __builtin_prefetch(solver->duals + later);
+            __builtin_prefetch(descent->squares + later);
+            __builtin_prefetch(loss.targets + later);
+        }
         size_t i = solver->rows[at];
         Interval interval = row_interval(&loss, i);
         double value = plane_value(solver->plane, solver->x, i), dual = solver->duals[i];

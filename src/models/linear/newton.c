@@ -20,7 +20,8 @@ enum { LAGGING_ROUNDS = 12 };
 /* A smoothed problem is solved when a step promises this share of the anchors' move. */
 #define SOLVED_SHARE 0.05
 
-/* The stiffness falls after a problem solved in few steps, and rises after a short step. */
+/* The stiffness falls after a problem solved in few steps, and rises after a short step in one
+ * that has taken more. */
 enum { EASY_STEPS = 5, SHARPENING = 3, SOFTENING = 4 };
 #define SHORT_STEP 0.05
 
@@ -126,7 +127,7 @@ static WeightedRows list_curved_rows(Solver *solver)
 
 /* Moves the anchors if the smoothed problem is solved well, measured by how far they would go
  * (Rockafellar 1976). A problem that came easily is followed by a sharper one. */
-static bool move_anchors(Solver *solver)
+static bool move_anchors(Solver *solver, Gap gap)
 {
     const Spring spring = spring_of(solver);
     Newton *newton = &solver->newton;
@@ -135,7 +136,7 @@ static bool move_anchors(Solver *solver)
         double move = respond(&spring, i, solver->values[i]).dual - solver->duals[i];
         travel += row_cost(&spring.loss, i) * spring.stiffness * move * move;
     }
-    if (!(newton->curvature.decrease <= SOLVED_SHARE * travel))
+    if (!(smaller(newton->curvature.decrease, gap.gradient) <= SOLVED_SHARE * travel))
         return false;
     for (size_t i = 0; i < solver->x->rows; i++)
         solver->duals[i] = respond(&spring, i, solver->values[i]).dual;
@@ -154,7 +155,7 @@ static void choose_direction(Solver *solver)
         return;
     if (!solver_record(solver, objective, gap.rows + gap.gradient))
         return;
-    if (gap.rows > wanted_gap / 2 && move_anchors(solver))
+    if (gap.rows > wanted_gap / 2 && move_anchors(solver, gap))
         take_gradient(solver, wanted_gap);
     bool lagging = solver->rounds > solver->last_gain + LAGGING_ROUNDS;
     curvature_solve(&newton->curvature, list_curved_rows(solver), newton->gradient, lagging,
@@ -174,7 +175,7 @@ static void take_step(Solver *solver)
     newton->drift += DBL_EPSILON * step * sqrt(square) * solver->longest_row;
     /* A short step means that rows become curved a few at a time, as they do near a hard margin.
      * More smoothing cures that, for the squared hinge too. */
-    if (step < SHORT_STEP) {
+    if (step < SHORT_STEP && newton->inner_steps > EASY_STEPS) {
         newton->stiffness = SOFTENING * (newton->stiffness + solver->loss.softness);
         newton->curvature.decrease = INFINITY;
     }

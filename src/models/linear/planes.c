@@ -60,9 +60,12 @@ void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
                      const uint32_t *rows, size_t left, double *values)
 {
     if (matrix_is_sparse(x)) {
-        for (size_t r = 0; r < size_min(left, DOT_ROWS); r++)
+        for (size_t r = 0; r < size_min(left, DOT_ROWS); r++) {
+            if (r + 2 * DOT_ROWS < left)
+                fetch_rows(x, rows[r + DOT_ROWS], rows[r + 2 * DOT_ROWS]);
             for (size_t p = 0; p < count; p++)
                 values[p * DOT_ROWS + r] = plane_value(planes[p], x, rows[r]);
+        }
         return;
     }
     RowBlock block = dense_block(x, rows, left);

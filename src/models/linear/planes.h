@@ -26,6 +26,21 @@ static inline double plane_side(const Examples *examples, size_t k, size_t i)
     return example_class(examples, i) == (examples->classes == 2 ? 1 : k) ? 1 : -1;
 }
 
+/* For rows in random order: fetches the start of one, and the place of a later one. Inlined by
+ * force, since gcc drops a call that only prefetches. */
+static inline __attribute__((always_inline)) void fetch_rows(const Matrix *x, size_t soon,
+                                                             size_t later)
+{
+    if (matrix_is_sparse(x))
+        __builtin_prefetch(x->row_start + later);
+    Row row = matrix_row(x, soon);
+    for (size_t k = 0; k < row.count + 7 && k < 64; k += 8) {
+        __builtin_prefetch(row.values + k);
+        if (row.columns)
+            __builtin_prefetch(row.columns + k);
+    }
+}
+
 /* w . x + b, summed from left to right as a textbook does. */
 static inline double plane_value_in_order(const double *plane, const Matrix *x, size_t i)
 {
