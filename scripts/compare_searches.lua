@@ -4,7 +4,7 @@ local cleave = require "cleave"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
-local SEEDS = math.tointeger(tonumber(arg[1] or "30")) or error("usage: compare_searches.lua [SEEDS]", 0)
+local SEEDS = math.tointeger(tonumber(arg[1] or "20")) or error("usage: compare_searches.lua [SEEDS]", 0)
 
 local digits = cleave.datasets.digits()
 local train, test = digits:split { test = 0.5 }
@@ -63,7 +63,8 @@ local function median(values)
   return ("%.4f"):format((values[(#values + 1) // 2] + values[#values // 2 + 1]) / 2)
 end
 
---- Random search gets as many whole trials as its rival spent, rounded up.
+--- Random search gets as many whole trials as its rival spent, rounded up. The two share a
+--- seed, and so their first points, which makes ties common on easy problems.
 ---@param contest table
 ---@return any[] row
 local function play(contest)

@@ -145,31 +145,20 @@ describe("a sweep of an SVM", function()
   end)
 
   it("goes on along a chain after an invalid C or a dead worker", function()
-    cleave.register("metric", "fatal", {
-      goal = "max",
-      score = function(_, predicted)
-        local first_class = 0
-        for _, label in ipairs(predicted) do
-          first_class = first_class + (label == "a" and 1 or 0)
-        end
-        return first_class == #predicted and os.exit(1) or 1
-      end,
-    })
-    local data = cleave.dataset(
-      { { 0 }, { 1 }, { 2 }, { 3 }, { 4 }, { 5 }, { 20 }, { 21 } },
-      { "a", "a", "a", "a", "a", "a", "b", "b" }
-    )
-    local result = cleave.sweep {
-      model = cleave.svm(),
-      data = data,
-      space = { C = { -1, 1e-6, 10, 100 } },
-      folds = 2,
-      metric = "fatal",
-    }
-    local statuses = tables.map(result.trials, function(trial)
-      return trial.status
-    end)
-    assert.same({ "ok", "ok", "error", "crash" }, statuses)
+    local run = helpers.run_lua [[
+      cleave.register("metric", "fatal", { -- to a model that predicts one class
+        goal = "max",
+        score = function(_, predicted)
+          return predicted[1] == predicted[#predicted] and os.exit(1) or 1
+        end,
+      })
+      local rows, labels = { { 0 }, { 1 }, { 2 }, { 3 }, { 20 }, { 21 } }, { "a", "a", "a", "a", "b", "b" }
+      local data, space = cleave.dataset(rows, labels), { C = { -1, 1e-6, 10, 100 } }
+      local result = cleave.sweep { model = cleave.svm(), data = data, space = space, folds = 2, metric = "fatal" }
+      for _, trial in ipairs(result.trials) do
+        io.write(trial.status, " ")
+      end]]
+    assert.equal("ok ok error crash ", run.out, run.err)
   end)
 end)
 
