@@ -63,7 +63,7 @@ static ArffRows *push_rows(lua_State *L, int attributes)
                   "out of range");
     rows->attributes = memory_zeroed(rows->count, sizeof *rows->attributes);
     check_status(L, rows->attributes ? STATUS_OK : STATUS_NO_MEMORY, NULL);
-    for (size_t j = 0; j < rows->count; j++) {
+    for (size_t j = 0; rows->attributes && j < rows->count; j++) {
         lua_rawgeti(L, attributes, (lua_Integer)j + 1);
         check_attribute(L, &rows->attributes[j]);
         lua_pop(L, 1);

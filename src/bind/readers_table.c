@@ -131,7 +131,7 @@ static Plan *push_plan(lua_State *L, int index, const Table *table)
     size_t count = lua_rawlen(L, index);
     plan->columns = memory_zeroed(count, sizeof *plan->columns);
     check_status(L, plan->columns ? STATUS_OK : STATUS_NO_MEMORY, NULL);
-    for (; plan->count < count; plan->count++) {
+    for (; plan->columns && plan->count < count; plan->count++) {
         lua_rawgeti(L, index, (lua_Integer)plan->count + 1);
         plan->columns[plan->count] = (ColumnReading){
             .from = check_origin(L, table, field_integer(L, -1, "from")),

@@ -70,22 +70,26 @@ api.declare {
   summary = "Fashion-MNIST with pixels in [0, 1], from a folder of its IDX files or Debian's dataset-fashion-mnist.",
 }
 
+---@param path string
+---@return boolean
+local function is_readable(path)
+  local file <close> = io.open(path)
+  return file ~= nil
+end
+
 ---@param folder string
 ---@param name string
 ---@return string
 local function find_idx(folder, name)
-  for _, suffix in ipairs { ".gz", "" } do
-    local path = ("%s/%s%s"):format(folder, name, suffix)
-    local file <close> = io.open(path)
-    if file then
-      return path
-    end
+  local plain = ("%s/%s"):format(folder, name)
+  local path = is_readable(plain) and plain or plain .. ".gz"
+  if not is_readable(path) then
+    errors.raise(
+      "cannot open %s; install Debian's dataset-fashion-mnist, or pass the folder of the four IDX files",
+      path
+    )
   end
-  return errors.raise(
-    "%s has no %s.gz; install Debian's dataset-fashion-mnist, or pass the folder of the four IDX files",
-    folder,
-    name
-  )
+  return path
 end
 
 ---@param folder? string

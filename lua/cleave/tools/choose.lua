@@ -23,7 +23,13 @@ choose.built_in = {
 }
 
 --- The regressor that stands in for a family that only classifies.
-local REGRESSORS = { svm = "svr", linear_svm = "linear_svr", perceptron = "linear_svr", hebb = "linear_svr" }
+local REGRESSORS = {
+  svm = "svr",
+  linear_svm = "linear_svr",
+  perceptron = "linear_svr",
+  hebb = "linear_svr",
+  adaline = "linear_svr",
+}
 
 local WORDS = { ["true"] = true, ["false"] = false, inf = math.huge }
 

@@ -46,13 +46,14 @@ end
 ---@param source cleave.Source
 ---@return cleave.Attribute[]
 local function read_header(source)
-  local attributes, declared = {}, {}
+  local attributes, declared, complete = {}, {}, false
   for line, number in source.line, source do
     local keyword, rest = line:match "^[ \t]*(%S?%a*)(.*)"
     local attribute, fault
     keyword = keyword:lower()
     if keyword == "@data" and #attributes > 0 then
-      return attributes
+      complete = true
+      break
     elseif keyword == "@attribute" then
       attribute, fault = parse_attribute(rest)
     elseif keyword ~= "@relation" and keyword ~= "" and not keyword:find "^%%" then
@@ -69,7 +70,10 @@ local function read_header(source)
       errors.raise("%s, line %d: %s", source.name, number, fault)
     end
   end
-  return errors.raise("%s has no @data line", source.name)
+  if not complete then
+    errors.raise("%s has no @data line", source.name)
+  end
+  return attributes
 end
 
 ---@param source cleave.Source

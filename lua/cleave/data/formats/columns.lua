@@ -26,7 +26,7 @@ function columns.listed(value)
 end
 
 --- Turns a column's values into labels, in place: codes into their texts, whole numbers into integers.
----@param values number[]
+---@param values any[] Numbers.
 ---@param categories? string[]
 ---@return any[]
 function columns.labels(values, categories)

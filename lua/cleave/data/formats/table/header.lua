@@ -288,7 +288,7 @@ end
 function header.find(source, sample, options)
   local survey = take_survey(sample, options)
   local top = not options.skip and likeliest_header(survey) or 1
-  local named, guessed = options.header, false
+  local named, guessed = options.header, nil
   if named == nil then
     named, guessed = looks_like_header(survey, top, options)
   end
