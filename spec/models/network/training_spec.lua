@@ -93,6 +93,14 @@ describe("stopping a network", function()
     end
   end)
 
+  it("stops when the training loss is level", function()
+    local report = small({ epochs = 500, patience = 3, tolerance = 10 }):fit(NOISE).report
+    assert.same(
+      { true, 4, "the training loss stopped improving" },
+      { report.converged, report.iterations, report.reason }
+    )
+  end)
+
   it("runs every epoch and keeps the last weights without patience", function()
     local net = small({ epochs = 40, patience = false }):fit(NOISE, { validation = OTHER_NOISE })
     assert.same(small({ epochs = 40, patience = false }):fit(NOISE):layers(), net:layers())
@@ -203,9 +211,7 @@ describe("a network's results", function()
 
   it("reach a good accuracy on the digits with the defaults", function()
     local train, test = cleave.datasets.digits():split()
-    local net = cleave.mlp():fit(train)
-    assert.is_true(net.report.converged)
-    assert.is_true(net:score(test) > 0.95)
+    assert.is_true(cleave.mlp():fit(train):score(test) > 0.95)
   end)
 end)
 

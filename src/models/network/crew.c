@@ -19,7 +19,9 @@ struct Crew {
     size_t tasks;
     atomic_size_t lots, round;
     atomic_bool dismissed;
-    _Alignas(CACHE_LINE) atomic_size_t unfinished;
+    struct {
+        _Alignas(CACHE_LINE) atomic_size_t count;
+    } unfinished;
     struct {
         _Alignas(CACHE_LINE) atomic_bool open;
     } lot[MAX_LOTS];
@@ -31,7 +33,7 @@ static void take_lot(Crew *crew, size_t lot)
         return;
     for (size_t index = lot; index < crew->tasks; index += MAX_LOTS)
         crew->task(crew->context, index);
-    crew->unfinished--;
+    crew->unfinished.count--;
 }
 
 /* Its own first, then those that their owners would reach last. */
@@ -71,12 +73,12 @@ void crew_round(Crew *crew, Task *task, size_t count)
     crew->task = task;
     crew->tasks = count;
     atomic_store_explicit(&crew->lots, lots, memory_order_relaxed);
-    atomic_store_explicit(&crew->unfinished, lots, memory_order_relaxed);
+    atomic_store_explicit(&crew->unfinished.count, lots, memory_order_relaxed);
     for (size_t lot = 0; lot < lots; lot++)
         atomic_store_explicit(&crew->lot[lot].open, true, memory_order_release);
     crew->round++;
     take_lots(crew, 0);
-    for (size_t spins = 0; crew->unfinished > 0; spins++)
+    for (size_t spins = 0; crew->unfinished.count > 0; spins++)
         wait_a_moment(spins);
 }
 

@@ -12,7 +12,7 @@ static size_t entries_before(Row row, size_t column)
     size_t low = 0, high = row.count;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (row.columns[middle] < column)
+        if (row_column(row, middle) < column)
             low = middle + 1;
         else
             high = middle;

@@ -8,6 +8,7 @@ enum {
     MAX_INPUT_SLICES = 16,
     MIN_SLICE_WEIGHTS = 16384,
     MIN_SLICE_INPUTS = 96,
+    GATHER_COST = 32, /* reading an input from memory takes as long as this many weights */
     SAMPLE_ROWS = 255,
 };
 
@@ -17,7 +18,7 @@ static size_t count_input_slices(const Layer *layer)
     size_t count = 1;
     while (count < MAX_INPUT_SLICES) {
         size_t halved = layer->inputs / (2 * count);
-        if (halved * layer->width < MIN_SLICE_WEIGHTS ||
+        if (halved * (layer->width + GATHER_COST) < MIN_SLICE_WEIGHTS ||
             halved < (count == 1 ? LINE_FLOATS : MIN_SLICE_INPUTS))
             break;
         count *= 2;

@@ -11,6 +11,7 @@ enum {
     BLOCK_ROWS = 64,
     BLOCK_DEPTH = 64, /* the bits of a mask */
     PANEL_VECTORS = SIMD_BYTES == 64 ? 8 : 14,
+    BAND_COLUMNS = 112 / TILE_COLUMNS * TILE_COLUMNS, /* of b, which tiles keep in the cache */
     SHORT_TILE_ROWS = 4,
     CACHE_LINE = 64,
 };
@@ -51,40 +52,43 @@ INLINE void multiply_tile(const Product *p, size_t row, int rows, size_t column,
     }
 }
 
-INLINE void multiply_strip(const Product *p, size_t row, int rows)
+INLINE void multiply_strip(const Product *p, size_t row, int rows, size_t column, size_t end)
 {
-    size_t column = 0, fetched = 0;
-    for (; column + TILE_COLUMNS <= p->width; column += TILE_COLUMNS) {
-        if (fetched < (size_t)rows)
-            fetch_upcoming(p, row + fetched++);
+    size_t unfetched = p->upcoming && column == 0 ? (size_t)rows : 0, last = row + (size_t)rows;
+    for (; column + TILE_COLUMNS <= end; column += TILE_COLUMNS) {
+        if (unfetched > 0)
+            fetch_upcoming(p, last - unfetched--);
         multiply_tile(p, row, rows, column, TILE_VECTORS);
     }
-    while (p->upcoming && fetched < (size_t)rows)
-        fetch_upcoming(p, row + fetched++);
-    for (; column < p->width; column += FLOAT_LANES)
+    while (unfetched > 0)
+        fetch_upcoming(p, last - unfetched--);
+    for (; column < end; column += FLOAT_LANES)
         multiply_tile(p, row, rows, column, 1);
 }
 
 static void multiply_by_tiles(const Product *p)
 {
-    size_t row = 0;
-    for (; row + TILE_ROWS <= p->rows && p->rows - row != 2 * (size_t)SHORT_TILE_ROWS;
-         row += TILE_ROWS)
-        multiply_strip(p, row, TILE_ROWS);
-    for (; row + SHORT_TILE_ROWS <= p->rows; row += SHORT_TILE_ROWS)
-        multiply_strip(p, row, SHORT_TILE_ROWS);
-    for (; row < p->rows; row++)
-        multiply_strip(p, row, 1);
+    for (size_t column = 0; column < p->width; column += BAND_COLUMNS) {
+        size_t row = 0, end = size_min(column + BAND_COLUMNS, p->width);
+        for (; row + TILE_ROWS <= p->rows && p->rows - row != 2 * (size_t)SHORT_TILE_ROWS;
+             row += TILE_ROWS)
+            multiply_strip(p, row, TILE_ROWS, column, end);
+        for (; row + SHORT_TILE_ROWS <= p->rows; row += SHORT_TILE_ROWS)
+            multiply_strip(p, row, SHORT_TILE_ROWS, column, end);
+        for (; row < p->rows; row++)
+            multiply_strip(p, row, 1, column, end);
+    }
 }
 
 INLINE void walk_panel(const Product *p, const uint64_t *masks, size_t column, int vectors)
 {
     const size_t width = p->width, a_step = p->a_step;
+    const bool in_place = p->start && p->start == p->c;
     const float *b = p->b + column;
     for (size_t row = 0; row < p->rows; row++) {
         if (column == 0)
             fetch_upcoming(p, row);
-        if (!masks[row] && p->start == p->c)
+        if (in_place && !masks[row])
             continue;
         const float *a = p->a + row * p->a_row;
         Floats sums[PANEL_VECTORS];

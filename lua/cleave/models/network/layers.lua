@@ -72,6 +72,7 @@ function layers.parse(given, caller)
         l,
         units
       )
+    ---@cast weights -nil
     local below = l > 1 and parsed[l - 1].weights.cols or weights.rows
     if weights.rows ~= below then
       errors.raise(

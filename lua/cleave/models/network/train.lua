@@ -20,8 +20,8 @@ local start = require "cleave.models.network.start"
 
 local train = {}
 
---- By default small data gets more epochs, so that it gets enough updates.
-local MIN_EPOCHS, MIN_UPDATES = 200, 5000
+--- By default small data gets more epochs: fewer updates leave it half learned, and more fit its noise.
+local MIN_EPOCHS, MIN_UPDATES = 200, 1000
 local MIN_PATIENCE, MIN_PATIENT_UPDATES = 10, 100
 
 --- ReLU units that blow up often die before they overflow, and leave a finite, useless network.
