@@ -130,6 +130,12 @@ describe("a sweep of an SVM", function()
     assert_matches_separate_fits({ model = scaled, data = iris, space = kernels }, 1e-12)
   end)
 
+  it("narrows a precomputed kernel to each fold", function()
+    local gram = cleave.dataset(iris:matrix():dot(iris:matrix():t()), iris:labels())
+    local model = cleave.svm { kernel = "precomputed" }
+    assert_matches_separate_fits({ model = model, data = gram, space = { C = { 0.1, 1 } } }, 0)
+  end)
+
   it("is bit-identical for any number of workers", function()
     for _, search in ipairs { "grid", "random", "halving" } do
       local options = {

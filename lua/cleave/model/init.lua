@@ -29,6 +29,7 @@ local tables = require "cleave.tables"
 ---@field describe? fun(self: any): string A line about the fitted state.
 ---@field snapshot fun(self: any): table The fitted state, as plain data and matrices.
 ---@field restore fun(self: any, state: table) The reverse. The state may come from a damaged file.
+---@field reuse? table How a sweep's fits can share their work.
 ---@field methods? table<string, function>
 ---@field declaration? cleave.Declaration
 ---@field resolve? fun(given: table?): table

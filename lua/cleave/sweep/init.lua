@@ -26,7 +26,7 @@ end
 ---@param model cleave.Model
 ---@param space cleave.Space
 local function check_names(model, space)
-  local declaration = models.learner(model).family.declaration
+  local declaration = assert(models.learner(model).family.declaration)
   for _, name in ipairs(tables.sorted_keys(space)) do
     if not declaration:option(name) and not name:find(".", 1, true) then
       model:with { [name] = true }

@@ -83,7 +83,7 @@ function Stages:build(recipe, fold, learner)
   local run = self.experiment
   local data, train, test = run.data, self:training_rows(fold, recipe.budget), run.folds[fold].test
   if not recipe.pooled then
-    local training, held_out = self:transform(recipe, data:take(train), data:take(test))
+    local training, held_out = self:transform(recipe, run:cut(train, test))
     return {
       training = training,
       held_out = held_out,
