@@ -48,11 +48,13 @@ describe("files", function()
 
   it("leaves the old file when the process is killed halfway", function()
     local _, path = folder_with_file "old"
-    local result = helpers.run_lua(([[
+    local script = ([[
       require("cleave.files").write(%q, function(put)
         put(("x"):rep(100000))
         os.execute "kill -9 $PPID"
-      end)]]):format(path))
+      end)]]):format(path)
+    local result =
+      helpers.run(("%s -e %s || exit"):format(helpers.quote(helpers.executable), helpers.quote(script)))
     assert.equal(128 + 9, result.status)
     assert.equal("old", helpers.read(path))
   end)

@@ -59,26 +59,41 @@ local function put_list(put, name, field, numbers)
   )
 end
 
---- Writes the stages' lists and the function that calls them, each on its own part of one buffer.
+--- Writes a stage's lists, and gives the arguments that stand for its parameters.
 ---@param put fun(...: string)
----@param stages cleave.Stages
+---@param stage cleave.ExportStage
+---@param name string
+---@return string
+local function put_parameters(put, stage, name)
+  return table.concat(tables.map(tables.sorted_keys(stage.parameters), function(field)
+    local value = stage.parameters[field]
+    if type(value) == "number" then
+      return ", " .. (math.type(value) == "integer" and value or double(value))
+    end
+    put_list(put, name .. field, field, value)
+    return ", " .. name .. field
+  end))
+end
+
+--- Writes the function that calls the stages, each with its own part of one buffer.
+---@param put fun(...: string)
+---@param stages cleave.ExportStages
 ---@param inputs integer
 local function put_stages(put, stages, inputs)
   local calls, used = {}, inputs
   for i, stage in ipairs(stages) do
-    local arguments = { "x", ("vector(buffer + %d, %d)"):format(used, stage.size) }
-    for _, field in ipairs(tables.sorted_keys(stage.parameters)) do
-      local value, name = stage.parameters[field], ("stage%d_%s"):format(i, field)
-      if type(value) == "table" then
-        put_list(put, name, field, value)
-      end
-      arguments[#arguments + 1] = field ~= "inputs"
-          and (type(value) == "table" and name or text.number(value))
-        or nil
+    if stage.kind == "finite" then
+      calls[i] = "    if (!all_finite(x))\n        return NULL;\n"
+    else
+      local arguments = put_parameters(put, stage, ("stage%d_"):format(i))
+      calls[i] = ("    x = %s(x, vector(buffer + %d, %d)%s);\n"):format(
+        stage.kind,
+        used,
+        stage.size,
+        arguments
+      )
+      used = used + stage.size + (stage.work or 0)
     end
-    calls[i] = ("    x = %s(%s);\n"):format(stage.kind, table.concat(arguments, ", "))
-    calls[i] = stage.kind == "finite" and "    if (!all_finite(x))\n        return NULL;\n" or calls[i]
-    used = used + (stage.kind == "finite" and 0 or stage.size + (stage.work or 0))
   end
   put(("\nenum { FEATURES = %d, SCORES = %d };\n"):format(inputs, stages.size))
   put(("static const size_t BUFFER_SIZE = %d;\n\n"):format(used))

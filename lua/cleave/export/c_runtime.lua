@@ -232,6 +232,59 @@ static Vector votes(Vector x, Vector y)
 }
 ]=]
 
+stages.couple = [=[
+static double slope(const double *q, Vector p, size_t i)
+{
+    double sum = 0;
+    for (size_t j = 0; j < p.size; j++)
+        sum += q[i * p.size + j] * p.at[j];
+    return sum;
+}
+
+/* One round of coordinate descent on p' Q p. Gives 0 once LIBSVM's stopping rule holds. */
+static int improve(const double *q, Vector p)
+{
+    double energy = 0, worst = 0;
+    for (size_t i = 0; i < p.size; i++)
+        energy += p.at[i] * slope(q, p, i);
+    for (size_t i = 0; i < p.size; i++)
+        worst = fmax(worst, fabs(slope(q, p, i) - energy));
+    if (worst < 0.005 / (double)p.size)
+        return 0;
+    for (size_t i = 0; i < p.size; i++) {
+        double own = q[i * p.size + i], change = (energy - slope(q, p, i)) / own;
+        energy = (energy + change * (change * own + 2 * slope(q, p, i))) / pow(1 + change, 2);
+        p.at[i] += change;
+        for (size_t j = 0; j < p.size; j++)
+            p.at[j] /= 1 + change;
+    }
+    return 1;
+}
+
+/* Class probabilities from those of the pairs (Wu, Lin and Weng 2004). Q lies behind them. */
+static Vector couple(Vector x, Vector p, const double *a, const double *b)
+{
+    size_t k = p.size, rounds = k > 100 ? k : 100;
+    double *q = p.at + k, r = 0;
+    for (size_t i = 0, pair = 0; i < k; i++) {
+        p.at[i] = 1 / (double)k;
+        for (size_t j = i + 1; j < k; j++, pair++) {
+            r = fmax(1e-7, fmin(1 - 1e-7, 1 / (1 + exp(a[pair] * x.at[pair] + b[pair]))));
+            q[i * k + i] += (1 - r) * (1 - r);
+            q[j * k + j] += r * r;
+            q[i * k + j] = q[j * k + i] = r * (r - 1);
+        }
+    }
+    if (k == 2) {
+        p.at[0] = r;
+        p.at[1] = 1 - r;
+    }
+    while (k > 2 && rounds > 0 && improve(q, p))
+        rounds--;
+    return p;
+}
+]=]
+
 runtime.closing = [=[
 const size_t PREFIX_features = FEATURES;
 

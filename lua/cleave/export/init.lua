@@ -35,23 +35,23 @@ cleave.svm():fit(cleave.datasets.iris()):export "iris.lua"
 print(dofile("iris.lua").predict { 5.1, 3.5, 1.4, 0.2 })]],
 }
 
----@param self cleave.Model
+---@param self any
 ---@param path string
 ---@return string
 local function format_for(self, path)
   local extension = (path:match "%.([^./]+)$" or ""):lower()
-  if registry.find("exporter", extension) then
-    return extension
-  elseif extension == "model" then
-    local family = (self.family.name == "pipeline" and self --[[@as cleave.Pipeline]].model or self).family
-    return family.name:find "^linear_" and "liblinear" or "libsvm"
+  if extension == "model" then
+    local last = self.family.name == "pipeline" and self.model or self
+    return last.family.name:find "^linear_" and "liblinear" or "libsvm"
+  elseif not registry.find("exporter", extension) then
+    local known = table.concat(registry.names "exporter", ", ")
+    errors.raise(
+      "model:export: the name %s tells no format; set `format` to one of: %s",
+      errors.show(path),
+      known
+    )
   end
-  local formats_known = api.expected(EXPORT:option "format" --[[@as cleave.Option]])
-  return errors.raise(
-    "model:export: the name %s tells no format; set `format` to %s",
-    errors.show(path),
-    formats_known
-  )
+  return extension
 end
 
 --- A user's own exporter gets the options as they were given.

@@ -57,7 +57,8 @@ end
 
 ---@param put fun(...: string)
 ---@param self cleave.Model
-local function put_description(put, self)
+---@param extra_features boolean?
+local function put_description(put, self, extra_features)
   local layout = self.schema
   put("local model = {\ntask = ", quoted(self.task), ",\n")
   put_field(put, "count", layout.count)
@@ -65,7 +66,7 @@ local function put_description(put, self)
   if layout.names then
     put("features = ", texts(layout.names), ",\n")
   elseif layout.first_index then
-    put_field(put, "first_index", layout.first_index)
+    put(("first_index = %d,\nextra_features = %s,\n"):format(layout.first_index, extra_features))
   end
   local columns, sizes, all = {}, {}, {}
   for _, j in ipairs(source.text_columns(layout)) do
@@ -90,7 +91,7 @@ function lua.write(self, path)
   files.write(path, function(put)
     put("-- A model exported by cleave ", native.version, ".\n", runtime.opening)
     source.put_functions(put, stages, runtime.stages)
-    put_description(put, self)
+    put_description(put, self, stages.extra_features)
     put "local stages = {\n"
     for _, stage in ipairs(stages) do
       put(("{\nrun = %s,\nsize = %d,\n"):format(stage.kind, stage.size))

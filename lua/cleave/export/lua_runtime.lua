@@ -101,7 +101,7 @@ end
 
 stages.affine = [=[
 local function affine(x, s)
-  local y, weights, inputs = {}, s.weights, s.inputs
+  local y, weights, inputs = {}, s.weights, math.floor(#s.weights / s.size)
   for k = 1, s.size do
     local sum, start = 0, (k - 1) * inputs
     for j = 1, inputs do
@@ -166,7 +166,7 @@ end
 stages.gaussian = [=[
 local function gaussian(x, s)
   local y, used, columns, values = {}, {}, s.columns, s.values
-  for j = 1, math.min(#x, s.inputs) do
+  for j = 1, #x do
     used[#used + 1] = x[j] ~= 0 and j or nil
   end
   used[#used + 1] = huge
@@ -225,6 +225,54 @@ local function votes(x, s)
 end
 ]=]
 
+stages.couple = [=[
+-- Class probabilities from those of the pairs (Wu, Lin and Weng 2004), with LIBSVM's stopping rule.
+local function couple(x, s)
+  local k, q, p, pair = s.size, {}, {}, 0
+  for i = 1, k do
+    q[i], p[i] = { [i] = 0 }, 1 / k
+  end
+  for i = 1, k do
+    for j = i + 1, k do
+      pair = pair + 1
+      local r = math.max(1e-7, math.min(1 - 1e-7, 1 / (1 + exp(s.a[pair] * x[pair] + s.b[pair]))))
+      if k == 2 then
+        return { r, 1 - r }
+      end
+      q[i][i], q[j][j], q[i][j], q[j][i] = q[i][i] + (1 - r) ^ 2, q[j][j] + r ^ 2, r * (r - 1), r * (r - 1)
+    end
+  end
+  local function slope(i)
+    local sum = 0
+    for j = 1, k do
+      sum = sum + q[i][j] * p[j]
+    end
+    return sum
+  end
+  for _ = 1, math.max(100, k) do
+    local energy, worst = 0, 0
+    for i = 1, k do
+      energy = energy + p[i] * slope(i)
+    end
+    for i = 1, k do
+      worst = math.max(worst, abs(slope(i) - energy))
+    end
+    if worst < 0.005 / k then
+      break
+    end
+    for i = 1, k do
+      local change = (energy - slope(i)) / q[i][i]
+      energy = (energy + change * (change * q[i][i] + 2 * slope(i))) / (1 + change) ^ 2
+      p[i] = p[i] + change
+      for j = 1, k do
+        p[j] = p[j] / (1 + change)
+      end
+    end
+  end
+  return p
+end
+]=]
+
 runtime.closing = [=[
 local TRUTH = { ["false"] = 0, ["true"] = 1 }
 
@@ -260,7 +308,7 @@ local function cell(value, j)
   return (as_number(value) or error("feature " .. j .. " must be a number, not " .. tostring(value), 4)) + 0.0
 end
 
--- LIBSVM features go by index. Absent ones are 0, and those that training never saw come last.
+-- LIBSVM features go by index. Absent ones are 0, and any that training never saw come last.
 local function read_indexed(row)
   local first = row[0] == nil and #row == model.count and 1 or model.first_index
   local x = {}
@@ -269,7 +317,11 @@ local function read_indexed(row)
   end
   for key, value in pairs(row) do
     local j = (tonumber(key) or error("a feature's index must be a number, not " .. tostring(key), 3)) - first + 1
-    x[j >= 1 and j <= model.count and j or #x + 1] = cell(value, j)
+    if j >= 1 and j <= model.count then
+      x[j] = cell(value, j)
+    elseif model.extra_features then
+      x[#x + 1] = cell(value, j)
+    end
   end
   return x
 end

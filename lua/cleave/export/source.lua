@@ -30,7 +30,7 @@ end
 
 --- The function of each kind of stage that is in use, once.
 ---@param put fun(...: string)
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param functions table<string, string>
 function source.put_functions(put, stages, functions)
   local done = {}

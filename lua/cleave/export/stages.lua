@@ -4,15 +4,16 @@ local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
----@class cleave.Stage
+---@class cleave.ExportStage
 ---@field kind string
 ---@field size integer Of its result.
 ---@field parameters table<string, number|number[]> Positions count from 1.
 ---@field work? integer Further numbers that it needs room for.
 
----@class cleave.Stages
----@field [integer] cleave.Stage
+---@class cleave.ExportStages
+---@field [integer] cleave.ExportStage
 ---@field size integer Of the last result.
+---@field extra_features? boolean Whether LIBSVM features that training never saw count.
 local Stages = {}
 Stages.__index = Stages
 
@@ -27,11 +28,7 @@ end
 ---@param weights cleave.Matrix A row for each output.
 ---@param biases number[]
 function Stages:affine(weights, biases)
-  self:add(
-    "affine",
-    { weights = native.values(weights:dense()), biases = biases, inputs = self.size },
-    #biases
-  )
+  self:add("affine", { weights = native.values(weights:dense()), biases = biases }, #biases)
 end
 
 ---@param numbers number[]
@@ -42,7 +39,7 @@ local function negated(numbers)
   end)
 end
 
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param step cleave.Transform
 local function add_plan(stages, step)
   local parameters = {}
@@ -53,7 +50,7 @@ local function add_plan(stages, step)
 end
 
 --- Each product is an earlier one, its parent, times one more factor.
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param step cleave.Transform
 local function add_polynomial(stages, step)
   local parent, factor, first, last = {}, {}, 0, 0
@@ -69,7 +66,7 @@ local function add_polynomial(stages, step)
   stages:add("products", { parent = parent, factor = factor }, #parent)
 end
 
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param step cleave.Transform
 local function add_normalize(stages, step)
   stages:add "finite"
@@ -101,7 +98,7 @@ local function compressed(vectors)
 end
 
 --- Ends with the kernel's value for each vector.
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param self cleave.Model
 ---@param state table
 local function add_kernel(stages, self, state)
@@ -117,12 +114,8 @@ local function add_kernel(stages, self, state)
   end
   local vectors = compressed(state.vectors)
   if kernel == "rbf" then
-    local inputs = self.family.extra_features and math.huge or stages.size
-    return stages:add(
-      "gaussian",
-      tables.merge(vectors, { gamma = options.gamma, inputs = inputs }),
-      #vectors.ends
-    )
+    vectors.gamma = options.gamma
+    return stages:add("gaussian", vectors, #vectors.ends)
   end
   stages:add("dots", vectors, #vectors.ends)
   if kernel == "poly" then
@@ -132,7 +125,7 @@ local function add_kernel(stages, self, state)
   end
 end
 
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param self cleave.Model
 ---@param state table
 local function add_planes(stages, self, state)
@@ -142,7 +135,7 @@ local function add_planes(stages, self, state)
   stages:affine(state.weights or state.coefficients, state.biases)
 end
 
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param self cleave.Model
 ---@param state table
 local function add_machine(stages, self, state)
@@ -163,13 +156,14 @@ local function add_machine(stages, self, state)
     #state.rho
   )
   if state.prob_a then
-    errors.raise "cannot export an SVM with probabilities"
+    stages:add("couple", { a = state.prob_a, b = state.prob_b }, classes)
+    stages[#stages].work = classes * classes
   else
     stages:add("votes", {}, classes)
   end
 end
 
----@param stages cleave.Stages
+---@param stages cleave.ExportStages
 ---@param self cleave.Model
 ---@param state table
 local function add_network(stages, self, state)
@@ -209,10 +203,11 @@ end
 
 --- The last stage gives a regressor's outputs, or scores as `native.choose_labels` reads them.
 ---@param self cleave.Model
----@return cleave.Stages
+---@return cleave.ExportStages
 return function(self)
   local stages = setmetatable({ size = self.schema.count }, Stages)
   local steps = self.family.name == "pipeline" and self --[[@as cleave.Pipeline]].steps or { self }
+  stages.extra_features = steps[1].family.extra_features
   for i = 1, #steps - 1 do
     adder_for(TRANSFORMS, steps[i])(stages, steps[i])
   end

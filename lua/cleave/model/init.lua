@@ -31,6 +31,7 @@ local tables = require "cleave.tables"
 ---@field restore fun(self: any, state: table) The reverse. The state may come from a damaged file.
 ---@field reuse? table How a sweep's fits can share their work.
 ---@field methods? table<string, function>
+---@field definition? table What `cleave.define` was given, if it made the family.
 ---@field declaration? cleave.Declaration
 ---@field resolve? fun(given: table?): table
 ---@field new? fun(options: table?): any

@@ -3,6 +3,7 @@
 local errors = require "cleave.errors"
 local files = require "cleave.files"
 local foreign = require "cleave.storage.foreign"
+local gram = require "cleave.models.gram"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
@@ -80,6 +81,15 @@ local function reordered_vectors(state, sources)
   return { vectors = state.vectors:take(picked), rows = rows, counts = counts, coefficients = coefficients }
 end
 
+--- The offset of a pair whose classes change places. A value of exactly 0 votes for the second class,
+--- and must go on voting for that class, so this is the next double below -rho. It is its own inverse.
+---@param rho number
+---@return number
+local function flipped_offset(rho)
+  local bits = string.unpack("<i8", string.pack("<d", rho == 0 and -0.0 or -rho))
+  return (string.unpack("<d", string.pack("<i8", bits < 0 and bits + 1 or bits - 1)))
+end
+
 --- The same classifier, with class `sources[i]` as its class i. A pair whose classes change places
 --- changes sign: so do its coefficients, rho and B, but not A.
 ---@param state table
@@ -92,7 +102,7 @@ local function reordered(state, sources)
     for b = a + 1, #sources do
       local from, to = pair_position(sources[a], sources[b], #state.counts), #result.rho + 1
       local sign = sources[a] < sources[b] and 1 or -1
-      result.rho[to] = sign * state.rho[from]
+      result.rho[to] = sign > 0 and state.rho[from] or flipped_offset(state.rho[from])
       if state.prob_a then
         result.prob_a[to], result.prob_b[to] = state.prob_a[from], sign * state.prob_b[from]
       end
@@ -118,8 +128,8 @@ local function read_training_rows(record)
   local state, count = record.state, 1
   state.rows = {}
   for v = 1, state.vectors.rows do
-    local row = record.schema.first_index == 0 and math.tointeger(state.vectors:get(v, 1))
-    if not row or row < 1 or row > foreign.MAX_INT then
+    local row = record.schema.first_index == 0 and math.tointeger(state.vectors:get(v, 1)) or 0
+    if row < 1 or row > foreign.MAX_INT then
       errors.raise("it is inconsistent: support vector %d lacks its 0:row", v)
     end
     state.rows[v], count = row, math.max(count, row)
@@ -144,7 +154,6 @@ local function read_classifier(file, record)
     record.given.probability = true
   end
   record.state = reordered(state, tables.positions(record.eligible))
-  record.state.votes_order = record.eligible
 end
 
 ---@param bytes string
@@ -175,7 +184,7 @@ end
 ---@return string
 local function kernel_lines(options)
   for word, kernel in pairs(KERNELS) do
-    if kernel.name == options.kernel then
+    if kernel.name == options.kernel and (word == "precomputed" or gram.is_native(options.kernel)) then
       local lines = tables.map(kernel, function(name)
         return ("%s %s\n"):format(name, text.number(options[name]))
       end)
@@ -183,7 +192,7 @@ local function kernel_lines(options)
     end
   end
   local name = type(options.kernel) == "string" and errors.show(options.kernel) or "given as a function"
-  return errors.raise("a LIBSVM file cannot hold the kernel %s; use model:save", name)
+  return errors.raise("a LIBSVM file cannot hold the kernel %s; use model:save", name) --[[@as string]]
 end
 
 --- The first vector also names the last feature, so that the file tells how many there are.

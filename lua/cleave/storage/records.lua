@@ -85,7 +85,7 @@ function records.of(value)
 end
 
 --- Built-in families load on first use, by way of their public name.
----@param families table<string, cleave.Family>
+---@param families table<string, any>
 ---@param name any
 ---@return cleave.Family
 local function find_family(families, name)
@@ -96,7 +96,7 @@ local function find_family(families, name)
 end
 
 --- An object with the record's options and, if it was fitted, its schema.
----@param families table<string, cleave.Family>
+---@param families table<string, any>
 ---@param record table
 ---@return any
 local function create(families, record)
@@ -133,7 +133,7 @@ end
 
 --- How many columns a built-in transform gives, found by passing it no rows, which also checks its
 --- state. Nil for a user's own, since that would run their code.
----@param step cleave.Transform
+---@param step any
 ---@return integer?
 local function output_count(step)
   return not step.family.definition and step:transform({}).schema.count or nil

@@ -1,0 +1,222 @@
+-- Each export runs on the real thing: five Lua interpreters, and the C compiler.
+local cleave = require "cleave"
+local helpers = require "spec.support.helpers"
+local samples = require "spec.storage.samples"
+
+local INTERPRETERS = { "lua5.1", "lua5.2", "lua5.3", "lua5.4", "luajit" }
+local C_FLAGS = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Wmissing-prototypes -Werror"
+
+local function exported(model, name, options)
+  local path = helpers.temporary(name)
+  model:export(path, options)
+  return path
+end
+
+-- A literal that Lua 5.1 and C both read.
+local function literal(value, nan, escape)
+  if type(value) ~= "string" then
+    return value ~= value and nan or ("%.17g"):format(value)
+  end
+  return '"' .. value:gsub("%W", function(byte)
+    return escape:format(byte:byte())
+  end) .. '"'
+end
+
+local function rows_of(data, spell)
+  local rows = {}
+  for i = 1, #data do
+    local row = data:row(i)
+    for j, value in ipairs(row) do
+      row[j] = spell(value, j)
+    end
+    rows[i] = "{" .. table.concat(row, ",") .. "}"
+  end
+  return "{" .. table.concat(rows, ",\n") .. "}"
+end
+
+-- The program printed each prediction and then a tab.
+local function assert_printed(model, data, result)
+  assert.equal(0, result.status, result.err)
+  local printed = result.out:gmatch "(.-)\t"
+  for _, expected in ipairs(samples.predict(model, data)) do
+    if type(expected) == "number" then
+      assert.near(expected, tonumber(printed()), 1e-4)
+    else
+      assert.equal(tostring(expected), printed())
+    end
+  end
+end
+
+local function check_lua(model, data)
+  local rows = rows_of(data, function(value)
+    return literal(value, "0/0", "\\%03d")
+  end)
+  local driver = [[
+    local model = setmetatable(_G, { __newindex = error }) and dofile(%q)
+    for _, row in ipairs(%s) do io.write(tostring(model.predict(row)), "\t") end]]
+  local script = helpers.temporary("driver.lua", driver:format(exported(model, "model.lua"), rows))
+  for _, interpreter in ipairs(INTERPRETERS) do
+    assert_printed(model, data, helpers.run { interpreter, script })
+  end
+end
+
+local function run_c(model, options, main)
+  local source = ('#include "%s"\n#include <stdio.h>\nint main(void) {\n%s\n}\n'):format(
+    exported(model, "model.c", options),
+    main
+  )
+  local program = helpers.quote(helpers.temporary "program")
+  return helpers.run(("cc %s -x c - -lm -o %s && %s"):format(C_FLAGS, program, program), source)
+end
+
+local function check_c(model, data)
+  local rows = rows_of(data, function(value, j)
+    local spelled = literal(value, "NAN", "\\%03o")
+    return type(value) == "string" and ("model_category(%d, %s)"):format(j - 1, spelled) or spelled
+  end)
+  local call = model.classes and '"%s\\t", model_label' or '"%.17g\\t", model_predict'
+  local main = "double rows[][%d] = %s;\nfor (int i = 0; i < %d; i++) printf(%s(rows[i]));"
+  assert_printed(model, data, run_c(model, nil, main:format(data.schema.count, rows, #data, call)))
+end
+
+describe("an export as Lua and as C", function()
+  for name, sample in pairs(samples.models()) do
+    if not sample[1].family.definition then
+      it("predicts as " .. name .. " does", function()
+        local model, test = samples.fit(sample[1], sample[2]()), sample[2](60, 2)
+        check_lua(model, test)
+        check_c(model, test)
+      end)
+    end
+  end
+
+  it("couples the probabilities of two classes, and looks up a precomputed kernel", function()
+    local data = samples.clouds({ -1.5, 2 }, 30)
+    local gram = cleave.dataset(data.x:dot(data.x:t()), data.y)
+    check_lua(cleave.svm({ probability = true }):fit(data), data)
+    check_lua(cleave.svm({ kernel = "precomputed" }):fit(gram), gram)
+  end)
+
+  it("gives several outputs", function()
+    local data = samples.clouds()
+    local net =
+      samples.fit(cleave.mlp { hidden = { 3 }, epochs = 2 }, cleave.dataset(data.x, data.x:totable()))
+    local expected = net:predict { 1, 0, -1 }
+    helpers.near(expected, dofile(exported(net, "net.lua")).predict { 1, 0, -1 }, 1e-5)
+    local main =
+      'double row[] = {1, 0, -1}, y[3]; net_predict_all(row, y); printf("%zu %.9f", net_outputs, y[2]);'
+    local count, last = run_c(net, { prefix = "net" }, main).out:match "(%d+) (.*)"
+    helpers.near({ 3, expected[3] }, { tonumber(count), tonumber(last) }, 1e-5)
+  end)
+
+  it("stays within every Lua's limits on constants", function()
+    local names, weights, count = {}, {}, 70000 -- LuaJIT allows 65,536 of each type
+    for j = 1, count do
+      names[j], weights[j] = "f" .. j, j + 0.5
+    end
+    local model = cleave.perceptron { epochs = 1, init = { w = weights } }
+    samples.fit(model, cleave.dataset(cleave.matrix(2, count), { 1, 2 }, { features = names }))
+    local driver = [[
+      local model, row = dofile(%q), {}
+      for j, name in ipairs(model.features) do row[name] = j == 1 and -1 or 0 end
+      local before = model.predict(row)
+      row.f70000 = 1
+      io.write(before, model.predict(row))]]
+    local script = helpers.temporary("driver.lua", driver:format(exported(model, "model.lua")))
+    for _, interpreter in ipairs(INTERPRETERS) do
+      assert.equal("12", helpers.run({ interpreter, script }).out)
+    end
+  end)
+
+  it("takes rows by name, leaves out dropped columns' texts, and says what a row lacks", function()
+    local model = samples.fit(cleave.pipeline { cleave.prepare(), cleave.linear_svm() }, samples.messy())
+    local path = exported(model, "model.lua")
+    local module = dofile(path)
+    for _, colour in ipairs { "red", "RED", "pink", 0 / 0 } do
+      for size = -2, 3 do
+        local row = { ['col"our'] = colour, size = size, income = 1 }
+        assert.equal(samples.predict(model, row), module.predict(row))
+      end
+    end
+    assert.same(model.classes, module.classes)
+    assert.is_nil((helpers.read(path) .. helpers.read(exported(model, "model.c"))):find "secret")
+    for reason, row in pairs {
+      ["lacks feature size"] = { ['col"our'] = "red", income = 1 },
+      ["must be a number, not big"] = { "x", "red", "big", 1 },
+      ["expected 4 features"] = { 1, 2, 3, 4, 5 },
+    } do
+      helpers.raises(function()
+        module.predict(row)
+      end, reason)
+    end
+  end)
+
+  it("takes LIBSVM features by index, those that training never saw included", function()
+    local model = cleave.svr():fit((samples.sparse()))
+    local expected = model:predict(cleave.load(helpers.temporary("test.libsvm", "0 2:1 7:1.5\n")))
+    assert.near(expected[1], dofile(exported(model, "model.lua")).predict { [2] = 1, [7] = 1.5 }, 1e-5)
+  end)
+
+  it("fails on a missing value that the model does not fill in", function()
+    local model = cleave.linear_svm():fit(samples.clouds { 1, 2 })
+    helpers.raises(function()
+      dofile(exported(model, "model.lua")).predict { 1, 0 / 0, 1 }
+    end, "missing")
+    local main =
+      'double row[] = {1, NAN, 1}; printf("%d %d", !model_label(row), !!isnan(model_predict(row)));'
+    assert.equal("1 1", run_c(model, nil, main).out)
+  end)
+
+  it("refuses by name what is not built in, and leaves the file alone", function()
+    local data = samples.clouds { 1, 2 }
+    local same = cleave.define {
+      name = "same",
+      transform = function(_, rows)
+        return rows
+      end,
+    }
+    cleave.register("kernel", "mine", require("cleave.models.kernels").linear)
+    for name, model in pairs {
+      knn = cleave.knn(),
+      same = cleave.pipeline { same(), cleave.svm() },
+      ['the kernel "mine"'] = cleave.svm { kernel = "mine" },
+    } do
+      for _, file in ipairs { "model.lua", "model.c" } do
+        local path = helpers.temporary(file, "old")
+        helpers.raises(function()
+          model:fit(data):export(path)
+        end, "cannot export " .. name)
+        assert.equal("old", helpers.read(path))
+      end
+    end
+  end)
+end)
+
+describe("model:export", function()
+  local model = cleave.linear_svm():fit(samples.clouds { 1, 2 })
+
+  it("takes the format from the option, else from the extension", function()
+    assert.matches("^solver_type", helpers.read(exported(model, "a.model")))
+    assert.matches("^solver_type", helpers.read(exported(model, "a.lua", { format = "liblinear" })))
+    assert.matches("^%-%- A model", helpers.read(exported(model, "a.LUA")))
+    for reason, options in pairs {
+      ["tells no format"] = {},
+      ['did you mean "libsvm"'] = { format = "libsmv" },
+      ["unknown option 'prefx'"] = { format = "c", prefx = "a" },
+      ["a C identifier"] = { format = "c", prefix = "a(); int b" },
+    } do
+      helpers.raises(function()
+        exported(model, "a.txt", options)
+      end, reason)
+    end
+  end)
+
+  it("calls a registered exporter with its own options", function()
+    local received
+    cleave.register("exporter", "note", function(...)
+      received = { ... }
+    end)
+    local path = exported(model, "a.note", { width = 3 })
+    assert.same({ model, path, { format = "note", width = 3 } }, received)
+  end)
+end)
