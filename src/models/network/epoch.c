@@ -197,6 +197,7 @@ void measure_targets(const Examples *examples, double *centers, double *scales)
             double deviation = y->values[i * y->cols + j] - centers[j];
             squares += example_weight(examples, i) * deviation * deviation;
         }
-        scales[j] = squares > 0 ? sqrt(squares / total) : 1;
+        double size = centers[j] == 0 ? 1 : fmin(fabs(centers[j]), 1);
+        scales[j] = squares > 0 ? sqrt(squares / total) : size;
     }
 }

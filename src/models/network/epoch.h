@@ -29,7 +29,8 @@ typedef struct Position {
 Status network_train_epoch(Network *network, const Examples *examples, const Plan *plan,
                            Position *position, Monitor *monitor);
 
-/* The weighted mean and standard deviation of each target column; a constant one has scale 1. */
+/* The weighted mean and standard deviation of each target column; a constant one takes its own
+ * size, up to 1, as its scale. */
 void measure_targets(const Examples *examples, double *centers, double *scales);
 
 #endif
