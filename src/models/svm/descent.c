@@ -12,6 +12,7 @@ enum {
     LARGE_PROBLEM = 2048,
 
     STEPS_PER_MEMBER = 4, /* of a working set */
+    LEAST_ROUND = 64,     /* steps */
     PATIENCE = 20,        /* steps in a subproblem, for each variable of its parent */
     COSTLY_KERNEL = 100,
     MAX_STEPS_BETWEEN_REPORTS = 100000,
@@ -97,26 +98,29 @@ static void run_smo(Descent *descent, Level *level, double target, size_t limit)
     descent->stalled = steps == 0;
 }
 
-/* Newton's method gets its turn whenever SMO has had as much time. */
-static void solve_directly(Descent *descent, Level *level, double target)
+static void solve_free_variables(Descent *descent, Level *level, const uint32_t *free, size_t count)
 {
-    Dual *dual = &level->dual;
-    size_t limit = 2 * dual->count + 64;
-    size_t before = descent->steps;
-    run_smo(descent, level, target, limit);
-    descent->since_newton += descent->steps - before;
-    if (descent->steps - before < limit || descent->since_newton < newton_cost(dual))
+    Level *child = enter_child(descent, level, free, count);
+    if (!child)
         return;
-    descent->since_newton = 0;
-    const Gram *gram = &level->rows.source->gram;
-    double error = 0;
-    for (size_t i = 0; i < dual->count; i++)
-        error += gram_error(gram, level->rows.ids[i]) / (double)dual->count;
-    double values[SMO_MAX_VARIABLES];
-    descent->status = newton_solve(values, dual, level->rows.cache.rows,
-                                   gram_format(gram) == FORMAT_DOUBLE, error, &level->scratch);
+    descent->status = rows_fetch_all(&child->rows);
     if (descent->status == STATUS_OK)
-        descent->status = level_move(level, NULL, values, dual->count);
+        descent->status = newton_solve(&child->dual, &child->rows, &child->scratch);
+    leave_child(descent, level);
+}
+
+/* Newton's method gets a turn whenever SMO has had as much time. Returns whether it took one. */
+static bool try_newton(Descent *descent, Level *level, uint32_t *free)
+{
+    size_t waited = descent->steps - descent->last_newton;
+    if (waited < 2 * level->dual.count + LEAST_ROUND)
+        return false;
+    size_t count = select_free(&level->dual, free);
+    if (count < 3 || waited < newton_cost(count, size_min(level->dual.count, WORKING_SET_SIZE)))
+        return false;
+    descent->last_newton = descent->steps;
+    solve_free_variables(descent, level, free, count);
+    return true;
 }
 
 static void solve_working_set(Descent *descent, Level *level, double target)
@@ -168,11 +172,13 @@ void descend(Descent *descent, Level *level, double target, double gap,
         descent->status = STATUS_NO_MEMORY;
         return;
     }
+    if (try_newton(descent, level, active))
+        return;
     size_t in_play = select_active(&level->dual, slopes, active);
     if (worth_shrinking(level, in_play)) {
         solve_subproblem(descent, level, active, in_play, fmax(target, SHRUNK_GAIN * gap));
     } else if (count <= SMO_MAX_VARIABLES) {
-        solve_directly(descent, level, target);
+        run_smo(descent, level, target, 2 * count + LEAST_ROUND);
     } else {
         descent->status =
             select_working_set(&level->working_set, &level->dual, slopes, active, in_play);

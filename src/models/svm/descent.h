@@ -22,7 +22,7 @@ typedef struct Level {
 typedef struct Descent {
     Monitor *monitor;
     size_t steps, step_limit; /* of SMO */
-    size_t since_newton;
+    size_t last_newton;
     size_t next_report; /* in steps; SIZE_MAX for never */
     bool stalled;       /* a round changed nothing */
     Status status;

@@ -279,7 +279,7 @@ Status machine_hold_out(Solver *solver, const Task *task, const uint8_t *folds, 
         dual_refresh(dual, i);
         solver->spare[i] = dual->beta[i];
     }
-    solver->descent.steps = 0;
+    solver->descent.steps = solver->descent.last_newton = 0;
     solver->descent.next_report = SIZE_MAX;
     move_to_feasible(solver,
                      task->options); /* if nu no longer quite fits, the nearest point will do */

@@ -2,32 +2,24 @@
 
 #include "base/sizes.h"
 #include "models/svm/smo.h"
-#include "simd/gram.h"
 
 #include <string.h>
 
-/* The problem on the free variables. */
-typedef struct Face {
+enum { MAX_VARIABLES = 1024 };
+
+typedef struct Newton {
+    Dual *dual;
+    const KernelRows *rows;
     size_t count, width; /* width is the padded length of a row */
-    uint32_t variables[SMO_MAX_VARIABLES];
-    bool fixed[SMO_MAX_VARIABLES];
-    void *kernel[SMO_MAX_VARIABLES];
-    void *inverse[SMO_MAX_VARIABLES]; /* of the kernel, within the constraints so far */
+    bool fixed[MAX_VARIABLES];
+    /* Minus the kernel's inverse within the constraints so far: times the slopes, a direction. */
+    void *inverse[MAX_VARIABLES];
     double *slopes, *direction, *product;
-} Face;
+} Newton;
 
-static size_t count_free(const Dual *dual)
+size_t newton_cost(size_t count, size_t scanned)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < dual->count; i++)
-        count += dual_is_free(dual, i);
-    return count;
-}
-
-size_t newton_cost(const Dual *dual)
-{
-    size_t free = count_free(dual);
-    return free * free * (free + 64) / (2 * dual->count + 200) + 100;
+    return count > MAX_VARIABLES ? SIZE_MAX : count * count * (count + 64) / (2 * scanned + 200);
 }
 
 static double dot(const double *a, const double *b, size_t count)
@@ -38,91 +30,87 @@ static double dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
-static void multiply(const Face *face, double *result, void *const *matrix, const double *vector)
+static void multiply(const Newton *newton, double *result, void *const *matrix, Format format,
+                     const double *vector)
 {
-    memset(result, 0, face->width * sizeof *result);
-    gram_kernels()->formats[FORMAT_DOUBLE].accumulate(result, face->width, matrix, vector,
-                                                      face->count);
+    memset(result, 0, newton->width * sizeof *result);
+    gram_kernels()->formats[format].accumulate(result, newton->width, matrix, vector,
+                                               newton->count);
 }
 
 /* inverse -= product product' / pivot */
-static void subtract_outer(Face *face, double pivot)
+static void subtract_outer(Newton *newton, double pivot)
 {
-    for (size_t i = 0; i < face->count; i++)
-        if (face->product[i] != 0)
-            smo_kernels()->add_scaled(face->inverse[i], face->product, -face->product[i] / pivot,
-                                      face->width);
+    const SmoKernels *kernels = smo_kernels();
+    for (size_t i = 0; i < newton->count; i++)
+        if (!newton->fixed[i])
+            kernels->add_scaled(newton->inverse[i], newton->product, -newton->product[i] / pivot,
+                                newton->width);
 }
 
 /* Sweeps each row in turn (Goodnight 1979). Fails if the matrix is not positive definite. */
-static bool invert(Face *face)
+static bool invert(Newton *newton)
 {
-    for (size_t k = 0; k < face->count; k++) {
-        double *row = face->inverse[k];
+    for (size_t k = 0; k < newton->count; k++) {
+        double *row = newton->inverse[k];
         double pivot = row[k];
-        if (!(pivot > 0))
+        if (!(pivot > 0) || monitor_stopped(newton->rows->source->monitor))
             return false;
-        memcpy(face->product, row, face->width * sizeof *row);
-        subtract_outer(face, pivot);
-        for (size_t i = 0; i < face->count; i++)
-            row[i] = ((double *)face->inverse[i])[k] = face->product[i] / pivot;
+        memcpy(newton->product, row, newton->width * sizeof *row);
+        subtract_outer(newton, pivot);
+        for (size_t i = 0; i < newton->count; i++)
+            row[i] = ((double *)newton->inverse[i])[k] = newton->product[i] / pivot;
         row[k] = -1 / pivot;
     }
     return true;
 }
 
-/* Confines later directions to those orthogonal to `normal`. The sweep left the inverse negated, so
- * that its product with the slopes is the Newton direction itself. */
-static void constrain(Face *face, const double *normal)
+/* Confines later directions to those orthogonal to `normal`. */
+static void constrain(Newton *newton, const double *normal)
 {
-    multiply(face, face->product, face->inverse, normal);
-    double pivot = dot(face->product, normal, face->count);
+    multiply(newton, newton->product, newton->inverse, FORMAT_DOUBLE, normal);
+    double pivot = dot(newton->product, normal, newton->count);
     if (pivot < 0)
-        subtract_outer(face, pivot);
+        subtract_outer(newton, pivot);
 }
 
-static Status face_open(Face *face, const Dual *dual, void *const *rows, bool wide, double ridge,
-                        Workspace *workspace)
+static Status newton_open(Newton *newton, Workspace *workspace)
 {
-    face->count = 0;
-    for (size_t i = 0; i < dual->count; i++)
-        if (dual_is_free(dual, i))
-            face->variables[face->count++] = (uint32_t)i;
-    size_t width = face->width = round_up(face->count, SMO_ALIGNMENT);
-    size_t cells = (2 * face->count + 3) * width;
+    const Gram *gram = &newton->rows->source->gram;
+    size_t count = newton->count;
+    size_t cells = (count + 3) * newton->width;
     double *space = workspace_reserve(workspace, cells, sizeof *space);
     if (!space)
         return STATUS_NO_MEMORY;
-    face->slopes = memset(space, 0, cells * sizeof *space);
-    face->direction = space + width;
-    face->product = space + 2 * width;
-    for (size_t a = 0; a < face->count; a++) {
-        size_t i = face->variables[a];
-        double *kernel = face->kernel[a] = space + (3 + a) * width;
-        double *inverse = face->inverse[a] = kernel + face->count * width;
-        for (size_t b = 0; b < face->count; b++)
-            kernel[b] = inverse[b] = smo_entry(rows[i], face->variables[b], wide);
-        inverse[a] += ridge + 1e-11 * fabs(kernel[a]);
-        face->slopes[a] = dual->gradient[i] + dual->rise[dual->group[i]][i];
-        face->fixed[a] = false;
+    newton->slopes = memset(space, 0, cells * sizeof *space);
+    newton->direction = space + newton->width;
+    newton->product = space + 2 * newton->width;
+    double ridge = 0; /* more than rounding could have made the matrix indefinite by */
+    for (size_t i = 0; i < count; i++) {
+        double *row = newton->inverse[i] = space + (3 + i) * newton->width;
+        for (size_t j = 0; j < count; j++)
+            row[j] = smo_entry(newton->rows->cache.rows[i], j, gram_format(gram) == FORMAT_DOUBLE);
+        ridge += 2 * gram_error(gram, newton->rows->ids[i]) / sqrt((double)count) +
+                 1e-10 * fabs(row[i]) / (double)count;
     }
+    for (size_t i = 0; i < count; i++)
+        ((double *)newton->inverse[i])[i] += ridge;
     return STATUS_OK;
 }
 
 /* Subtracts each group's mean over the variables that are not fixed, and zeroes the fixed. Done to
  * a direction, it keeps the constraints exact however inexact the inverse is. */
-static void centre(const Face *face, const Dual *dual, double *vector)
+static void centre(const Newton *newton, double *vector)
 {
+    const uint8_t *group = newton->dual->group;
     double sums[MAX_GROUPS] = {0};
     double counts[MAX_GROUPS] = {0};
-    for (size_t a = 0; a < face->count; a++) {
-        sums[dual->group[face->variables[a]]] += face->fixed[a] ? 0 : vector[a];
-        counts[dual->group[face->variables[a]]] += !face->fixed[a];
+    for (size_t i = 0; i < newton->count; i++) {
+        sums[group[i]] += newton->fixed[i] ? 0 : vector[i];
+        counts[group[i]] += !newton->fixed[i];
     }
-    for (size_t a = 0; a < face->count; a++) {
-        int group = dual->group[face->variables[a]];
-        vector[a] = face->fixed[a] ? 0 : vector[a] - sums[group] / counts[group];
-    }
+    for (size_t i = 0; i < newton->count; i++)
+        vector[i] = newton->fixed[i] ? 0 : vector[i] - sums[group[i]] / counts[group[i]];
 }
 
 /* A free variable stays on its side of zero. */
@@ -134,58 +122,64 @@ static double bound_ahead(const Dual *dual, size_t i, double direction)
 }
 
 /* Goes along the Newton direction to its minimum, or to a bound. Returns whether it met one. */
-static bool advance(Face *face, const Dual *dual, double *values)
+static bool advance(Newton *newton)
 {
-    centre(face, dual, face->slopes);
-    multiply(face, face->direction, face->inverse, face->slopes);
-    centre(face, dual, face->direction);
-    multiply(face, face->product, face->kernel, face->direction);
-    double fall = -dot(face->slopes, face->direction, face->count);
-    double bend = dot(face->product, face->direction, face->count);
+    Dual *dual = newton->dual;
+    double *direction = newton->direction;
+    for (size_t i = 0; i < newton->count; i++)
+        newton->slopes[i] = dual->gradient[i] + dual->rise[dual->group[i]][i];
+    centre(newton, newton->slopes);
+    multiply(newton, direction, newton->inverse, FORMAT_DOUBLE, newton->slopes);
+    centre(newton, direction);
+    multiply(newton, newton->product, newton->rows->cache.rows,
+             gram_format(&newton->rows->source->gram), direction);
+    double fall = -dot(newton->slopes, direction, newton->count);
+    double bend = dot(newton->product, direction, newton->count);
     double length = bend > 0 ? fall / bend : INFINITY;
-    size_t blocker = face->count;
-    for (size_t a = 0; a < face->count; a++) {
-        size_t i = face->variables[a];
-        double room = (bound_ahead(dual, i, face->direction[a]) - values[i]) / face->direction[a];
-        if (face->direction[a] != 0 && room < length) {
+    size_t blocker = newton->count;
+    for (size_t i = 0; i < newton->count; i++) {
+        double room = (bound_ahead(dual, i, direction[i]) - dual->beta[i]) / direction[i];
+        if (direction[i] != 0 && room < length) {
             length = room;
-            blocker = a;
+            blocker = i;
         }
     }
     if (!(fall > 0 && length < INFINITY))
         return false;
-    for (size_t a = 0; a < face->count; a++) {
-        size_t i = face->variables[a];
-        double bound = bound_ahead(dual, i, face->direction[a]);
-        double value = values[i] + length * face->direction[a];
-        values[i] = a == blocker || (value - bound) * face->direction[a] > 0 ? bound : value;
-        face->slopes[a] += length * face->product[a];
+    for (size_t i = 0; i < newton->count; i++) {
+        double bound = bound_ahead(dual, i, direction[i]);
+        double value = dual->beta[i] + length * direction[i];
+        dual->beta[i] = i == blocker || (value - bound) * direction[i] > 0 ? bound : value;
+        dual->gradient[i] += length * newton->product[i];
+        dual_refresh(dual, i);
     }
-    if (blocker == face->count)
-        return false;
-    face->fixed[blocker] = true;
-    memset(face->direction, 0, face->count * sizeof *face->direction);
-    face->direction[blocker] = 1;
-    constrain(face, face->direction);
-    return true;
+    return blocker < newton->count;
 }
 
-Status newton_solve(double *values, const Dual *dual, void *const *rows, bool wide, double error,
-                    Workspace *workspace)
+static void fix_bounded(Newton *newton)
 {
-    memcpy(values, dual->beta, dual->count * sizeof *values);
-    Face face;
-    /* Rounding can leave the matrix indefinite by about this much. */
-    double ridge = 2 * error * sqrt((double)dual->count);
-    Status status = face_open(&face, dual, rows, wide, ridge, workspace);
-    if (status != STATUS_OK || !invert(&face))
+    for (size_t i = 0; i < newton->count; i++) {
+        if (!newton->fixed[i] && !dual_is_free(newton->dual, i)) {
+            memset(newton->direction, 0, newton->count * sizeof *newton->direction);
+            newton->direction[i] = 1;
+            newton->fixed[i] = true;
+            constrain(newton, newton->direction);
+        }
+    }
+}
+
+Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace)
+{
+    Newton newton = {dual, rows, dual->count, .width = round_up(dual->count, SMO_ALIGNMENT)};
+    Status status = newton_open(&newton, workspace);
+    if (status != STATUS_OK || !invert(&newton))
         return status;
     for (int group = 0; group < dual->groups; group++) {
-        for (size_t a = 0; a < face.count; a++)
-            face.direction[a] = dual->group[face.variables[a]] == group;
-        constrain(&face, face.direction);
+        for (size_t i = 0; i < dual->count; i++)
+            newton.direction[i] = dual->group[i] == group;
+        constrain(&newton, newton.direction);
     }
-    while (advance(&face, dual, values))
-        continue;
+    while (!monitor_stopped(rows->source->monitor) && advance(&newton))
+        fix_bounded(&newton);
     return STATUS_OK;
 }

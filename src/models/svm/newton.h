@@ -3,15 +3,15 @@
 #ifndef CLEAVE_MODELS_SVM_NEWTON_H
 #define CLEAVE_MODELS_SVM_NEWTON_H
 
-#include "base/status.h"
 #include "models/svm/dual.h"
+#include "models/svm/rows.h"
 
-/* About how many SMO steps on this problem take as long as newton_solve() would. */
-size_t newton_cost(const Dual *dual);
+/* About how many SMO steps on `scanned` variables take as long as newton_solve() on `count`.
+ * SIZE_MAX if that is too many for it. */
+size_t newton_cost(size_t count, size_t scanned);
 
-/* Minimises over the free variables, fixing each that meets a bound on the way, and writes a value
- * for every variable. The rows are as for smo_optimise(), and `error` is their rounding error. */
-Status newton_solve(double *values, const Dual *dual, void *const *rows, bool wide, double error,
-                    Workspace *workspace);
+/* Minimises over variables that are all free, fixing each that meets a bound on the way. Every row
+ * must have been fetched. */
+Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace);
 
 #endif

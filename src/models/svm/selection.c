@@ -20,6 +20,16 @@ size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t
     return count;
 }
 
+size_t select_free(const Dual *dual, uint32_t *chosen)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < dual->count; i++) {
+        chosen[count] = (uint32_t)i;
+        count += dual_is_free(dual, i);
+    }
+    return count;
+}
+
 typedef struct Candidates {
     size_t count;
     double *keys;

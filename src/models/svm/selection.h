@@ -1,4 +1,4 @@
-/* Choosing which variables to work on. Both give positions in ascending order. */
+/* Choosing which variables to work on. All give positions in ascending order. */
 #ifndef CLEAVE_MODELS_SVM_SELECTION_H
 #define CLEAVE_MODELS_SVM_SELECTION_H
 
@@ -8,6 +8,8 @@ enum { WORKING_SET_SIZE = 256 };
 
 /* Those that are in some violating pair. The rest are at a bound, and pressed against it. */
 size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t *chosen);
+
+size_t select_free(const Dual *dual, uint32_t *chosen);
 
 /* Start each problem with `count` at 0. */
 typedef struct WorkingSet {

@@ -6,8 +6,9 @@
 
 /* Single precision is believed while its error stays under this share of the tolerance. */
 #define TRUSTED_SHARE 0.25
+#define DRIFT_SHARE 1e-4
 
-enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000 };
+enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000, MAX_REFRESHES = 5 };
 
 Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)
 {
@@ -117,28 +118,34 @@ static double gradient_error(const Solver *solver)
         double error = dual->beta[i] * solver->errors[i];
         squares += error * error;
     }
-    return sqrt(squares);
+    return (solver->wide ? 4 : 1) * sqrt(squares); /* in double, summing errs as much again */
 }
 
 Outcome solver_run(Solver *solver, double tolerance)
 {
     Descent *descent = &solver->descent;
     descent->stalled = false;
+    size_t fresh_at = descent->steps;
+    int refreshes = 0;
     while (descent->status == STATUS_OK && !monitor_stopped(solver->monitor)) {
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(&solver->top.dual, slopes);
         double error = gradient_error(solver);
         bool trusted = error <= TRUSTED_SHARE * tolerance;
         double target = trusted ? tolerance - error : fmax(tolerance, 4 * error);
-        if (trusted && gap <= target)
+        /* Near the limit of double precision, so many updates may have drifted. */
+        bool doubtful =
+            solver->wide && error > DRIFT_SHARE * tolerance && descent->steps > fresh_at;
+        if (trusted && gap <= target && !doubtful)
             return OUTCOME_CONVERGED;
         if (descent->steps >= descent->step_limit)
             return OUTCOME_STEP_LIMIT;
         bool exhausted = descent->stalled || !(gap > target);
-        if (exhausted && solver->wide)
+        if (exhausted && solver->wide && (!trusted || !doubtful || ++refreshes > MAX_REFRESHES))
             return OUTCOME_IMPRECISE;
         if (exhausted) {
             descent->status = widen(solver);
+            fresh_at = descent->steps;
             descent->stalled = false;
         } else {
             /* Aiming a little low saves a last round when the error estimate grows. */
