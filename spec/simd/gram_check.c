@@ -3,7 +3,7 @@
 #include "base/random.h"
 #include "simd/gram.h"
 
-enum { MAX_ROWS = 29, WIDTH = 2 * GRAM_ALIGNMENT, MAX_FEATURES = 72 };
+enum { MAX_ROWS = 29, WIDTH = 5 * GRAM_ALIGNMENT, MAX_FEATURES = 72 };
 
 static const double STEP = 0.125;
 
@@ -64,18 +64,30 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
         out[i] = values[i];
         weights[i] = (double)random_below(random, 4) - 1;
     }
-    GramBlock block = {kernel,
-                       rows,
-                       WIDTH,
-                       depth,
-                       words,
-                       sizeof words[0] / size,
-                       norms,
-                       panels,
-                       format == FORMAT_DOUBLE ? (void *)norms : narrow_norms,
-                       (float)(STEP * STEP),
-                       rows % 2,
-                       out};
+    static Term terms[MAX_ROWS * MAX_FEATURES];
+    uint32_t starts[MAX_ROWS + 1] = {0};
+    for (size_t i = 0; i < rows; i++) {
+        starts[i + 1] = starts[i];
+        for (uint32_t k = 0; k < features; k++)
+            if (points[i][k] != 0)
+                terms[starts[i + 1]++] = (Term){k, (float)points[i][k]};
+    }
+    GramBlock block = {
+        .kernel = kernel,
+        .rows = rows,
+        .width = WIDTH,
+        .depth = depth,
+        .row_words = words,
+        .row_stride = sizeof words[0] / size,
+        .terms = format == FORMAT_FLOAT && features % 2 ? terms : NULL,
+        .term_starts = starts,
+        .row_norms = norms,
+        .panels = panels,
+        .column_norms = format == FORMAT_DOUBLE ? (void *)norms : narrow_norms,
+        .unit = (float)(STEP * STEP),
+        .finished = rows % 2,
+        .out = out,
+    };
     kernels->multiply(&block);
     if (!block.finished)
         kernels->finish(&block, 0, rows);

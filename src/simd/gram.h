@@ -33,6 +33,12 @@ typedef enum Format {
     FORMAT_COUNT,
 } Format;
 
+/* A non-zero of a row. */
+typedef struct Term {
+    uint32_t word;
+    float value;
+} Term;
+
 /* Some rows against some columns. A row's product with a column is their dot product, so that their
  * squared distance is both norms less twice the product. In double precision an RBF kernel takes
  * minus half the squared distance as the product instead, which cannot cancel. */
@@ -40,12 +46,15 @@ typedef struct GramBlock {
     Kernel kernel;
     size_t rows, width, depth; /* depth counts words */
     const void *row_words;
-    size_t row_stride; /* in words */
+    size_t row_stride;           /* in words */
+    const Term *terms;           /* may stand in for float words that are mostly zero */
+    const uint32_t *term_starts; /* for each row, and then the end */
     const double *row_norms;
     const void *panels; /* each holds one word of its columns, then the next word, and so on */
     const void *column_norms;
     float unit;       /* the square of FORMAT_SHORT's step */
     bool finished;    /* whether `multiply` goes on to turn products into kernel values */
+    bool continues;   /* whether the panels after these will be wanted next */
     void *const *out; /* for each row */
 } GramBlock;
 

@@ -10,6 +10,7 @@ local SHAPES = {
   wide = { rows = 900, features = 300, classes = 2, noise = 6, options = {} },
   quantised = { rows = 900, features = 70, classes = 3, noise = 3, levels = 8, options = { C = 5 } },
   sparse = { rows = 900, features = 400, classes = 6, density = 0.03, options = { C = 5 } },
+  thin = { rows = 900, features = 90, classes = 2, density = 0.15, options = { C = 5 } },
   ["large C"] = { rows = 700, features = 2, classes = 2, options = { C = 1e5 } },
   polynomial = { rows = 700, features = 5, classes = 2, options = { kernel = "poly", coef0 = 1 } },
 }

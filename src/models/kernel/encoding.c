@@ -9,12 +9,16 @@
 
 enum {
     SAMPLE_ROWS = 128,
-    NARROW = 32, /* up to this width the kernel function, not the product, is the cost */
+    WIDEST_THIN = 4096, /* past this, the panels that skipping reads at random leave the cache */
+    NARROW = 32,        /* up to this width the kernel function, not the product, is the cost */
 };
 
 /* A column costs the tile the same for every pair of rows, and the index only where both are
  * non-zero. The two break even at this share of rows. */
 #define FREQUENT_SHARE 0.08
+
+/* Skipping zeros costs a load for each multiply, which pays below this share of non-zeros. */
+#define THIN_SHARE 0.25
 
 static size_t sample_size(const Matrix *x) { return size_min(x->rows, SAMPLE_ROWS); }
 
@@ -66,24 +70,47 @@ static void choose_columns(Encoding *encoding, const Matrix *x)
     }
 }
 
-/* Pixels, counts and flags are multiples of their smallest value. Encoding checks the guess. */
-static void measure_sample(Encoding *encoding, const Matrix *x, bool centred, double *values)
+typedef struct Survey {
+    double *values;     /* scratch for a row */
+    uint32_t *nonzeros; /* for each frequent column */
+    double smallest;    /* size of a non-zero */
+} Survey;
+
+/* Leaves the columns' means in `centre`, and returns the non-zeros of a typical row. */
+static double survey_sample(Survey *survey, Encoding *encoding, const Matrix *x)
 {
-    double smallest = INFINITY;
+    double share = 1 / (double)sample_size(x);
+    size_t total = 0;
     for (size_t i = 0; i < sample_size(x); i++) {
-        encoding_split(encoding, sample_row(x, i), values, NULL, NULL);
+        encoding_split(encoding, sample_row(x, i), survey->values, NULL, NULL);
         for (size_t j = 0; j < encoding->width; j++) {
-            encoding->centre[j] += centred ? values[j] / (double)sample_size(x) : 0;
-            double size = values[j] != 0 ? fabs(values[j]) : INFINITY;
-            smallest = size < smallest ? size : smallest;
+            double value = survey->values[j];
+            double size = value != 0 ? fabs(value) : INFINITY;
+            encoding->centre[j] += value * share;
+            survey->nonzeros[j] += value != 0;
+            survey->smallest = size < survey->smallest ? size : survey->smallest;
+            total += value != 0;
         }
     }
-    if (encoding->width < NARROW || !gram_kernels()->shorts_pay || smallest < 1e-9 ||
-        smallest > 1e9)
-        return;
-    encoding->step = smallest;
-    for (size_t j = 0; j < encoding->width; j++)
-        encoding->centre[j] -= remainder(encoding->centre[j], smallest);
+    return (double)total * share;
+}
+
+static void choose_form(Encoding *encoding, const Matrix *x, bool centred, Survey *survey)
+{
+    double terms = survey_sample(survey, encoding, x);
+    bool wide = encoding->width >= NARROW;
+    if (wide && encoding->width <= WIDEST_THIN && terms <= THIN_SHARE * (double)encoding->width)
+        encoding->thin_terms = terms;
+    else if (wide && gram_kernels()->shorts_pay && survey->smallest > 1e-9 &&
+             survey->smallest < 1e9)
+        encoding->step = survey->smallest; /* as in pixels and counts; encoding checks the guess */
+    for (size_t j = 0; j < encoding->width; j++) {
+        bool keeps_zeros = encoding->thin_terms > 0 && survey->nonzeros[j] < sample_size(x);
+        if (!centred || keeps_zeros)
+            encoding->centre[j] = 0;
+        else if (encoding->step > 0)
+            encoding->centre[j] -= remainder(encoding->centre[j], encoding->step);
+    }
 }
 
 Status encoding_choose(Encoding *encoding, const Matrix *x, bool centred)
@@ -91,12 +118,14 @@ Status encoding_choose(Encoding *encoding, const Matrix *x, bool centred)
     choose_columns(encoding, x);
     encoding->padded = round_up(encoding->width, 8);
     encoding->centre = arena_zeroed(&encoding->arena, encoding->padded, sizeof(double));
-    double *values = arena_new(&encoding->arena, encoding->padded, sizeof *values);
+    Survey survey = {.smallest = INFINITY};
+    survey.values = arena_new(&encoding->arena, encoding->padded, sizeof *survey.values);
+    survey.nonzeros = arena_zeroed(&encoding->arena, encoding->width, sizeof *survey.nonzeros);
     if (encoding->arena.failed) {
         encoding_release(encoding);
         return STATUS_NO_MEMORY;
     }
-    measure_sample(encoding, x, centred, values);
+    choose_form(encoding, x, centred, &survey);
     return STATUS_OK;
 }
 

@@ -12,6 +12,7 @@ typedef struct Encoding {
     uint32_t *columns; /* which, ascending; NULL for the first `width` */
     double *centre;    /* subtracted in double, so that an offset costs no precision */
     double step;       /* of which the frequent values seem to be whole multiples; else 0 */
+    double thin_terms; /* non-zeros a row, if so few that the tile should skip the zeros; else 0 */
     Arena arena;
 } Encoding;
 

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL_CACHE_BYTES = 256 << 10, FUNCTION_COST = 16, RARE_ENTRY_COST = 4 };
+enum { PANEL_CACHE_BYTES = 160 << 10, FUNCTION_COST = 16, RARE_ENTRY_COST = 4 };
 
 static bool uses_tile(const Gram *gram) { return gram->points && !gram->products; }
 
@@ -17,7 +17,8 @@ double gram_cost(const Gram *gram)
         return FUNCTION_COST;
     const Points *points = gram->points;
     double rare = (double)matrix_entries(&points->rare) / (double)size_max(points->count, 1);
-    double cost = FUNCTION_COST + (double)points->depth + RARE_ENTRY_COST * rare;
+    double tile = points->thin_terms > 0 ? 2 * points->thin_terms : (double)points->depth;
+    double cost = FUNCTION_COST + tile + RARE_ENTRY_COST * rare;
     return points->format == FORMAT_DOUBLE ? 3 * cost : cost;
 }
 
@@ -37,6 +38,30 @@ double gram_error(const Gram *gram, uint32_t id)
     return unit * points_error_scale(gram->points, &gram->kernel, id);
 }
 
+static bool load_words(Batch *batch, const Points *points)
+{
+    size_t bytes = points->stride * format_size(points->format);
+    char *words = workspace_reserve(&batch->words, batch->count, bytes);
+    for (size_t i = 0; words && i < batch->count; i++)
+        memcpy(words + i * bytes, points->words + batch->ids[i] * bytes, bytes);
+    return words != NULL;
+}
+
+static bool load_terms(Batch *batch, const Points *points)
+{
+    Term *terms = workspace_reserve(&batch->words, batch->count * points->depth, sizeof *terms);
+    uint32_t count = batch->term_starts[0] = 0;
+    for (size_t i = 0; terms && i < batch->count; i++) {
+        const float *row = (const float *)points->words + batch->ids[i] * points->stride;
+        for (uint32_t k = 0; k < points->depth; k++) {
+            terms[count] = (Term){k, row[k]};
+            count += row[k] != 0;
+        }
+        batch->term_starts[i + 1] = count;
+    }
+    return terms != NULL;
+}
+
 Status batch_load(Batch *batch, const Gram *gram, const uint32_t *ids, size_t count)
 {
     const Points *points = gram->points;
@@ -47,12 +72,8 @@ Status batch_load(Batch *batch, const Gram *gram, const uint32_t *ids, size_t co
     }
     if (!uses_tile(gram))
         return STATUS_OK;
-    size_t bytes = points->stride * format_size(points->format);
-    char *words = workspace_reserve(&batch->words, count, bytes);
-    if (!words)
+    if (!(points->thin_terms > 0 ? load_terms(batch, points) : load_words(batch, points)))
         return STATUS_NO_MEMORY;
-    for (size_t i = 0; i < count; i++)
-        memcpy(words + i * bytes, points->words + ids[i] * bytes, bytes);
     return inverted_build(&batch->rare, &points->rare, ids, count);
 }
 
@@ -164,10 +185,13 @@ void gram_fill(const Gram *gram, const Batch *batch, const Columns *columns, siz
         .depth = points->depth,
         .row_words = batch->words.data,
         .row_stride = points->stride,
+        .terms = points->thin_terms > 0 ? batch->words.data : NULL,
+        .term_starts = batch->term_starts,
         .row_norms = batch->norms,
         .column_norms = (const char *)columns->norms.data + first * size,
         .unit = (float)(points->step * points->step),
         .finished = uses_tile(gram) && batch->rare.entries == 0,
+        .continues = first + width < columns->count,
         .out = out,
     };
     if (uses_tile(gram)) {

@@ -32,7 +32,8 @@ typedef struct Batch {
     size_t count;
     uint32_t ids[BATCH_ROWS];
     double norms[BATCH_ROWS];
-    Workspace words;
+    Workspace words; /* or terms, if the points are thin */
+    uint32_t term_starts[BATCH_ROWS + 1];
     InvertedIndex rare;
 } Batch;
 

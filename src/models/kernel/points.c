@@ -64,6 +64,7 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
     points->depth = divide_up(encoding->width, per_word);
     points->stride = encoding->padded / per_word;
     points->step = encoding->step;
+    points->thin_terms = format == FORMAT_FLOAT ? encoding->thin_terms : 0;
     int threads = threads_for((double)count * (double)encoding->padded);
     size_t scratch_stride = encoding->padded + 16; /* threads share no cache line */
     double *scratch =
@@ -102,7 +103,8 @@ Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKin
 double points_error_scale(const Points *points, const Kernel *kernel, size_t i)
 {
     /* Integer sums are exact; the errors of a floating sum add up like a random walk. */
-    double growth = points->format == FORMAT_SHORT ? 1 : 1 + sqrt((double)points->depth) / 8;
+    double terms = points->thin_terms > 0 ? points->thin_terms : (double)points->depth;
+    double growth = points->format == FORMAT_SHORT ? 1 : 1 + sqrt(terms) / 8;
     double norm = points->norms[i];
     switch (kernel->kind) {
     case KERNEL_LINEAR:

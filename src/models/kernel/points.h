@@ -9,8 +9,8 @@
 typedef struct Points {
     Format format;
     size_t count;
-    size_t depth, stride; /* words that a row uses, and occupies */
-    double step;
+    size_t depth, stride;    /* words that a row uses, and occupies */
+    double step, thin_terms; /* as in the encoding; the second is 0 for other formats than floats */
     char *words;
     double *norms;  /* as GramBlock wants them; NaN where the format could not hold the row */
     size_t misfits; /* how many such rows; they are all zero */

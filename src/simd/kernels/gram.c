@@ -157,6 +157,25 @@ static void finish_doubles(const GramBlock *block, size_t first, size_t last)
                           block->column_norms);
 }
 
+/* Draws the panels that come next into the second cache, a little at each turn of a loop. */
+typedef struct Lookahead {
+    uintptr_t next; /* not a pointer, as it may pass the last panel */
+    size_t lines;
+} Lookahead;
+
+enum { CACHE_LINE = 64 };
+
+INLINE Lookahead lookahead_after(const void *panels, size_t bytes, size_t turns)
+{
+    return (Lookahead){(uintptr_t)panels + bytes, bytes / CACHE_LINE / (turns + 1) + 1};
+}
+
+INLINE void lookahead_turn(Lookahead *ahead)
+{
+    for (size_t line = 0; line < ahead->lines; line++, ahead->next += CACHE_LINE)
+        __builtin_prefetch((const void *)ahead->next, 0, 2); // NOLINT(performance-no-int-to-ptr)
+}
+
 /* Each tile below covers `rows` rows from `first`, and the panel that starts at `column`. */
 
 INLINE void float_tile(const GramBlock *block, size_t first, int rows, size_t column)
@@ -224,11 +243,17 @@ INLINE void double_tile(const GramBlock *block, size_t first, int rows, size_t c
     }
 }
 
-/* The rows stay in the first cache while the panels stream past, and are finished there. */
-INLINE void multiply_strip(const GramBlock *block, Format format, size_t first, int rows)
+INLINE size_t panel_width(Format format)
 {
-    size_t panel_width = format == FORMAT_DOUBLE ? (size_t)DOUBLE_TILE_COLUMNS : TILE_COLUMNS;
-    for (size_t column = 0; column < block->width; column += panel_width) {
+    return format == FORMAT_DOUBLE ? (size_t)DOUBLE_TILE_COLUMNS : TILE_COLUMNS;
+}
+
+/* The rows stay in the first cache while the panels stream past, and are finished there. */
+INLINE void multiply_strip(const GramBlock *block, Format format, size_t first, int rows,
+                           Lookahead *ahead)
+{
+    for (size_t column = 0; column < block->width; column += panel_width(format)) {
+        lookahead_turn(ahead);
         if (format == FORMAT_SHORT)
             short_tile(block, first, rows, column);
         else if (format == FORMAT_FLOAT)
@@ -244,18 +269,60 @@ INLINE void multiply_strip(const GramBlock *block, Format format, size_t first, 
 
 INLINE void multiply(const GramBlock *block, Format format)
 {
+    size_t panels = block->width / panel_width(format);
+    size_t bytes = panels * block->depth * TILE_VECTORS * SIMD_BYTES;
+    Lookahead ahead = lookahead_after(block->panels, bytes, panels * (block->rows / TILE_ROWS));
+    ahead.lines *= block->continues && block->rows >= (size_t)4 * TILE_ROWS;
     size_t row = 0;
     for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
-        multiply_strip(block, format, row, TILE_ROWS);
+        multiply_strip(block, format, row, TILE_ROWS, &ahead);
     for (; row + 3 <= block->rows; row += 3)
-        multiply_strip(block, format, row, 3);
+        multiply_strip(block, format, row, 3, &ahead);
     for (; row < block->rows; row++)
-        multiply_strip(block, format, row, 1);
+        multiply_strip(block, format, row, 1, &ahead);
 }
 
 static void multiply_shorts(const GramBlock *block) { multiply(block, FORMAT_SHORT); }
 
-static void multiply_floats(const GramBlock *block) { multiply(block, FORMAT_FLOAT); }
+/* One row at a time against a few columns, whose panels stay in the first cache. */
+INLINE void multiply_terms(const GramBlock *block, size_t column)
+{
+    enum { VECTORS = GRAM_ALIGNMENT / FLOAT_LANES };
+    const float *panels = (const float *)block->panels + column * block->depth;
+    const size_t panel_size = TILE_COLUMNS * block->depth;
+    const Term *term = block->terms;
+    Lookahead ahead =
+        lookahead_after(panels, GRAM_ALIGNMENT * sizeof(float) * block->depth, block->rows);
+    for (size_t i = 0; i < block->rows; i++) {
+        lookahead_turn(&ahead);
+        Floats sums[VECTORS] = {0};
+        for (const Term *end = block->terms + block->term_starts[i + 1]; term < end; term++) {
+            const float *line = panels + (size_t)term->word * TILE_COLUMNS;
+            UNROLL
+            for (size_t v = 0; v < VECTORS; v++) {
+                const float *at =
+                    line + v / TILE_VECTORS * panel_size + v % TILE_VECTORS * FLOAT_LANES;
+                sums[v] = floats_fma(floats_all(term->value), floats_load(at), sums[v]);
+            }
+        }
+        float *out = (float *)block->out[i] + column;
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++)
+            floats_store(out + v * FLOAT_LANES, sums[v]);
+    }
+}
+
+static void multiply_floats(const GramBlock *block)
+{
+    if (!block->terms) {
+        multiply(block, FORMAT_FLOAT);
+        return;
+    }
+    for (size_t column = 0; column < block->width; column += GRAM_ALIGNMENT)
+        multiply_terms(block, column);
+    if (block->finished)
+        finish_floats(block, 0, block->rows);
+}
 
 static void multiply_doubles(const GramBlock *block) { multiply(block, FORMAT_DOUBLE); }
 
