@@ -3,7 +3,12 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
+JOBS ?= $(shell nproc)
 LIBRARIES := zlib libutf8proc jansson sqlite3
+
+# For a nested make. A target that installs packages builds in one, because the pkg-config results
+# below are read when make starts.
+PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Contraction is off so that a result never depends on where the compiler found a multiply-add.
@@ -56,12 +61,12 @@ $(BUILD)/lua:
 	@mkdir -p $(@D)
 	ln -sfnr lua $@
 
-$(BUILD)/obj/%.o: %.c
+$(BUILD)/obj/%.o: %.c | $(BUILD)/obj
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
 define kernel_rule
-$(BUILD)/obj/%.$(1).o: %.c
+$(BUILD)/obj/%.$(1).o: %.c | $(BUILD)/obj
 	@mkdir -p $$(@D)
 	$$(COMPILE) -DSIMD_ISA=$(1) $$(ISA_$(1)) -c -o $$@ $$<
 endef

@@ -17,7 +17,7 @@ $(BUILD)/lib/cleave/bytecode/cleave.luac: $(LIBRARY_SOURCES) scripts/precompile.
 reference: all
 	$(BUILD)/cleave scripts/reference.lua docs/reference.md
 
-check: $(BUILD)/checks/pty.so
+suite-programs: $(BUILD)/checks/pty.so
 
 $(BUILD)/checks/pty.so: $(BUILD)/obj/spec/support/pty.o
 	@mkdir -p $(@D)

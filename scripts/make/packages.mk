@@ -1,0 +1,33 @@
+# Every Debian package that the project uses, in groups. `make packages-GROUP` installs what a
+# group lacks, and `make require-GROUP` only names it.
+
+LLVM_VERSION ?= 14
+
+PACKAGES_build := gcc libc6-dev pkg-config liblua5.4-dev libreadline-dev zlib1g-dev libcsv-dev \
+  libutf8proc-dev libjansson-dev libsqlite3-dev
+PACKAGES_deb := $(PACKAGES_build) dpkg-dev
+PACKAGES_test := $(PACKAGES_deb) lua-busted lua-argparse lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
+  libsvm-tools liblinear-tools libopenmpi-dev openmpi-bin gnuplot-nox fonts-droid-fallback sqlite3 \
+  locales procps luarocks git
+PACKAGES_clang := $(PACKAGES_build) clang libomp-dev libclang-rt-dev
+PACKAGES_neon := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
+PACKAGES_lint := $(PACKAGES_build) libopenmpi-dev lua-check clang-format-$(LLVM_VERSION) \
+  clang-tidy-$(LLVM_VERSION) libomp-$(LLVM_VERSION)-dev
+
+PACKAGE_GROUPS := build deb test clang neon lint
+
+.PHONY: $(PACKAGE_GROUPS:%=packages-%) $(PACKAGE_GROUPS:%=require-%)
+
+$(PACKAGE_GROUPS:%=packages-%): packages-%:
+	@scripts/packages.sh install $(PACKAGES_$*)
+
+$(PACKAGE_GROUPS:%=require-%): require-%:
+	@scripts/packages.sh require $(PACKAGES_$*)
+
+# Every object waits for this folder. It asks the compiler first, since the libraries need not
+# have come from packages.
+$(BUILD)/obj:
+	@{ $(PKG_CONFIG) --exists lua5.4 readline $(LIBRARIES) && \
+	  $(CC) $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -include csv.h -x c /dev/null; } 2>/dev/null || \
+	  scripts/packages.sh require $(PACKAGES_build)
+	@mkdir -p $@

@@ -1,0 +1,59 @@
+local helpers = require "spec.support.helpers"
+local support = require "spec.ship.support"
+
+-- Runs a command on a pretended machine, where only gcc is installed and apt-get prints its arguments.
+local function on_bare_machine(changes, command, ...)
+  local programs = {
+    ["dpkg-query"] = "echo installed gcc; echo config-files libcsv-dev",
+    ["apt-get"] = 'echo "$DEBIAN_FRONTEND apt-get $*"',
+    ["pkg-config"] = "exit 1",
+    sudo = 'printf "sudo "; exec "$@"',
+    id = "echo 0",
+  }
+  local bin = support.folder "bin"
+  for name, body in pairs(programs) do
+    local script = helpers.temporary(name, "#!/bin/sh\n" .. (changes[name] or body))
+    support.shell(bin, "install %s %s", script, name)
+  end
+  return support.try(helpers.root, "PATH=%s:$PATH " .. command, bin, ...)
+end
+
+describe("missing packages", function()
+  local INSTALL = "scripts/packages.sh install gcc libcsv-dev lua5.4"
+
+  it("are named and installed without a prompt", function()
+    local result = on_bare_machine({}, INSTALL)
+    assert.equal(0, result.status)
+    assert.equal("Missing packages: libcsv-dev lua5.4\n", result.err)
+    assert.matches(
+      "\nnoninteractive apt%-get .*%-y .*install .*%-%-no%-remove libcsv%-dev lua5%.4\n$",
+      result.out
+    )
+  end)
+
+  it("are installed through sudo by anyone but root", function()
+    assert.matches(
+      "\nsudo noninteractive apt%-get .* install ",
+      on_bare_machine({ id = "echo 1000" }, INSTALL).out
+    )
+  end)
+
+  it("stop the work when they cannot be installed", function()
+    local result = on_bare_machine({ ["apt-get"] = "exit 100" }, INSTALL)
+    assert.equal(1, result.status)
+    assert.matches("Try: apt-get install libcsv-dev lua5.4", result.err, 1, true)
+  end)
+
+  it("are the only reason to call apt-get", function()
+    assert.same({ status = 0, out = "", err = "" }, on_bare_machine({}, "scripts/packages.sh install gcc"))
+  end)
+
+  for target, package in pairs { all = "libcsv-dev", check = "lua-busted" } do
+    it(("are only named by make %s"):format(target), function()
+      local result = on_bare_machine({}, "make %s BUILD=%s", target, helpers.temporary "build")
+      assert.equal(2, result.status)
+      assert.matches(package, result.err:match "Missing packages: [^\n]*", 1, true)
+      assert.not_matches("apt-get", result.out, 1, true)
+    end)
+  end
+end)
