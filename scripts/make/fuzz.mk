@@ -7,12 +7,17 @@ FUZZERS := $(basename $(notdir $(wildcard spec/fuzz/*.c)))
 FUZZ_CFLAGS := -O1 -g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all \
   -Wno-pass-failed
 
+# No parser calls the vector kernels, and instrumenting them takes minutes.
+ifdef FUZZING
+$(SIMD_OBJECTS): override CFLAGS := -O1 -Wno-pass-failed
+endif
+
 .PHONY: fuzz $(FUZZERS:%=fuzz-%)
 
 fuzz: $(FUZZERS:%=fuzz-%)
 
 $(FUZZERS:%=fuzz-%): fuzz-%:
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(BUILD)/fuzz/fuzzers/$*
+	$(MAKE) BUILD=$(BUILD)/fuzz FUZZING=1 CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(BUILD)/fuzz/fuzzers/$*
 	@mkdir -p $(BUILD)/fuzz/corpus/$*
 	ASAN_OPTIONS=allocator_may_return_null=1 $(BUILD)/fuzz/fuzzers/$* -verbosity=0 -print_funcs=0 -print_final_stats=1 \
 	  -max_total_time=$(FUZZ_SECONDS) -timeout=10 -artifact_prefix=$(BUILD)/fuzz/$*- \

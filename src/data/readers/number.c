@@ -28,22 +28,26 @@ typedef struct Decimal {
     int count, exponent;
 } Decimal;
 
-static bool take_sign(Span *span)
+/* Signs in data are unpredictable, so nothing here or in number_parse() branches on one. */
+static inline bool take_sign(Span *span)
 {
-    bool negative = span->begin < span->end && *span->begin == '-';
-    span->begin += negative || (span->begin < span->end && *span->begin == '+');
-    return negative;
+    char first = (char)(span->begin < span->end ? *span->begin : '\0');
+    span->begin += (first == '-') | (first == '+');
+    return first == '-';
 }
 
-static int take_digits(Span *span, uint64_t *digits)
+static inline int take_digits(Span *span, uint64_t *digits)
 {
-    const char *first = span->begin;
-    for (; span->begin < span->end && is_digit(*span->begin); span->begin++)
-        *digits = *digits * 10 + (uint64_t)(*span->begin - '0');
-    return (int)(span->begin - first);
+    const char *first = span->begin, *at = first;
+    uint64_t value = *digits;
+    for (; at < span->end && is_digit(*at); at++)
+        value = value * 10 + (uint64_t)(*at - '0');
+    *digits = value;
+    span->begin = at;
+    return (int)(at - first);
 }
 
-static bool add_exponent(Span span, int *exponent)
+static inline bool add_exponent(Span span, int *exponent)
 {
     if (*span.begin != 'e' && *span.begin != 'E')
         return false;
@@ -111,7 +115,8 @@ bool number_parse(Span span, char decimal, double *value)
 {
     if (span_length(span) > MAX_NUMBER_BYTES)
         return false;
-    bool negative = take_sign(&span);
+    static const double SIGNS[] = {1, -1};
+    double sign = SIGNS[take_sign(&span)];
     Decimal number = {.written = span};
     number.count = take_digits(&span, &number.digits);
     if (span.begin < span.end && *span.begin == decimal) {
@@ -120,14 +125,14 @@ bool number_parse(Span span, char decimal, double *value)
         number.count -= number.exponent;
     }
     if (number.count == 0) {
-        *value = negative ? -INFINITY : INFINITY;
+        *value = sign * INFINITY;
         return span_equals_any_case(number.written, "inf") ||
                span_equals_any_case(number.written, "infinity");
     }
     number.written.end = span.begin;
     if (span.begin < span.end && !add_exponent(span, &number.exponent))
         return false;
-    *value = copysign(convert(number), negative ? -1.0 : 1.0);
+    *value = sign * convert(number);
     return true;
 }
 
