@@ -76,3 +76,12 @@ void denormals_restore(unsigned long mode)
     (void)mode;
 #endif
 }
+
+void cpu_relax(void)
+{
+#if defined(__x86_64__)
+    _mm_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}

@@ -41,4 +41,7 @@ const char *isa_name(Isa isa);
 unsigned long denormals_flush(void);
 void denormals_restore(unsigned long mode);
 
+/* For a loop that waits by spinning: leaves the core to its other hardware thread for a moment. */
+void cpu_relax(void);
+
 #endif

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { CACHE_LINE = 64, MAX_LOTS = 64, SPINS_BEFORE_YIELD = 4000 };
+enum { CACHE_LINE = 64, MAX_LOTS = 64, SPINS_BEFORE_YIELD = 500 };
 
 /* A round's tasks are dealt into lots, one task each unless there are very many. Whoever closes an
  * open lot runs it, and until then the round cannot end. */
@@ -49,7 +49,9 @@ static void take_lots(Crew *crew, size_t thread)
 /* A long wait means that a thread has lost its CPU, maybe to this one. */
 static void wait_a_moment(size_t spins)
 {
-    if (spins >= SPINS_BEFORE_YIELD)
+    if (spins < SPINS_BEFORE_YIELD)
+        cpu_relax();
+    else
         sched_yield();
 }
 

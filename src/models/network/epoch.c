@@ -28,10 +28,10 @@ static void pass_group(void *context, size_t index)
     trainer_pass(&epoch->trainer, (Group){first, (index + 1) * rows / epoch->groups - first});
 }
 
+/* Consecutive slices of the first layer, whose net inputs end up summed in the first one's. */
 static void advance_run(const Trainer *trainer, size_t first)
 {
     size_t end = size_min(first + trainer->run_slices, trainer->input_slices);
-
     for (const Slice *slice = &trainer->slices[first]; slice < &trainer->slices[end]; slice++) {
         if (trainer->block.count > 0)
             trainer_learn(trainer, slice, (Group){0, trainer->block.count});
