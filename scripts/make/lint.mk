@@ -16,7 +16,7 @@ LUA_TOOLS := $(wildcard scripts/cleave-*)
 # A tool's first statement is also a shell assignment, which spaces around its `=` would break.
 PAST_SHELL_HEADER := --range-start 12
 
-TIDY := clang-tidy-$(LLVM_VERSION) --quiet
+TIDY = clang-tidy-$(LLVM_VERSION) --quiet
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(MPI_INCLUDES) -fno-caret-diagnostics
 TIDY_KERNELS := $(addprefix tidy/,$(filter $(KERNEL_SOURCES),$(C_FILES)))
 TIDY_OTHERS := $(addprefix tidy/,$(filter-out $(KERNEL_SOURCES) %.h,$(C_FILES)))
