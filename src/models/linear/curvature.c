@@ -22,8 +22,7 @@ enum { DIAGONAL_SAMPLE = 256 };
 /* Nash's test: stop when iteration k adds less than this share of the decrease, over k. */
 #define FORCING 0.1
 
-/* Shares of the gradient left in the residual: that end any solve, and that a thorough one needs.
- */
+/* Residuals, as shares of the gradient: one that ends any solve, and a thorough solve's goal. */
 #define SOLVED 1e-9
 #define THOROUGH 1e-2
 
@@ -187,11 +186,10 @@ static void scale_diagonal(const Curvature *self)
 static size_t refactor(Curvature *self, WeightedRows list, double pass, size_t present)
 {
     const Matrix *x = self->x;
-    size_t every = 1, sparsest = matrix_is_sparse(x)
-                                     ? 1
-                                     : size_min(present / 4, list.count / (2 * (x->cols + 1)));
+    size_t every = 1, sparsest = size_min(present / 4, list.count / (2 * (x->cols + 1)));
     double budget = fmax(self->spent + FREE_PASSES * pass, TRIVIAL_CYCLES);
-    while (every < sparsest && factor_cycles(x, list.count / every) > budget)
+    while (!matrix_is_sparse(x) && every < sparsest &&
+           factor_cycles(x, list.count / every) > budget)
         every++;
     if (every >= present || factor_cycles(x, list.count / every) > budget)
         return 0;
@@ -210,8 +208,8 @@ static size_t refactor(Curvature *self, WeightedRows list, double pass, size_t p
 static void precondition(const Curvature *self)
 {
     const LinearKernels *kernels = linear_kernels();
-    size_t size = self->x->cols + 1, end = self->remembered,
-           oldest = end - size_min(end, self->slots);
+    size_t size = self->x->cols + 1, end = self->remembered;
+    size_t oldest = end - size_min(end, self->slots);
     double *vector = memcpy(self->scaled, self->residual, size * sizeof(double));
     double shares[MAX_SLOTS];
     for (size_t k = end; k-- > oldest;) {

@@ -12,6 +12,10 @@
 /* A batch's solvers may take the memory that the data would leave beside a sketch, or else this. */
 enum { BATCH_BYTES = 24 << 20 };
 
+/* The work that coordinate descent gets, in passes over all rows. The hinge is slower for Newton.
+ */
+enum { SQUARED_PASSES = 150, HINGE_PASSES = 500 };
+
 typedef struct Fit {
     const Examples *examples;
     const LinearSettings *settings;
@@ -34,7 +38,7 @@ static double descent_budget(const Matrix *x, bool squared)
     bool tall = x->rows >= 4 * x->cols && (!matrix_is_sparse(x) || factor < INFINITY);
     if (tall || factor < TRIVIAL_CYCLES)
         return 0;
-    return (double)x->rows * (squared ? 150 : 500);
+    return (double)x->rows * (squared ? SQUARED_PASSES : HINGE_PASSES);
 }
 
 static Loss loss_of(const Fit *fit, size_t k)
@@ -44,9 +48,7 @@ static Loss loss_of(const Fit *fit, size_t k)
         .targets = examples->y->values,
         .weights = examples->weights,
         .cost = fit->settings->cost,
-        .positive = examples->classes > 2    ? (double)k
-                    : examples->classes == 2 ? 1
-                                             : -1,
+        .positive = examples->classes ? (double)positive_class(examples, k) : -1,
         .epsilon = fit->settings->epsilon,
         .softness = fit->settings->squared ? 0.5 : 0,
         .cap = fit->settings->squared ? INFINITY : 1,
@@ -91,7 +93,7 @@ static bool is_zero(const double *values, size_t count)
 }
 
 /* The duals given may belong to other rows, so each is made feasible. Where a warm start has none,
- * they are those that its plane calls for. */
+ * they are those that its plane calls for; the slight stiffness keeps the hinge's from 0 / 0. */
 static void first_round(Solver *solver)
 {
     const Loss *loss = &solver->loss;
@@ -192,7 +194,8 @@ static Status close_solver(const Fit *fit, Solver *solver, Error *error)
 
 static size_t batch_size(const Matrix *x, size_t planes)
 {
-    size_t each = curvature_bytes(x) + 28 * x->rows + 24 * x->cols;
+    size_t vectors = 3 * (x->rows + x->cols) * sizeof(double) + x->rows * sizeof(uint32_t);
+    size_t each = curvature_bytes(x) + vectors;
     size_t fitting = size_max(matrix_bytes(x) / 4 * 3, BATCH_BYTES) / each;
     size_t largest = size_min(size_max(fitting, 2), PLANE_GROUP);
     return divide_up(planes, divide_up(planes, largest));
@@ -243,8 +246,8 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
     Status status = storage_suit(examples->x, &copy);
     Examples suited = *examples;
     suited.x = copy.values ? &copy : examples->x;
-    Fit fit = {&suited, settings, state,
-               monitor, outcome,  .descent_budget = descent_budget(suited.x, settings->squared)};
+    Fit fit = {&suited, settings, state, monitor, .outcome = outcome};
+    fit.descent_budget = descent_budget(suited.x, settings->squared);
     *outcome = (LinearOutcome){.converged = true};
     if (status == STATUS_OK)
         status = prepare_rows(&fit);

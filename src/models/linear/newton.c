@@ -25,6 +25,7 @@ enum { LAGGING_ROUNDS = 12 };
 enum { EASY_STEPS = 5, SHARPENING = 3, SOFTENING = 4 };
 #define SHORT_STEP 0.05
 
+/* The rounding that may gather in the rows' values, step by step. */
 #define MAX_DRIFT 1e-10
 
 /* The dual that a row takes at a value, and how fast it falls as the value grows. */

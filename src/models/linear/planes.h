@@ -20,10 +20,15 @@ static inline size_t planes_needed(const Examples *examples)
     return examples->classes > 2 ? examples->classes : 1;
 }
 
+static inline size_t positive_class(const Examples *examples, size_t plane)
+{
+    return examples->classes == 2 ? 1 : plane;
+}
+
 /* 1 if row i belongs on the positive side of plane k, else -1. */
 static inline double plane_side(const Examples *examples, size_t k, size_t i)
 {
-    return example_class(examples, i) == (examples->classes == 2 ? 1 : k) ? 1 : -1;
+    return example_class(examples, i) == positive_class(examples, k) ? 1 : -1;
 }
 
 /* For rows in random order: fetches the start of one, and the place of a later one. Inlined by

@@ -1,6 +1,5 @@
 /* Dense rows rounded to 16 bits. Sums over many rows wait on memory, and this is a quarter of it.
- * The sketch only steers a fit: values, objectives and the final gap come from the rows themselves.
- */
+ * The sketch only steers a fit: objectives and the final gap come from the rows themselves. */
 #ifndef CLEAVE_MODELS_LINEAR_SKETCH_H
 #define CLEAVE_MODELS_LINEAR_SKETCH_H
 

@@ -56,8 +56,8 @@ typedef struct Solver {
     uint32_t *rows; /* a list for either method's use */
 
     double *best;        /* the plane with the least objective so far */
-    double at_zero;      /* the objective of a plane of zeros */
     double upper, lower; /* that objective, and the greatest dual objective */
+    double at_zero;      /* the objective of a plane of zeros */
 
     const double *question; /* the vector whose values the next round needs */
     double *answer;         /* where they go */
