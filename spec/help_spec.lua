@@ -1,31 +1,36 @@
 local api = require "cleave.api"
 local catalog = require "cleave.help.catalog"
 local cleave = require "cleave"
+local help = require "cleave.help"
 local helpers = require "spec.support.helpers"
 
 describe("help", function()
+  it("prints from a script", function()
+    assert.equal(help.text "svm" .. "\n", helpers.run_lua('cleave.help "svm"').out)
+  end)
+
   it("gives the signature, each option with its default, and an example", function()
-    local page = cleave.help "perceptron"
+    local page = help.text "perceptron"
     assert.matches("^cleave.perceptron { options } %-> model\n", page)
     assert.matches('\n  form = "primal" .*\n  epochs = 1000 .*\nExample\n', page)
   end)
 
   it("finds the same page by any name, and by the function", function()
-    assert.equal(cleave.help "mlp", cleave.help(cleave.mlp))
-    assert.equal(cleave.help "cleave.datasets.iris", cleave.help(cleave.datasets.iris))
-    assert.equal(cleave.help "datasets.iris", cleave.help "iris")
-    assert.equal(cleave.help "model:fit", cleave.help "model.fit")
-    assert.equal(cleave.help "model:fit", cleave.help(cleave.mlp().fit))
-    assert.equal(cleave.help "net:layers", cleave.help(cleave.bp().layers))
-    assert.equal(cleave.help "split", cleave.help(cleave.datasets.xor().split))
+    assert.equal(help.text "mlp", help.text(cleave.mlp))
+    assert.equal(help.text "cleave.datasets.iris", help.text(cleave.datasets.iris))
+    assert.equal(help.text "datasets.iris", help.text "iris")
+    assert.equal(help.text "model:fit", help.text "model.fit")
+    assert.equal(help.text "model:fit", help.text(cleave.mlp().fit))
+    assert.equal(help.text "net:layers", help.text(cleave.bp().layers))
+    assert.equal(help.text "split", help.text(cleave.datasets.xor().split))
   end)
 
   it("lists an object's methods, a table's functions and the meanings of a name", function()
-    assert.matches("^cleave.bp .*\nMethods\n.*model:fit.*net:layers", cleave.help(cleave.bp()))
-    assert.matches("data:split", cleave.help(cleave.datasets.xor()))
-    assert.matches("cleave.folds.time", cleave.help(cleave.folds))
-    assert.matches("model:fit.*transform:fit", cleave.help "fit")
-    assert.matches("cleave.cross_validate", cleave.help(cleave))
+    assert.matches("^cleave.bp .*\nMethods\n.*model:fit.*net:layers", help.text(cleave.bp()))
+    assert.matches("data:split", help.text(cleave.datasets.xor()))
+    assert.matches("cleave.folds.time", help.text(cleave.folds))
+    assert.matches("model:fit.*transform:fit", help.text "fit")
+    assert.matches("cleave.cross_validate", help.text(cleave))
   end)
 
   it("covers a user's own model and function", function()
@@ -40,24 +45,24 @@ describe("help", function()
     finally(function()
       api.declared["cleave.help_example"], require("cleave.model").families.help_example = nil, nil
     end)
-    assert.matches("depth = 3", cleave.help "help_example")
-    assert.equal(cleave.help "help_example", cleave.help(new))
-    assert.matches("depth = 3.*model:predict", cleave.help(new()))
-    assert.matches("^function%(call, ...%), defined at .*helpers.lua:%d+$", cleave.help(helpers.raises))
+    assert.matches("depth = 3", help.text "help_example")
+    assert.equal(help.text "help_example", help.text(new))
+    assert.matches("depth = 3.*model:predict", help.text(new()))
+    assert.matches("^function%(call, ...%), defined at .*helpers.lua:%d+$", help.text(helpers.raises))
   end)
 
   it("suggests the nearest name", function()
     helpers.raises(function()
-      cleave.help "percepton"
+      help.text "percepton"
     end, 'did you mean "perceptron"')
   end)
 
   it("has a page for every public name and declaration", function()
     for name in pairs(getmetatable(cleave).modules) do
-      assert.equal("cleave." .. name, cleave.help(name):match "^ *(cleave%.[%w_]+)")
+      assert.equal("cleave." .. name, help.text(name):match "^ *(cleave%.[%w_]+)")
     end
     for _, name in ipairs(catalog.names()) do
-      assert.equal(name, cleave.help(name):sub(1, #name))
+      assert.equal(name, help.text(name):sub(1, #name))
     end
   end)
 

@@ -111,22 +111,27 @@ local function about_value(value)
   return "a " .. type(value) .. (names ~= "" and ", with\n" .. page.paragraph(names, 2) or "")
 end
 
-api.declare {
-  name = "cleave.help",
-  signature = "([topic]) -> text",
-  summary = "Gives the signature, options and an example for a name, a function or an object; with no topic, a tour.",
-  example = 'print(cleave.help "svm")',
-}
-
 ---@param topic any
 ---@return string
-function help.help(topic)
+function help.text(topic)
   if topic == nil or topic == "" then
     return TOUR
   elseif topic == "cleave" or rawequal(topic, require "cleave") then
     return about_library()
   end
   return type(topic) == "string" and about_name(topic) or about_value(topic)
+end
+
+api.declare {
+  name = "cleave.help",
+  signature = "([topic])",
+  summary = "Prints the signature, options and an example for a name, a function or an object; with no topic, a tour.",
+  example = 'cleave.help "svm"',
+}
+
+---@param topic any
+function help.help(topic)
+  print(help.text(topic))
 end
 
 return help

@@ -10,7 +10,7 @@ local commands = { names = { "reload", "time", "vars" } }
 ---@param scope cleave.Scope
 ---@return string
 local function help_page(topic, scope)
-  local help, catalog = require("cleave.help").help, require "cleave.help.catalog"
+  local help, catalog = require("cleave.help").text, require "cleave.help.catalog"
   local value, owner = require("cleave.repl.complete").read_path(topic, scope)
   local method = owner and catalog.method(owner, topic:match "[%w_]*$")
   if method then
