@@ -1,0 +1,135 @@
+"""Each kind of work, as the Python peers do it best.
+
+A kind gets ready and warms up, then gives two functions: run(seed), which is timed, and
+judge(what run gave), which measures its quality.
+"""
+
+import numpy as np
+from scipy import sparse
+
+import objectives
+
+FOLDS = 5
+
+
+def read(stored, dtype=np.float64, sparse_below=0.0, cols=None):
+    """Rows and labels. The rows are sparse if a smaller share than `sparse_below` is stored."""
+
+    def array(suffix, kind):
+        return np.fromfile(f"{stored['path']}.{suffix}", kind)
+
+    shape = stored["rows"], cols or stored["cols"]
+    x, y = array("values", np.float64).astype(dtype, copy=False), array("labels", np.float64)
+    if not stored["sparse"]:
+        return x.reshape(shape), y
+    x = sparse.csr_matrix((x, array("columns", np.int32), array("starts", np.int64)), shape)
+    return (x if x.nnz < sparse_below * shape[0] * shape[1] else x.toarray()), y
+
+
+def warm_up_rows(y):
+    return np.concatenate([np.flatnonzero(y == label)[:40] for label in np.unique(y)[:3]])
+
+
+def fitting(job, form, new_model, objective=None):
+    x, y = read(job["train"], **form)
+    few = warm_up_rows(y)
+    new_model(1).fit(x[few], y[few])
+
+    def judge(model):
+        quality = {}
+        if objective:
+            quality["objective"] = objective(model, *read(job["train"], sparse_below=0.05), **job["options"])
+        if "test" in job:
+            quality["accuracy"] = float(model.score(*read(job["test"], cols=x.shape[1], **form)))
+        return quality
+
+    return lambda seed: new_model(seed).fit(x, y), judge
+
+
+def svm_library(peer):
+    """A peer's module of SVMs, and the form of data on which it is fastest."""
+    if peer == "oneDAL":
+        from sklearnex import svm
+
+        return svm, {"dtype": np.float32, "sparse_below": 0.05}
+    from sklearn import svm
+
+    return svm, {"sparse_below": 0.25}
+
+
+def svm(peer, job):
+    library, form = svm_library(peer)
+    return fitting(job, form, lambda _: library.SVC(cache_size=job["cache_mb"], **job["options"]), objectives.svc)
+
+
+def svr(peer, job):
+    library, form = svm_library(peer)
+    return fitting(job, form, lambda _: library.SVR(cache_size=job["cache_mb"], **job["options"]), objectives.svr)
+
+
+def predict(peer, job):
+    fit, _ = svm(peer, job)
+    model = fit(1)
+    x, y = read(job["test"], **svm_library(peer)[1])
+    model.predict(x[:100])
+    return lambda _: model.predict(x), lambda predicted: {"accuracy": float(np.mean(predicted == y))}
+
+
+def grid(_, job):
+    from sklearn.model_selection import GridSearchCV, PredefinedSplit
+    from sklearn.pipeline import Pipeline
+    from sklearn.preprocessing import MinMaxScaler
+    from sklearn.svm import SVC
+
+    x, y = read(job["train"])
+    model, space = SVC(cache_size=job["cache_mb"]), job["options"]["space"]
+    if job["options"].get("minmax"):
+        model = Pipeline([("minmax", MinMaxScaler((-1, 1))), ("svm", model)])
+        space = {f"svm__{name}": values for name, values in space.items()}
+    few = warm_up_rows(y)
+    GridSearchCV(model, {}, n_jobs=-1).fit(x[few], y[few])
+    search = GridSearchCV(model, space, cv=PredefinedSplit(np.arange(len(y)) % FOLDS), n_jobs=-1)
+    return lambda _: search.fit(x, y), lambda done: {"accuracy": float(done.best_score_)}
+
+
+def linear(_, job):
+    from sklearn.svm import LinearSVC
+
+    return fitting(job, {"sparse_below": 0.25}, lambda _: LinearSVC(**job["options"]), objectives.linear)
+
+
+def perceptron(_, job):
+    from sklearn.linear_model import Perceptron
+
+    epochs = job["options"]["epochs"]
+    return fitting(
+        job, {"dtype": np.float32}, lambda seed: Perceptron(max_iter=epochs, tol=None, n_jobs=-1, random_state=seed)
+    )
+
+
+def mlp(peer, job):
+    def scikit_network(hidden, batch, epochs, seed):
+        from sklearn.neural_network import MLPClassifier
+
+        return MLPClassifier(hidden, batch_size=batch, max_iter=epochs, n_iter_no_change=epochs, alpha=0, random_state=seed)
+
+    if peer == "PyTorch":
+        from torch_network import Network
+    else:
+        Network = scikit_network
+    return fitting(job, {"dtype": np.float32}, lambda seed: Network(seed=seed, **job["options"]))
+
+
+def load(_, job):
+    import pandas
+
+    path = job["train"]["path"]
+    pandas.read_csv(path, nrows=100)
+    return lambda _: pandas.read_csv(path, dtype=np.float64), lambda table: {"checksum": table.to_numpy().sum()}
+
+
+KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, load)}
+
+
+def prepare(peer, job):
+    return KINDS[job["kind"]](peer, job)

@@ -1,0 +1,127 @@
+--- What is timed, against whom, and the ratios to reach.
+local cleave = require "cleave"
+local sources = require "bench.sources"
+local tables = require "cleave.tables"
+
+---@class bench.Workload
+---@field name string For ONLY.
+---@field title string
+---@field kind string The work, as the contenders know it.
+---@field options? table
+---@field train? bench.Source
+---@field test? bench.Source
+---@field peers? string[] The likeliest to be fastest comes first, so that the rest can be cut off.
+---@field must? number
+---@field goal? number
+---@field slow? boolean Runs once, unless RUNS is set.
+---@field threads? boolean Also times one thread against two.
+---@field patience? number The seconds after which even the first peer is cut off.
+---@field tenth? table For the growth check: the fields that make the work a tenth as large.
+
+local fashion, fashion_test = sources.fashion("train", 60000), sources.fashion("test", 10000)
+local fashion_10k, fashion_6k = sources.fashion("train", 10000), sources.fashion("train", 6000)
+local a9a, a9a_test = sources.public "libsvm/a9a", sources.public "libsvm/a9a.t"
+local letter = sources.public("libsvm/letter.scale", { last = 12000 })
+local letter_test = sources.public("libsvm/letter.scale", { first = 12001 })
+local news = sources.public("libsvm/news20.t", { last = 3000, transform = cleave.normalize })
+local news_test = sources.public("libsvm/news20.t", { first = 3001, transform = cleave.normalize })
+local wine = sources.public("csv/winequality-white.csv", { transform = cleave.standardize })
+local guide = sources.public "libsvm/svmguide1"
+local scaled_guide = sources.public("libsvm/svmguide1", { transform = cleave.minmax })
+local csv = sources.csv(200000)
+
+local SVM_PEERS, SKLEARN, NETWORK_PEERS =
+  { "oneDAL", "scikit-learn" }, { "scikit-learn" }, { "PyTorch", "scikit-learn" }
+local FASHION_SVM = { C = 10, gamma = 0.01 }
+local GRID = { C = cleave.powers(2, -5, 15, 2), gamma = cleave.powers(2, -15, 3, 2) }
+
+-- stylua: ignore
+---@type bench.Workload[]
+local named = {
+  { name = "fashion-10k", title = "RBF SVM, 10,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true,
+    kind = "svm", options = FASHION_SVM, train = fashion_10k, test = fashion_test, peers = SVM_PEERS },
+  { name = "predict", title = "That model predicting 10,000 rows", must = 3, goal = 4,
+    kind = "predict", options = FASHION_SVM, train = fashion_10k, test = fashion_test, peers = SVM_PEERS },
+  { name = "fashion-60k", title = "RBF SVM, 60,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true, slow = true,
+    kind = "svm", options = FASHION_SVM, train = fashion, test = fashion_test, peers = { "oneDAL" } },
+  { name = "a9a", title = "RBF SVM, a9a", must = 4, goal = 8, threads = true,
+    kind = "svm", options = { C = 1, gamma = 0.05 }, train = a9a, test = a9a_test,
+    peers = { "oneDAL", "scikit-learn", "LIBSVM" } },
+  { name = "letter", title = "RBF SVM, 12,000 letter rows", must = 6, goal = 15,
+    kind = "svm", options = { C = 16, gamma = 4 }, train = letter, test = letter_test, peers = SVM_PEERS },
+  { name = "news20", title = "RBF SVM, 3,000 news20 rows", must = 2, goal = 5,
+    kind = "svm", options = { C = 10, gamma = 0.5 }, train = news, test = news_test, peers = SVM_PEERS },
+  { name = "wine", title = "ε-SVR, white wine quality", must = 5, goal = 15,
+    kind = "svr", options = { C = 10, gamma = 0.1 }, train = wine, peers = SVM_PEERS },
+  { name = "grid", title = "Grid search, svmguide1, 550 fits", must = 15, goal = 50, slow = true,
+    kind = "grid", options = { space = GRID }, train = scaled_guide, peers = SKLEARN },
+  { name = "grid-minmax", title = "The same with minmax in the pipeline", must = 15, goal = 50, slow = true,
+    kind = "grid", options = { space = GRID, minmax = true }, train = guide, peers = SKLEARN },
+  { name = "linear-fashion", title = "Linear SVM, 20,000 Fashion-MNIST rows", must = 8, goal = 30, slow = true,
+    kind = "linear", options = { C = 0.1 }, train = sources.fashion("train", 20000), test = fashion_test, peers = SKLEARN },
+  { name = "linear-a9a", title = "Linear SVM, a9a", must = 2, goal = 5,
+    kind = "linear", options = { C = 1 }, train = a9a, test = a9a_test, peers = SKLEARN },
+  { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 6, goal = 12,
+    kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test, peers = SKLEARN },
+  { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5,
+    kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 5 }, train = fashion, test = fashion_test,
+    peers = NETWORK_PEERS },
+  { name = "mlp-32", title = "The same with batch 32", must = 5, goal = 10,
+    kind = "mlp", options = { hidden = { 100 }, batch = 32, epochs = 5 }, train = fashion, test = fashion_test,
+    peers = NETWORK_PEERS },
+  { name = "mlp-letter", title = "Network 16-64-64-26, batch 32, 20 epochs", must = 10, goal = 25,
+    kind = "mlp", options = { hidden = { 64, 64 }, batch = 32, epochs = 20 }, train = letter, test = letter_test,
+    peers = SKLEARN },
+  { name = "bp", title = "Per-sample BP 784-100-10, 1 epoch", must = 8, goal = 20,
+    kind = "bp", options = { hidden = { 100 }, rate = 0.1, epochs = 1 }, train = fashion, test = fashion_test,
+    peers = { "FANN" } },
+  { name = "csv", title = "Loading a CSV of 200,000 × 50 numbers", must = 1, goal = 3,
+    kind = "load", train = csv, peers = { "pandas" } },
+  { name = "process", title = "A whole process: load iris, fit an SVM, print", must = 100, goal = 300,
+    kind = "process", peers = SKLEARN },
+}
+
+-- stylua: ignore
+local SHAPES = {
+  { name = "narrow", C = 1, rows = 16000, features = 4, classes = 2, apart = 3 },
+  { name = "huge-c", C = 1e5, rows = 600, features = 4, classes = 2, apart = 3 },
+  { name = "tiny-c", C = 0.01, rows = 12000, features = 20, classes = 2, apart = 3 },
+  { name = "bounded", C = 0.1, rows = 12000, features = 10, classes = 2, apart = 0.5 },
+  { name = "free", C = 100, rows = 6000, features = 30, classes = 2, apart = 2, sharpness = 4 },
+  { name = "large-c", C = 1000, rows = 3000, features = 12, classes = 3, apart = 3 },
+  { name = "imbalanced", C = 10, rows = 24000, features = 20, classes = 2, apart = 3, minority = 0.01 },
+  { name = "ten-classes", C = 10, rows = 8000, features = 200, classes = 10, apart = 5 },
+  { name = "many-classes", C = 10, rows = 3000, features = 32, classes = 100, apart = 6 },
+  { name = "wide", C = 1, rows = 2000, features = 4000, classes = 2, apart = 6 },
+  { name = "sparse", C = 10, rows = 5000, features = 5000, classes = 5, words = 40 },
+  { name = "sparse-wide", C = 1, rows = 5000, features = 100000, classes = 2, words = 100 },
+}
+
+local shapes = tables.map(SHAPES, function(shape)
+  local size = ("%d × %d, %d classes, C = %g"):format(shape.rows, shape.features, shape.classes, shape.C)
+  return {
+    name = shape.name,
+    title = shape.name .. ": " .. size,
+    kind = "svm",
+    options = { C = shape.C, gamma = shape.words and 0.5 or (shape.sharpness or 1) / shape.features },
+    train = sources.generated(shape, 1),
+    test = sources.generated(tables.merge(shape, { rows = 2000 }), 2),
+    peers = SVM_PEERS,
+    must = 1,
+    patience = 15,
+  }
+end)
+
+-- stylua: ignore
+---@type bench.Workload[]
+local growth = {
+  { name = "grow-load", title = "Loading 20,000 and 200,000 CSV rows",
+    kind = "load", train = csv, tenth = { train = sources.csv(20000) } },
+  { name = "grow-predict", title = "An SVM predicting 6,000 and 60,000 images",
+    kind = "predict", options = FASHION_SVM, train = sources.fashion("train", 2000), test = fashion,
+    tenth = { test = fashion_6k } },
+  { name = "grow-epoch", title = "A network's epoch on 6,000 and 60,000 images",
+    kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 1 }, train = fashion, tenth = { train = fashion_6k } },
+}
+
+return { named = named, shapes = shapes, growth = growth }

@@ -1,0 +1,32 @@
+# `make bench` times cleave beside its peers, which it first installs outside the source tree.
+# ONLY, RUNS and SCALE are explained in scripts/bench/settings.lua. `make bench-run` installs nothing.
+
+PEERS ?= $(CACHE)/peers
+CONDA_PEERS := scikit-learn pytorch-cpu pandas libsvm $(if $(filter x86_64,$(MACHINE)),scikit-learn-intelex)
+DEBIAN_PEERS := libfann-dev dataset-fashion-mnist
+HAS_FANN = $(shell $(PKG_CONFIG) --exists fann && echo yes)
+TILE_OBJECTS := $(call objects,scripts/bench/tile/main.c) \
+  $(ISAS:%=$(BUILD)/obj/scripts/bench/tile/kernels/peak.%.o)
+
+.PHONY: bench bench-peers bench-run
+
+bench: bench-peers
+	@$(MAKE) --no-print-directory bench-run
+
+# A failure here is not fatal: the tables name each peer that is absent.
+bench-peers:
+	-dpkg -s $(DEBIAN_PEERS) >/dev/null 2>&1 || \
+	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y $(DEBIAN_PEERS)'
+	-test -x $(PEERS)/bin/python || \
+	  micromamba create -y -p $(PEERS) --override-channels -c conda-forge $(CONDA_PEERS)
+
+bench-run: all $(BUILD)/bench/tile $(if $(HAS_FANN),$(BUILD)/bench/fann)
+	@LUA_PATH='scripts/?.lua;;' BUILD='$(BUILD)' PEERS='$(PEERS)' $(BUILD)/cleave scripts/bench/main.lua
+
+$(BUILD)/bench/tile: $(TILE_OBJECTS) $(CORE_OBJECTS)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(CORE_LIBS)
+
+$(BUILD)/bench/fann: $(call objects,scripts/bench/peers/fann.c)
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ -lfloatfann -lm
