@@ -26,3 +26,14 @@ print(
 print(
   ("accumulated: %d updates, accuracy %.3f"):format(accumulated.report.iterations, accumulated:score(data))
 )
+
+local losses = { standard = {}, accumulated = {} }
+for epoch = 1, standard.report.iterations do
+  losses.standard[epoch] = standard.report.history[epoch].loss
+  losses.accumulated[epoch] = accumulated.report.history[epoch].loss
+end
+print()
+cleave.plot.lines(
+  losses,
+  { ylabel = "mean error", xlabel = "epoch", log_x = true, log_y = true, height = 20 }
+)

@@ -45,3 +45,14 @@ print "Update: Δwhj = η gj bh, Δθj = −η gj, Δvih = η eh xi, Δγh = −
 net:fit({ x }, { y })
 show_parameters(net:layers())
 show("E", { net:gradient(x, y).error })
+
+local errors = { step.error }
+for update = 1, 100 do
+  errors[update + 1] = net:gradient(x, y).error
+  net:fit({ x }, { y }, { resume = true })
+end
+print()
+cleave.plot.lines(
+  { E = errors },
+  { title = "The same step, a hundred times", xlabel = "step", ylabel = "E", height = 16 }
+)

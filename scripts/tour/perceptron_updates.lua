@@ -39,3 +39,6 @@ for i = 1, #data do
   local x, y = data:row(i)
   print(("  %s, label %+d: %+.3f"):format(tuple(x), y, primal:distance(x)))
 end
+
+print()
+cleave.plot.boundary(primal, data, { width = 60, height = 18 })
