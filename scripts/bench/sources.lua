@@ -3,6 +3,7 @@
 local cleave = require "cleave"
 local exchange = require "bench.exchange"
 local generate = require "bench.generate"
+local native = require "cleave.native"
 local settings = require "bench.settings"
 local tables = require "cleave.tables"
 
@@ -48,13 +49,13 @@ function sources.fashion(part, rows)
   end)
 end
 
---- Evenly spaced rows, since a file may be sorted by class.
+--- A random share of the rows in their own order, since a file may be sorted by class.
 ---@param data cleave.Dataset
 ---@return cleave.Dataset
 local function thinned(data)
-  return data:take(tables.map(tables.range(settings.scaled(#data)), function(i)
-    return math.floor((i - 1) / settings.scale) + 1
-  end))
+  local rows = table.move(native.random(1):shuffle(tables.range(#data)), 1, settings.scaled(#data), 1, {})
+  table.sort(rows)
+  return data:take(rows)
 end
 
 --- Rows `first` to `last` of a public file, after a transform that is fitted to them.

@@ -3,7 +3,6 @@
 
 PEERS ?= $(CACHE)/peers
 CONDA_PEERS := scikit-learn pytorch-cpu pandas libsvm $(if $(filter x86_64,$(MACHINE)),scikit-learn-intelex)
-DEBIAN_PEERS := libfann-dev dataset-fashion-mnist
 HAS_FANN = $(shell $(PKG_CONFIG) --exists fann && echo yes)
 TILE_OBJECTS := $(call objects,scripts/bench/tile/main.c) \
   $(ISAS:%=$(BUILD)/obj/scripts/bench/tile/kernels/peak.%.o)
@@ -13,10 +12,8 @@ TILE_OBJECTS := $(call objects,scripts/bench/tile/main.c) \
 bench: bench-peers
 	@$(MAKE) --no-print-directory bench-run
 
-# A failure here is not fatal: the tables name each peer that is absent.
-bench-peers:
-	-dpkg -s $(DEBIAN_PEERS) >/dev/null 2>&1 || \
-	  $(if $(filter 0,$(shell id -u)),,sudo) sh -c 'apt-get update && apt-get install -y $(DEBIAN_PEERS)'
+# Without micromamba the benchmark still runs, and names each peer that is absent.
+bench-peers: packages-bench
 	-test -x $(PEERS)/bin/python || \
 	  micromamba create -y -p $(PEERS) --override-channels -c conda-forge $(CONDA_PEERS)
 

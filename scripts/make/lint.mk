@@ -18,8 +18,9 @@ PAST_SHELL_HEADER := --range-start 12
 
 TIDY = clang-tidy-$(LLVM_VERSION) --quiet
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(MPI_INCLUDES) -fno-caret-diagnostics
-TIDY_KERNELS := $(addprefix tidy/,$(filter $(KERNEL_SOURCES),$(C_FILES)))
-TIDY_OTHERS := $(addprefix tidy/,$(filter-out $(KERNEL_SOURCES) %.h,$(C_FILES)))
+PER_ISA_FILES := src/simd/kernels/% scripts/bench/tile/kernels/%
+TIDY_KERNELS := $(addprefix tidy/,$(filter $(PER_ISA_FILES),$(C_FILES)))
+TIDY_OTHERS := $(addprefix tidy/,$(filter-out $(PER_ISA_FILES) %.h,$(C_FILES)))
 LINTERS := lint-clang-format lint-stylua lint-luacheck lint-types lint-tidy
 
 .PHONY: lint format $(LINTERS) $(TIDY_KERNELS) $(TIDY_OTHERS)

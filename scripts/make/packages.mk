@@ -11,10 +11,11 @@ PACKAGES_test := $(PACKAGES_deb) lua-busted lua-argparse lua-dkjson lua5.1 lua5.
   locales procps luarocks git
 PACKAGES_clang := $(PACKAGES_build) clang libomp-dev libclang-rt-dev
 PACKAGES_neon := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-PACKAGES_lint := $(PACKAGES_build) libopenmpi-dev lua-check clang-format-$(LLVM_VERSION) \
+PACKAGES_lint := $(PACKAGES_build) libopenmpi-dev libfann-dev lua-check clang-format-$(LLVM_VERSION) \
   clang-tidy-$(LLVM_VERSION) libomp-$(LLVM_VERSION)-dev
+PACKAGES_bench := $(PACKAGES_build) libfann-dev dataset-fashion-mnist
 
-PACKAGE_GROUPS := build deb test clang neon lint
+PACKAGE_GROUPS := build deb test clang neon lint bench
 
 .PHONY: $(PACKAGE_GROUPS:%=packages-%) $(PACKAGE_GROUPS:%=require-%)
 
