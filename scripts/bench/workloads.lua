@@ -63,6 +63,9 @@ local named = {
     kind = "linear", options = { C = 1 }, train = a9a, test = a9a_test, peers = SKLEARN },
   { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 6, goal = 12,
     kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test, peers = SKLEARN },
+  -- The last plane's accuracy swings by points from seed to seed, on both sides. The mean plane's does not.
+  { name = "averaged", title = "The same, with cleave's planes averaged", must = 6, goal = 12,
+    kind = "perceptron", options = { epochs = 10, average = true }, train = fashion, test = fashion_test, peers = SKLEARN },
   { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5,
     kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 5 }, train = fashion, test = fashion_test,
     peers = NETWORK_PEERS },
@@ -84,7 +87,7 @@ local named = {
 -- stylua: ignore
 local SHAPES = {
   { name = "narrow", C = 1, rows = 16000, features = 4, classes = 2, apart = 3 },
-  { name = "huge-c", C = 1e5, rows = 600, features = 4, classes = 2, apart = 3 },
+  { name = "huge-c", C = 1e5, rows = 2500, features = 4, classes = 2, apart = 3 },
   { name = "tiny-c", C = 0.01, rows = 12000, features = 20, classes = 2, apart = 3 },
   { name = "bounded", C = 0.1, rows = 12000, features = 10, classes = 2, apart = 0.5 },
   { name = "free", C = 100, rows = 6000, features = 30, classes = 2, apart = 2, sharpness = 4 },

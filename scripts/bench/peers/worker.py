@@ -4,6 +4,7 @@ A run that passes its limit is ended by SIGALRM, which reaches it even inside na
 """
 
 import json
+import os
 import signal
 import sys
 import time
@@ -24,7 +25,17 @@ def timed(call, limit):
     return seconds, result
 
 
-def serve(peer):
+def private_output():
+    """Takes standard output away from libraries and child processes.
+
+    The driver learns of a cut-off when the pipe closes, so no surviving child may hold it open.
+    """
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    return answers
+
+
+def serve(peer, answers):
     job = None
     for line in iter(sys.stdin.readline, "\n"):
         request = json.loads(line)
@@ -34,9 +45,9 @@ def serve(peer):
         seconds, result = timed(lambda: run(request["seed"]), request["limit"])
         quality = judge(result) if request["judge"] else {}
         time.sleep(SETTLE_SECONDS)
-        print(json.dumps({"seconds": seconds, **quality}), flush=True)
+        print(json.dumps({"seconds": seconds, **quality}), file=answers, flush=True)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    serve(sys.argv[1])
+    serve(sys.argv[1], private_output())
