@@ -121,4 +121,21 @@ describe("prepare", function()
     end)
     assert.is_true(result.mean >= 0.80)
   end)
+
+  it("scales the rows of wide sparse data to length 1, in an export too", function()
+    local lines = {}
+    for i = 1, 600 do
+      lines[i] = ("%d 1:%d %d:3 %d:4"):format(i % 2, 1 + i % 2 * 4, 2 * i, 2 * i + 1)
+    end
+    local data = cleave.load(helpers.temporary("documents", table.concat(lines, "\n")))
+    local model = cleave.pipeline({ cleave.prepare(), cleave.svm() }):fit(data)
+    assert.near(600, (model:transform(data).x:dense() ^ 2):sum(), 1e-9)
+    local path = helpers.temporary "documents.lua"
+    model:export(path)
+    local exported = dofile(path)
+    assert.matches("normalize", helpers.read(path))
+    for i = 1, 4 do
+      assert.equal(model:predict((data:row(i))), exported.predict((data:row(i))))
+    end
+  end)
 end)

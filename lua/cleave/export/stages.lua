@@ -73,12 +73,21 @@ local function add_normalize(stages, step)
   stages:add("normalize", { norm = ({ max = 0, l1 = 1, l2 = 2 })[step.options.norm] })
 end
 
+---@param stages cleave.ExportStages
+---@param step cleave.Transform
+local function add_prepare(stages, step)
+  add_plan(stages, step)
+  if step.state.unit_rows then
+    stages:add("normalize", { norm = 2 })
+  end
+end
+
 local TRANSFORMS = {
   standardize = add_plan,
   minmax = add_plan,
   impute = add_plan,
   onehot = add_plan,
-  prepare = add_plan,
+  prepare = add_prepare,
   polynomial = add_polynomial,
   normalize = add_normalize,
 }

@@ -1,4 +1,5 @@
 --- `cleave.prepare`: decides what each column is, and treats it accordingly.
+local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local hints = require "cleave.data.formats.table.hints"
 local native = require "cleave.native"
@@ -14,6 +15,8 @@ local MIN_ROWS_FOR_SKEW = 50
 local MAX_SKEWNESS = 3
 --- This many columns with one range are taken to be in one unit, as pixels are.
 local MIN_SHARED_COLUMNS = 16
+--- Sparse data this wide is taken to be documents, whose length would swamp any distance.
+local MIN_VOCABULARY = 1000
 
 --- What may become of a column, in the order in which they print.
 local FATES = {
@@ -253,10 +256,20 @@ local function fit(self, data)
   for _, notice in ipairs(notices) do
     errors.notice("prepare: %s", notice)
   end
+  local remarks, unit_rows = explain(data.schema, fates), data.x.sparse and #recipes >= MIN_VOCABULARY or nil
+  remarks[#remarks + 1] = unit_rows and "wide and sparse, so each row is scaled to length 1"
   return tables.merge(
     plan.new(recipes),
-    { dropped = dropped_columns(fates), remarks = explain(data.schema, fates) }
+    { dropped = dropped_columns(fates), remarks = remarks, unit_rows = unit_rows }
   )
+end
+
+---@param self cleave.Transform
+---@param data cleave.Dataset
+---@return cleave.Dataset
+local function apply(self, data)
+  data = plan.apply(self, data)
+  return self.state.unit_rows and dataset.derive(data, { x = native.normalize(data.x, "l2") }) or data
 end
 
 return {
@@ -280,7 +293,7 @@ return {
     },
     example = "print(cleave.prepare():fit(cleave.datasets.diabetes()))",
     fit = fit,
-    transform = plan.apply,
+    transform = apply,
     unused = function(self)
       return self.state.dropped
     end,
