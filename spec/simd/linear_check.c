@@ -63,7 +63,7 @@ static void check_dot_block(const RowBlock *block, size_t count)
 static void check_add_block(const RowBlock *block)
 {
     const double factors[DOT_ROWS] = {0.3, -2, 0, 7};
-    double *sum = random_values(block->length), expected[LONGEST];
+    double *sum = random_values(block->length), expected[LONGEST] = {0};
     for (size_t j = 0; j < block->length; j++) {
         expected[j] = sum[j];
         for (size_t r = 0; r < DOT_ROWS; r++)

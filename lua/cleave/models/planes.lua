@@ -3,6 +3,7 @@
 local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
 local native = require "cleave.native"
+local tables = require "cleave.tables"
 
 local planes = {}
 
@@ -23,17 +24,16 @@ function planes.position(self, label, method)
   elseif planes.count(self) == 1 then
     errors.raise("this model has one boundary, so %s takes no label", method)
   end
-  for position, class in ipairs(self.classes) do
-    if class == label then
-      return position
-    end
+  local position = tables.positions(self.classes)[label]
+  if not position then
+    local example = ("model:%s(%s)"):format(method, errors.show(self.classes[1]))
+    errors.raise(
+      "this model has a boundary for each of %d classes; name one, as in %s",
+      #self.classes,
+      example
+    )
   end
-  local example = ("model:%s(%s)"):format(method, errors.show(self.classes[1]))
-  return errors.raise(
-    "this model has a boundary for each of %d classes; name one, as in %s",
-    #self.classes,
-    example
-  )
+  return position
 end
 
 ---@param all cleave.Matrix

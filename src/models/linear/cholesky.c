@@ -43,12 +43,16 @@ static void pack(const Cholesky *self, size_t k, double scale, const double *res
         rest[j] = scale * values[from + j];
 }
 
+static int update_threads(size_t side, size_t depth)
+{
+    return threads_for((double)(side * side * depth) / 16);
+}
+
 /* Adds sign times the packed rows' outer products, from row and column `from` on. */
 static void add_packed(const Cholesky *self, double sign, size_t depth, size_t from)
 {
     const LinearKernels *kernels = linear_kernels();
-    double side = (double)(self->stride - from);
-#pragma omp parallel for schedule(dynamic) num_threads(threads_for(side *side *(double)depth / 16))
+#pragma omp parallel for schedule(dynamic) num_threads(update_threads(self->stride - from, depth))
     for (size_t i = from; i < self->stride; i += STRIP)
         for (size_t j = i; j < self->stride; j += STRIP)
             kernels->add_outer(self->upper + i * self->stride + j, self->stride, sign,

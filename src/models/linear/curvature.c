@@ -89,6 +89,11 @@ static double *partial(const Curvature *self, size_t part)
     return self->partials + (part - 1) * round_up(self->x->cols + 1, 16);
 }
 
+static int sum_threads(const Curvature *self, size_t rows)
+{
+    return self->parts > 1 ? threads_for(pass_cycles(self->x, rows)) : 1;
+}
+
 /* result = start + sum of weights[k] r, each also times r . along unless that is NULL. If `rough`,
  * the rows are read from the sketch. */
 static void sum_rows(const Curvature *self, WeightedRows list, bool rough, const double *along,
@@ -96,9 +101,8 @@ static void sum_rows(const Curvature *self, WeightedRows list, bool rough, const
 {
     const Matrix *x = self->x;
     size_t size = x->cols + 1;
-    int threads = self->parts > 1 ? threads_for(pass_cycles(x, list.count)) : 1;
     memcpy(result, start, size * sizeof *result);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) num_threads(sum_threads(self, list.count))
     for (size_t part = 0; part < self->parts; part++) {
         double *sum = part == 0 ? result : memset(partial(self, part), 0, size * sizeof *sum);
         size_t end = list.count * (part + 1) / self->parts;
@@ -186,7 +190,7 @@ static void scale_diagonal(const Curvature *self)
 static size_t refactor(Curvature *self, WeightedRows list, double pass, size_t present)
 {
     const Matrix *x = self->x;
-    size_t every = 1, sparsest = size_min(present / 4, list.count / (2 * (x->cols + 1)));
+    size_t every = 1, sparsest = size_min(present / 4, list.count / (2 * x->cols + 1));
     double budget = fmax(self->spent + FREE_PASSES * pass, TRIVIAL_CYCLES);
     while (!matrix_is_sparse(x) && every < sparsest &&
            factor_cycles(x, list.count / every) > budget)

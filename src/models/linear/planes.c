@@ -94,12 +94,16 @@ void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const 
         plane_add_row(plane, factors[k] * (along ? plane_value(along, x, rows[k]) : 1), x, rows[k]);
 }
 
+static int value_threads(const Matrix *x, size_t planes)
+{
+    return threads_for((double)matrix_entries(x) * (double)planes / 4);
+}
+
 bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
                     double *const *values, size_t stride)
 {
     enum { STRETCH = 64 * DOT_ROWS };
-    int threads = threads_for((double)matrix_entries(x) * (double)count / 4);
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
+#pragma omp parallel for schedule(dynamic) num_threads(value_threads(x, count))
     for (size_t first = 0; first < x->rows; first += STRETCH) {
         uint32_t rows[STRETCH];
         size_t length = size_min(STRETCH, x->rows - first);

@@ -12,7 +12,6 @@ local tables = require "cleave.tables"
 ---@field vectors cleave.Matrix Those rows.
 ---@field planes cleave.Matrix αy of each, then b.
 
----@type cleave.PerceptronForm
 local dual = {}
 
 --- Kernel values held at once in prediction.
@@ -61,8 +60,13 @@ local function has_same_rows(previous, x)
   return true
 end
 
+---@param self cleave.Perceptron
+---@param x cleave.Matrix
+---@param run cleave.Run
+---@return cleave.Matrix rows
+---@return cleave.Matrix? start
 function dual.begin(self, x, run)
-  local previous = run.resume and self or run.from
+  local previous = run.resume and self or run.from --[[@as cleave.Perceptron?]]
   if previous and not has_same_rows(previous, x) then
     errors.raise "a dual perceptron has a coefficient for each training row, so it can go on only with the same rows"
   elseif 8.0 * x.rows * x.rows > native.memory_limit() / 2 then
@@ -81,11 +85,16 @@ function dual.begin(self, x, run)
   return values, run.from and native.perceptron_planes(run.from) or planes.zeros(self, x.rows)
 end
 
+---@param self cleave.Perceptron
+---@param values cleave.Matrix
 function dual.finish(self, values)
   values:close()
   self.expansion, self.training_rows = expansion_of(self), nil
 end
 
+---@param self cleave.Perceptron
+---@param info table
+---@param position integer
 function dual.show_update(self, info, position)
   local signed, b = native.perceptron_current(self, position)
   info.alpha, info.b = tables.map(signed, math.abs), b
@@ -94,6 +103,9 @@ function dual.show_update(self, info, position)
   end
 end
 
+---@param self cleave.Perceptron
+---@param x cleave.Matrix
+---@return cleave.Matrix
 function dual.decision(self, x)
   local expansion = expansion_of(self)
   local scores = matrix.matrix(x.rows, planes.count(self))
@@ -114,6 +126,10 @@ function dual.decision(self, x)
   return scores
 end
 
+---@param self cleave.Perceptron
+---@param position integer
+---@return number[] w
+---@return number b
 function dual.weights(self, position)
   if self.options.kernel ~= "linear" then
     errors.raise "only the linear kernel has a weight for each feature; use model:alphas()"
@@ -124,6 +140,8 @@ function dual.weights(self, position)
 end
 
 --- ‖w‖² = Σ αᵢyᵢ (f(xᵢ) − b)
+---@param self cleave.Perceptron
+---@return number[]
 function dual.lengths(self)
   local expansion = expansion_of(self)
   local values, lengths = dual.decision(self, expansion.vectors), {}
@@ -138,6 +156,8 @@ function dual.lengths(self)
   return lengths
 end
 
+---@param self cleave.Perceptron
+---@return table
 function dual.snapshot(self)
   local expansion = self.expansion
   local coefficients, biases = native.split_planes(expansion.planes)
@@ -150,6 +170,9 @@ function dual.snapshot(self)
   }
 end
 
+---@param self cleave.Perceptron
+---@param state table
+---@return cleave.Matrix planes
 function dual.restore(self, state)
   local vectors, rows = state.vectors, state.rows
   local fits = native.typename(vectors) == "cleave.Matrix"

@@ -16,19 +16,19 @@ local Perceptron = {}
 
 --- `begin` gives the rows to train on, and start values unless the run resumes.
 ---@class cleave.PerceptronForm
----@field begin? fun(self: cleave.Perceptron, x: cleave.Matrix, run: cleave.Run): cleave.Matrix, cleave.Matrix?
----@field finish? fun(self: cleave.Perceptron, rows: cleave.Matrix)
----@field show_update? fun(self: cleave.Perceptron, info: table, position: integer) Adds a plane's present values.
----@field decision? fun(self: cleave.Perceptron, x: cleave.Matrix): cleave.Matrix
----@field weights? fun(self: cleave.Perceptron, position: integer): number[], number
----@field lengths? fun(self: cleave.Perceptron): number[] ‖w‖ of each plane.
----@field snapshot? fun(self: cleave.Perceptron): table
----@field restore? fun(self: cleave.Perceptron, state: table): cleave.Matrix Gives the planes.
+---@field begin fun(model: cleave.Perceptron, x: cleave.Matrix, run: cleave.Run): cleave.Matrix, cleave.Matrix?
+---@field finish fun(model: cleave.Perceptron, rows: cleave.Matrix)
+---@field show_update fun(model: cleave.Perceptron, info: table, position: integer) Adds a plane's present values.
+---@field decision fun(model: cleave.Perceptron, x: cleave.Matrix): cleave.Matrix
+---@field weights fun(model: cleave.Perceptron, position: integer): number[], number
+---@field lengths fun(model: cleave.Perceptron): number[] ‖w‖ of each plane.
+---@field snapshot fun(model: cleave.Perceptron): table
+---@field restore fun(model: cleave.Perceptron, state: table): cleave.Matrix Gives the planes.
 
 ---@param self cleave.Model
 ---@return cleave.PerceptronForm
 local function form_of(self)
-  return require("cleave.models.perceptron." .. self.options.form)
+  return (require("cleave.models.perceptron." .. self.options.form))
 end
 
 ---@param self cleave.Model

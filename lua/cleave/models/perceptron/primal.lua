@@ -3,7 +3,6 @@ local errors = require "cleave.errors"
 local native = require "cleave.native"
 local planes = require "cleave.models.planes"
 
----@type cleave.PerceptronForm
 local primal = {}
 
 --- Where `init` puts every plane.
@@ -29,6 +28,11 @@ local function initial_planes(self, width)
   return start
 end
 
+---@param self cleave.Perceptron
+---@param x cleave.Matrix
+---@param run cleave.Run
+---@return cleave.Matrix rows
+---@return cleave.Matrix? start
 function primal.begin(self, x, run)
   if run.resume then
     return x, nil
@@ -38,24 +42,38 @@ end
 
 function primal.finish() end
 
+---@param self cleave.Perceptron
+---@param info table
+---@param position integer
 function primal.show_update(self, info, position)
   info.w, info.b = native.perceptron_current(self, position)
 end
 
 primal.decision = native.perceptron_values
 
+---@param self cleave.Perceptron
+---@param position integer
+---@return number[] w
+---@return number b
 function primal.weights(self, position)
   return planes.unpack(native.perceptron_planes(self), position)
 end
 
+---@param self cleave.Perceptron
+---@return number[]
 function primal.lengths(self)
   return native.plane_lengths(native.perceptron_planes(self))
 end
 
+---@param self cleave.Perceptron
+---@return table
 function primal.snapshot(self)
   return planes.snapshot(native.perceptron_planes(self))
 end
 
+---@param self cleave.Perceptron
+---@param state table
+---@return cleave.Matrix planes
 function primal.restore(self, state)
   return planes.restore(self, state.weights, state.biases, self.schema.count)
 end
