@@ -15,7 +15,7 @@ local exchange = {}
 function exchange.write(data, path)
   local x = data:matrix()
   local values, columns, starts = native.pack_matrix(x)
-  local labels = native.pack_matrix(native.column(data:labels()))
+  local labels = native.pack_matrix(native.column(assert(data:labels())))
   for suffix, bytes in pairs { values = values, columns = columns, starts = starts, labels = labels } do
     files.write(path .. "." .. suffix, bytes)
   end

@@ -58,7 +58,7 @@ local function document(shape, class, random)
     end
     weights[word] = random:uniform() * math.log(1 + word)
   end
-  local cells = { class }
+  local cells = { tostring(class) }
   for word, weight in pairs(weights) do
     cells[#cells + 1] = ("%d:%.6f"):format(word, weight)
   end

@@ -16,15 +16,16 @@ for i = 1, 12 do
 end
 local data = cleave.dataset(X, y)
 
-local rules = {
-  { "Hebb", cleave.hebb(), "Hebb's rule adds up the rows, and never looks at its own errors." },
-  { "delta", cleave.adaline(), "The delta rule wants f(x) = ±1, so rows that are too right pull on it." },
-  { "perceptron", cleave.perceptron(), "The perceptron heeds mistakes alone, and ends with none." },
-}
-for _, rule in ipairs(rules) do
-  local name, model, lesson = table.unpack(rule)
+---@param name string
+---@param model table A linear model.
+---@param lesson string
+local function try(name, model, lesson)
   local w, b = model:fit(data):weights()
   print(("%s: w = (%.2f, %.2f), b = %.2f, accuracy %.3f"):format(name, w[1], w[2], b, model:score(data)))
   cleave.plot.boundary(model, data, { title = lesson, height = 14 })
   print()
 end
+
+try("Hebb", cleave.hebb(), "Hebb's rule adds up the rows, and never looks at its own errors.")
+try("delta", cleave.adaline(), "The delta rule wants f(x) = ±1, so rows that are too right pull on it.")
+try("perceptron", cleave.perceptron(), "The perceptron heeds mistakes alone, and ends with none.")

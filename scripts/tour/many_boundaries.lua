@@ -5,7 +5,7 @@ local cleave = require "cleave"
 local data = cleave.datasets.blobs { classes = 2, rows = 40, noise = 1.5 }
 
 --- The distance from the boundary to the nearest row.
----@param model cleave.Model
+---@param model table A fitted model that has `distance`.
 ---@return number
 local function clearance(model)
   local least = math.huge
@@ -18,7 +18,7 @@ end
 local lines = {}
 
 ---@param name string
----@param model cleave.Model
+---@param model table A linear model.
 local function show(name, model)
   local w, b = model:fit(data):weights()
   print(("%-8s accuracy %.3f, nearest row at %.3f"):format(name, model:score(data), clearance(model)))
