@@ -19,7 +19,7 @@ void threads_set_count(int count) { chosen = count; }
 int threads_for(double operations)
 {
     double useful = operations / OPERATIONS_PER_THREAD;
-    if (useful < 2 || omp_in_parallel())
+    if (useful < 2 || omp_get_level() > 0)
         return 1;
     return useful < threads_count() ? (int)useful : threads_count();
 }
