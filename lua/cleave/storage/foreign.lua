@@ -22,17 +22,16 @@ File.__index = File
 ---@param last string The line that ends it.
 ---@return cleave.ForeignFile
 function foreign.open(bytes, known, last)
-  local fields, at, allowed = {}, 1, tables.positions(known)
-  for line = 1, math.maxinteger do
+  local fields, at, line, allowed = {}, 1, 1, tables.positions(known)
+  while true do
     local stop = bytes:find("\n", at, true) or errors.raise "it is truncated: it ends inside its header"
     local name, values = bytes:sub(at, stop):match "^(%S*)(.*)$"
-    at = stop + 1
     if name == last then
-      return setmetatable({ fields = fields, body = bytes:sub(at), first_line = line + 1 }, File)
+      return setmetatable({ fields = fields, body = bytes:sub(stop + 1), first_line = line + 1 }, File)
     elseif fields[name] or not allowed[name] then
       errors.raise("line %d: unexpected %s", line, errors.show(name))
     end
-    fields[name] = values
+    fields[name], at, line = values, stop + 1, line + 1
   end
 end
 
