@@ -47,7 +47,7 @@ local function assert_agrees(model, command, data_path, model_path)
   local ours = probabilities and model:probability(data)
   for i, row in ipairs(probabilities or {}) do
     for k, label in ipairs(model.classes) do
-      assert.near(row[label] or 0, ours:get(i, k), 5e-3) -- where LIBSVM's coupling stops
+      assert.near(row[label] or 0, ours:get(i, k), 1e-4)
     end
   end
 end

@@ -181,6 +181,11 @@ static int svm_evaluate(lua_State *L)
         .precise = field_flag(L, QUERY, "precise"),
         .by_vector = field_flag(L, QUERY, "by_vector"),
     };
+    if (lua_getfield(L, QUERY, "class_order") != LUA_TNIL) {
+        size_t listed;
+        const uint32_t *order = check_row_numbers(L, -1, svm->model.classes, &listed);
+        query.class_order = listed == svm->model.classes ? order : NULL;
+    }
     if (lua_getfield(L, QUERY, "pool") != LUA_TNIL) {
         query.space = check_pool(L, -1);
         query.example_rows =

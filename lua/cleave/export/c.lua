@@ -11,7 +11,7 @@ local text = require "cleave.text"
 local c = {}
 
 --- The lists that hold positions rather than measurements.
-local POSITIONS = tables.positions { "source", "parent", "factor", "ends", "columns", "eligible" }
+local POSITIONS = tables.positions { "source", "parent", "factor", "ends", "columns", "eligible", "order" }
 local SPECIAL_NUMBERS = { nan = "NAN", inf = "INFINITY", ["-inf"] = "-INFINITY" }
 
 ---@param number number

@@ -242,7 +242,7 @@ static double slope(const double *q, Vector p, size_t i)
 }
 
 /* One round of coordinate descent on p' Q p. Gives 0 once LIBSVM's stopping rule holds. */
-static int improve(const double *q, Vector p)
+static int improve(const double *q, Vector p, const size_t *order)
 {
     double energy = 0, worst = 0;
     for (size_t i = 0; i < p.size; i++)
@@ -251,7 +251,8 @@ static int improve(const double *q, Vector p)
         worst = fmax(worst, fabs(slope(q, p, i) - energy));
     if (worst < 0.005 / (double)p.size)
         return 0;
-    for (size_t i = 0; i < p.size; i++) {
+    for (size_t turn = 0; turn < p.size; turn++) {
+        size_t i = order[turn] - 1;
         double own = q[i * p.size + i], change = (energy - slope(q, p, i)) / own;
         energy = (energy + change * (change * own + 2 * slope(q, p, i))) / pow(1 + change, 2);
         p.at[i] += change;
@@ -262,7 +263,7 @@ static int improve(const double *q, Vector p)
 }
 
 /* Class probabilities from those of the pairs (Wu, Lin and Weng 2004). Q lies behind them. */
-static Vector couple(Vector x, Vector p, const double *a, const double *b)
+static Vector couple(Vector x, Vector p, const double *a, const double *b, const size_t *order)
 {
     size_t k = p.size, rounds = k > 100 ? k : 100;
     double *q = p.at + k, r = 0;
@@ -279,7 +280,7 @@ static Vector couple(Vector x, Vector p, const double *a, const double *b)
         p.at[0] = r;
         p.at[1] = 1 - r;
     }
-    while (k > 2 && rounds > 0 && improve(q, p))
+    while (k > 2 && rounds > 0 && improve(q, p, order))
         rounds--;
     return p;
 }

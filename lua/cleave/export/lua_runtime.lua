@@ -260,7 +260,7 @@ local function couple(x, s)
     if worst < 0.005 / k then
       break
     end
-    for i = 1, k do
+    for _, i in ipairs(s.order) do
       local change = (energy - slope(i)) / q[i][i]
       energy = (energy + change * (change * q[i][i] + 2 * slope(i))) / (1 + change) ^ 2
       p[i] = p[i] + change

@@ -165,7 +165,8 @@ local function add_machine(stages, self, state)
     #state.rho
   )
   if state.prob_a then
-    stages:add("couple", { a = state.prob_a, b = state.prob_b }, classes)
+    local order = #self.eligible == classes and self.eligible or tables.range(classes)
+    stages:add("couple", { a = state.prob_a, b = state.prob_b, order = order }, classes)
     stages[#stages].work = classes * classes
   else
     stages:add("votes", {}, classes)

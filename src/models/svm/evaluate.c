@@ -57,7 +57,8 @@ static void write_result(const Evaluation *evaluation, Desk *desk, size_t row, d
     for (size_t pair = 0; pair < pairs; pair++)
         sums[pair * step] -= model->rho[pair];
     if (evaluation->output == OUTPUT_PROBABILITY) {
-        couple_pairs(out, model->classes, model->sigmoids, sums, step, desk->coupling);
+        couple_pairs(out, model->classes, evaluation->class_order, model->sigmoids, sums, step,
+                     desk->coupling);
     } else if (evaluation->output == OUTPUT_DECISION && model->classes > 2) {
         count_votes(out, model->classes, sums, step);
     } else if (evaluation->output == OUTPUT_DECISION && model->classes == 2) {

@@ -166,8 +166,13 @@ Status svm_predict(Matrix *result, const SvmModel *model, Predictor *predictor, 
     if (status == STATUS_OK) {
         for (size_t i = 0; i < rows; i++)
             numbers[i] = (uint32_t)i;
-        Evaluation evaluation = {model,  query->x,           query->output,
-                                 result, .pending = numbers, .count = rows};
+        Evaluation evaluation = {model,
+                                 query->x,
+                                 query->output,
+                                 result,
+                                 .pending = numbers,
+                                 .count = rows,
+                                 .class_order = query->class_order};
         status = predict(&evaluation, predictor, query, numbers + rows);
     }
     free(numbers);

@@ -28,7 +28,8 @@ typedef struct Predictor {
 typedef struct Query {
     const Matrix *x;
     Output output;
-    bool precise; /* insists on double precision */
+    const uint32_t *class_order; /* for couple_pairs() */
+    bool precise;                /* insists on double precision */
     /* A precomputed kernel's x has a column for each training example or, if this is set, for each
      * support vector. */
     bool by_vector;

@@ -151,8 +151,8 @@ static void coupling_matrix(double *q, size_t classes, const Sigmoid *sigmoids,
     }
 }
 
-void couple_pairs(double *p, size_t classes, const Sigmoid *sigmoids, const double *values,
-                  size_t step, double *scratch)
+void couple_pairs(double *p, size_t classes, const uint32_t *order, const Sigmoid *sigmoids,
+                  const double *values, size_t step, double *scratch)
 {
     if (classes == 2) {
         p[0] = fmin(fmax(sigmoid_at(*sigmoids, *values), LEAST_PROBABILITY), 1 - LEAST_PROBABILITY);
@@ -179,7 +179,8 @@ void couple_pairs(double *p, size_t classes, const Sigmoid *sigmoids, const doub
             worst = fmax(worst, fabs(qp[i] - energy));
         if (worst < 0.005 / (double)classes)
             return;
-        for (size_t i = 0; i < classes; i++) {
+        for (size_t turn = 0; turn < classes; turn++) {
+            size_t i = order ? order[turn] : turn;
             const double *row = q + i * classes;
             double change = (energy - qp[i]) / row[i];
             double shrink = 1 / (1 + change);

@@ -14,8 +14,9 @@ Status sigmoid_calibrate(Sigmoid *sigmoid, Solver *solver, const Task *task, con
                          uint64_t stream);
 
 /* Couples each pair's estimate into one distribution: method 2 of Wu, Lin and Weng (2004).
- * The values lie `step` apart, and `scratch` has room for classes * (classes + 1) numbers. */
-void couple_pairs(double *probabilities, size_t classes, const Sigmoid *sigmoids,
-                  const double *values, size_t step, double *scratch);
+ * It visits the classes in `order` (NULL: ascending), which sways the third decimal place. The
+ * values lie `step` apart, and `scratch` has room for classes * (classes + 1) numbers. */
+void couple_pairs(double *probabilities, size_t classes, const uint32_t *order,
+                  const Sigmoid *sigmoids, const double *values, size_t step, double *scratch);
 
 #endif

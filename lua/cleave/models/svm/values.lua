@@ -13,7 +13,7 @@ local values = {}
 ---@param precise? boolean Insists on double precision.
 ---@return cleave.Matrix
 function values.of(self, x, output, precise)
-  local query = { output = output, precise = precise }
+  local query = { output = output, precise = precise, class_order = self.eligible }
   if self.options.kernel == "precomputed" then
     x = x.sparse and x:dense() or x
   elseif options.is_tabulated(self.options) then
