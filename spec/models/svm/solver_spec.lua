@@ -148,4 +148,21 @@ describe("the SVM solver", function()
     end
     assert.same(walk(100), walk(0.1))
   end)
+
+  it("keeps the machines that a stopped warm start did not reach", function()
+    local data = problems.dataset { rows = 300, features = 4, classes = 4 }
+    for _, kernel in ipairs { "rbf", "linear" } do
+      local model = cleave.svm({ kernel = kernel, probability = true }):fit(data)
+      local values, probabilities = model:decision(data, { pairwise = true }), model:probability(data)
+      model:fit(data, {
+        resume = true,
+        on_progress = function()
+          return false
+        end,
+      })
+      assert.is_false(model.report.converged)
+      helpers.near(values, model:decision(data, { pairwise = true }), 5e-3)
+      helpers.near(probabilities, model:probability(data), 5e-3)
+    end
+  end)
 end)

@@ -14,6 +14,7 @@ typedef struct PairResult {
     size_t count;
     Support *support; /* release with free() */
     Sigmoid sigmoid;
+    bool inherited; /* whether it is the warm start's machine, which the solver never saw */
 } PairResult;
 
 /* Keeps the members whose coefficient is not zero. */

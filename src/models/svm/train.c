@@ -103,14 +103,14 @@ static size_t class_size(const Trainer *trainer, size_t side)
 
 /* If the examples are not those of the warm start, this is merely a poor guess. */
 static void guess_from_start(double *guess, const Trainer *trainer, const Task *task,
-                             const PairResult *pair)
+                             const PairResult *pair, double scale)
 {
     const SvmModel *start = trainer->training->start;
     for (size_t i = 0; i < task->count; i++) {
         size_t place = trainer->vector_of[task->members[i]];
         size_t against = i < task->positives ? pair->second - 1 : pair->first;
         guess[i] = place ? start->coefficients.values[against * start->count + place - 1] : 0;
-        guess[i] *= trainer->training->start_scale;
+        guess[i] *= scale;
     }
 }
 
@@ -120,6 +120,20 @@ static void concede(Machine *machine, PairResult *pair, const Task *task, bool s
     double lead = (task->positives > 0) - (task->count > task->positives);
     *machine = (Machine){.outcome = stopped ? OUTCOME_STOPPED : OUTCOME_CONVERGED, .rho = -lead};
     pair->sigmoid = (Sigmoid){0, -50 * lead};
+}
+
+/* A stop before the solver has the warm start's gradient leaves it no way to find the bias, so the
+ * pair keeps the machine that it had. */
+static Status keep_start(const Trainer *trainer, const Task *task, size_t index,
+                         double *coefficients)
+{
+    const SvmModel *start = trainer->training->start;
+    PairResult *pair = &trainer->results[index];
+    trainer->machines[index] = (Machine){.outcome = OUTCOME_STOPPED, .rho = start->rho[index]};
+    pair->sigmoid = start->sigmoids ? start->sigmoids[index] : (Sigmoid){.slope = -1};
+    pair->inherited = true;
+    guess_from_start(coefficients, trainer, task, pair, 1);
+    return pair_keep_support(pair, task, coefficients);
 }
 
 static Status train_pair(const Trainer *trainer, Worker *worker, size_t index)
@@ -147,9 +161,11 @@ static Status train_pair(const Trainer *trainer, Worker *worker, size_t index)
     Solver *solver = &worker->solver;
     Memory *memory = training->trail ? &training->trail->memories[index] : NULL;
     if (training->start)
-        guess_from_start(coefficients, trainer, &task, pair);
+        guess_from_start(coefficients, trainer, &task, pair, training->start_scale);
     Status status =
         machine_start(solver, &task, memory, training->start ? coefficients : NULL, &worker->error);
+    if (status == STATUS_OK && training->start && monitor_stopped(training->monitor))
+        return keep_start(trainer, &task, index, coefficients);
     if (status == STATUS_OK)
         status = machine_solve(solver, &task, machine, coefficients);
     if (status == STATUS_OK && memory)
@@ -229,12 +245,12 @@ static Status train_pairs(const Trainer *trainer, Error *error)
 }
 
 /* The solver saw x - centre, so its bias is short by w . centre. */
-static Status undo_centring(SvmModel *model, const Encoding *encoding)
+static Status undo_centring(SvmModel *model, const PairResult *pairs, const Encoding *encoding)
 {
     Matrix weights = {0};
     Status status = svm_weights(&weights, model);
     for (size_t pair = 0; pair < weights.rows; pair++)
-        for (size_t j = 0; j < encoding->width; j++)
+        for (size_t j = 0; !pairs[pair].inherited && j < encoding->width; j++)
             model->rho[pair] +=
                 encoding->centre[j] *
                 weights
@@ -260,7 +276,7 @@ Status svm_train(SvmModel *model, Machine *machines, const Training *training, E
         status = svm_assemble(model, options, examples, trainer.results, machines);
     if (status == STATUS_OK && options->kernel.kind == KERNEL_LINEAR &&
         is_centred(options, examples->classes, examples->x->cols))
-        status = undo_centring(model, &training->space->encoding);
+        status = undo_centring(model, trainer.results, &training->space->encoding);
     for (size_t pair = 0; trainer.results && pair < trainer.pairs; pair++)
         free(trainer.results[pair].support);
     arena_release(&trainer.arena);
