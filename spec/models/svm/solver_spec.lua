@@ -165,4 +165,15 @@ describe("the SVM solver", function()
       helpers.near(probabilities, model:probability(data), 5e-3)
     end
   end)
+
+  it("loses nothing to features whose products underflow a float", function()
+    local X, y = problems.rows { rows = 500, features = 3, classes = 2 }
+    for _, kernel in ipairs { "rbf", "poly" } do
+      local expected = cleave.svm({ kernel = kernel }):fit(X, y):decision(X)
+      for _, unit in ipairs { 1e-19, 1e-21, 1e-30 } do
+        local tiny = cleave.matrix(X) * unit
+        helpers.near(expected, cleave.svm({ kernel = kernel }):fit(tiny, y):decision(tiny), 0.05)
+      end
+    end
+  end)
 end)

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "base/threads.h"
 
+#include <float.h>
 #include <math.h>
 #include <omp.h>
 #include <string.h>
@@ -105,7 +106,9 @@ double points_error_scale(const Points *points, const Kernel *kernel, size_t i)
     /* Integer sums are exact; the errors of a floating sum add up like a random walk. */
     double terms = points->thin_terms > 0 ? points->thin_terms : (double)points->depth;
     double growth = points->format == FORMAT_SHORT ? 1 : 1 + sqrt(terms) / 8;
-    double norm = points->norms[i];
+    /* Products of floats underflow, which errs as much as rounding does at this norm. */
+    double least_norm = points->format == FORMAT_DOUBLE ? 0 : FLT_MIN / FLT_EPSILON;
+    double norm = points->norms[i] + least_norm;
     switch (kernel->kind) {
     case KERNEL_LINEAR:
         return growth * norm;
