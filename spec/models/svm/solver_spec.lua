@@ -176,4 +176,15 @@ describe("the SVM solver", function()
       end
     end
   end)
+
+  it("gives a polynomial's value at a row so far off that it overflows a float", function()
+    local X, y = problems.rows { rows = 600, features = 4, classes = 2 }
+    local model = cleave.svm({ kernel = "poly", degree = 4, C = 0.01, gamma = 0.05 }):fit(X, y)
+    local rows, _, coefficients = model:support()
+    local far, sum = { 1e11, 1e11, 1e11, 1 }, 0
+    for k, row in ipairs(rows) do
+      sum = sum + coefficients[k] * kernels.poly(X[row], far, model.options)
+    end
+    assert.near(1, model:decision(far) / sum, 1e-9)
+  end)
 end)

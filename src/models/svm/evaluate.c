@@ -103,6 +103,15 @@ static Status sum_machines(const Evaluation *evaluation, Desk *desk, const Gram 
     return STATUS_OK;
 }
 
+/* A polynomial kernel of a far-off input may overflow a float and still fit a double. */
+static bool must_widen(const Evaluation *evaluation, const double *sums, size_t step)
+{
+    bool overflowed = false;
+    for (size_t pair = 0; pair < pair_count(evaluation->model->classes); pair++)
+        overflowed |= !isfinite(sums[pair * step]);
+    return overflowed && !evaluation->gram && evaluation->format != FORMAT_DOUBLE;
+}
+
 static Status evaluate_stretch(const Evaluation *evaluation, Desk *desk, size_t first, size_t count)
 {
     uint32_t *pending = evaluation->pending + first;
@@ -128,6 +137,8 @@ static Status evaluate_stretch(const Evaluation *evaluation, Desk *desk, size_t 
     if (status == STATUS_OK)
         status = sum_machines(evaluation, desk, &gram, width);
     for (size_t j = 0; status == STATUS_OK && j < columns; j++) {
+        if (must_widen(evaluation, desk->sums + j, width))
+            continue;
         write_result(evaluation, desk, pending[places[j]], desk->sums + j, width);
         pending[places[j]] = DONE;
     }
