@@ -189,7 +189,10 @@ static Outcome run_rescaled(Solver *solver, const SvmOptions *options, double to
     double sum = required_sum(dual, options);
     for (Outcome outcome = OUTCOME_CONVERGED;;) {
         double touching = TOUCHING * solver->largest_error * sum * sum;
-        if (solver->wide && solver_energy(solver) <= touching && outcome != OUTCOME_STOPPED)
+        /* An indefinite kernel can make the energy negative, and nu still leaves a margin. */
+        double energy =
+            is_hard_margin(options) ? solver_energy(solver) : fabs(solver_energy(solver));
+        if (solver->wide && energy <= touching && outcome != OUTCOME_STOPPED)
             return OUTCOME_NO_MARGIN;
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(dual, slopes);
