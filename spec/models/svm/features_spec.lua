@@ -104,6 +104,7 @@ describe("a kernel SVM", function()
   it("is a constant when every target lies inside the tube", function()
     local model = cleave.svr({ epsilon = 5 }):fit({ { 1 }, { 2 }, { 3 } }, { 1.5, 2, 2.5 })
     assert.same({}, (model:support()))
+    assert.equal(0, model:kkt(cleave.dataset({ { 1 }, { 2 }, { 3 } }, { 1.5, 2, 2.5 })))
     assert.same({ 2, 2 }, cleave.restore(model:dump()):predict { { 0 }, { 7 } })
   end)
 

@@ -216,7 +216,7 @@ function inspect:kkt(data)
   local training = examples.new(model.input(self, data), self.task, settings)
   local solution = native.svm.solution(self)
   local vector_of = tables.positions(solution.rows)
-  if #training.data < math.max(0, table.unpack(tables.sorted_keys(vector_of), #solution.rows)) then
+  if #training.data < (table.remove(tables.sorted_keys(vector_of)) or 0) then
     errors.raise "svm:kkt needs the data that the model was fitted on"
   end
   local machines = values.of(self, training.x, "pairwise", true)
