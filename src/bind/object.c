@@ -220,6 +220,14 @@ static int native_pin(lua_State *L)
     return 1;
 }
 
+static int native_check_unpinned(lua_State *L)
+{
+    Object *object = to_object(L, 1);
+    if (object)
+        check_unpinned(L, object);
+    return 0;
+}
+
 static int native_typename(lua_State *L)
 {
     Object *object = to_object(L, 1);
@@ -239,6 +247,7 @@ static int native_members(lua_State *L)
 
 static const luaL_Reg FUNCTIONS[] = {
     {"pin", native_pin},
+    {"check_unpinned", native_check_unpinned},
     {"typename", native_typename},
     {"members", native_members},
     {NULL, NULL},

@@ -169,6 +169,7 @@ function fit.run(self, data, options, extras)
   if self.training then
     errors.raise "this model is being trained; a callback cannot fit it again"
   end
+  native.check_unpinned(self) -- another fit may be reading it as its `from`
   local family, previous = self.family, predecessor(self, options)
   if previous then
     data = schema.align(previous.schema, data, family)

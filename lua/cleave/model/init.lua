@@ -29,7 +29,6 @@ local tables = require "cleave.tables"
 ---@field describe? fun(self: any): string A line about the fitted state.
 ---@field snapshot fun(self: any): table The fitted state, as plain data and matrices.
 ---@field restore fun(self: any, state: table) The reverse. The state may come from a damaged file.
----@field reuse? table How a sweep's fits can share their work.
 ---@field reuse? table What a sweep's fits can share; see models/svm/reuse.lua.
 ---@field methods? table<string, function>
 ---@field definition? table What `cleave.define` was given, if it made the family.

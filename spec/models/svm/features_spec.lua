@@ -144,4 +144,17 @@ describe("a kernel SVM", function()
     assert.is_true(model.report.converged)
     assert.is_true(model:kkt(iris) <= 1e-3)
   end)
+
+  it("cannot be refitted while another fit starts from it", function()
+    local start = cleave.svm():fit(data)
+    helpers.raises(function()
+      cleave.svm():fit(data, {
+        from = start,
+        on_progress = function()
+          start:fit({ { 0 }, { 1 } }, { 1, 2 })
+        end,
+      })
+    end, "in use")
+    assert.same({ 1, 2, 3 }, start.classes)
+  end)
 end)
