@@ -189,10 +189,11 @@ static Outcome run_rescaled(Solver *solver, const SvmOptions *options, double to
     double sum = required_sum(dual, options);
     for (Outcome outcome = OUTCOME_CONVERGED;;) {
         double touching = TOUCHING * solver->largest_error * sum * sum;
-        /* An indefinite kernel can make the energy negative, and nu still leaves a margin. */
-        double energy =
-            is_hard_margin(options) ? solver_energy(solver) : fabs(solver_energy(solver));
-        if (solver->wide && energy <= touching && outcome != OUTCOME_STOPPED)
+        double energy = solver_energy(solver);
+        /* An indefinite kernel can make the energy negative while nu still leaves a margin. */
+        bool hopeful =
+            energy < -touching && !is_hard_margin(options) && outcome == OUTCOME_CONVERGED;
+        if (solver->wide && energy <= touching && !hopeful && outcome != OUTCOME_STOPPED)
             return OUTCOME_NO_MARGIN;
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(dual, slopes);
