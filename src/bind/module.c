@@ -20,7 +20,6 @@ int luaopen_cleave_native(lua_State *L)
         return luaL_error(L, "%s", error.message);
     lua_newtable(L);
     for (size_t i = 0; i < COUNT_OF(OPENERS); i++)
-        if (OPENERS[i])
-            OPENERS[i](L);
+        OPENERS[i](L);
     return 1;
 }

@@ -159,19 +159,6 @@ INLINE Floats floats_sqrt(Floats value)
 #endif
 }
 
-INLINE Doubles doubles_sqrt(Doubles value)
-{
-#if defined(X86)
-    return X86(sqrt_pd)(value);
-#elif defined(SIMD_NEON)
-    return vsqrtq_f64(value);
-#else
-    for (int lane = 0; lane < DOUBLE_LANES; lane++)
-        value[lane] = __builtin_sqrt(value[lane]);
-    return value;
-#endif
-}
-
 /* Bit k is set where lane k of the mask is. */
 INLINE unsigned ints_bits(Ints mask)
 {
