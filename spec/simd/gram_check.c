@@ -3,15 +3,15 @@
 #include "base/random.h"
 #include "simd/gram.h"
 
-enum { MAX_ROWS = 29, WIDTH = 5 * GRAM_ALIGNMENT, MAX_FEATURES = 72 };
+enum { MAX_ROWS = 29, WIDTH = 5 * GRAM_ALIGNMENT, MAX_FEATURES = 1096 };
 
 static const double STEP = 0.125;
 
-static double plain_kernel(Kernel kernel, const double *a, const double *b)
+static double plain_kernel(Kernel kernel, const double *a, const double *b, size_t features)
 {
     double dot = 0;
     double distance = 0;
-    for (size_t k = 0; k < MAX_FEATURES; k++) {
+    for (size_t k = 0; k < features; k++) {
         dot += a[k] * b[k];
         distance += (a[k] - b[k]) * (a[k] - b[k]);
     }
@@ -51,7 +51,8 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
         for (size_t k = 0; k < MAX_FEATURES; k++)
             points[j][k] = k < features ? STEP * ((double)random_below(random, 33) - 16) : 0;
         norms[j] = kernels->encode(words[j], points[j], centre, MAX_FEATURES, STEP);
-        check_near("norm", plain_kernel((Kernel){0}, points[j], points[j]), norms[j], 1e-15);
+        check_near("norm", plain_kernel((Kernel){0}, points[j], points[j], features), norms[j],
+                   1e-15);
         narrow_norms[j] = (float)norms[j];
         norms[j] = format == FORMAT_DOUBLE ? 0 : norms[j];
         for (size_t byte = 0; byte < depth * size; byte++)
@@ -79,7 +80,7 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
         .depth = depth,
         .row_words = words,
         .row_stride = sizeof words[0] / size,
-        .terms = format == FORMAT_FLOAT && features % 2 ? terms : NULL,
+        .terms = format == FORMAT_FLOAT && features % 3 == 1 ? terms : NULL,
         .term_starts = starts,
         .row_norms = norms,
         .panels = panels,
@@ -96,7 +97,7 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
     for (size_t j = 0; j < WIDTH; j++) {
         double sum = 0;
         for (size_t i = 0; i < rows; i++) {
-            check_near("kernel value", plain_kernel(kernel, points[i], points[j]),
+            check_near("kernel value", plain_kernel(kernel, points[i], points[j], features),
                        read_value(out[i], j, format), format == FORMAT_DOUBLE ? 1e-14 : 1e-6);
             sum += weights[i] * read_value(out[i], j, format);
         }
@@ -120,9 +121,9 @@ int main(void)
     Random random = random_new(1, 0);
     for (int format = 0; format < FORMAT_COUNT; format++)
         for (int kind = 0; kind < KERNEL_PRECOMPUTED; kind++)
-            for (size_t rows = 1; rows <= MAX_ROWS; rows += 1 + rows / 8)
+            for (size_t rows = 1; rows <= MAX_ROWS; rows += rows < 7 ? 1 : 5)
                 check_block((Format)format, (Kernel){(KernelKind)kind, 3, 0.03125, 0.25}, rows,
-                            1 + random_below(&random, MAX_FEATURES), &random);
+                            rows == 27 ? MAX_FEATURES - 2 : 1 + random_below(&random, 72), &random);
     check_misfits();
     return check_end();
 }

@@ -2,6 +2,7 @@
 #ifndef CLEAVE_SIMD_GRAM_H
 #define CLEAVE_SIMD_GRAM_H
 
+#include "base/sizes.h"
 #include "simd/isa.h"
 
 #include <stdbool.h>
@@ -32,6 +33,19 @@ typedef enum Format {
     FORMAT_DOUBLE,
     FORMAT_COUNT,
 } Format;
+
+/* The size of a word, and of a kernel value. */
+static inline size_t format_size(Format format)
+{
+    return format == FORMAT_DOUBLE ? sizeof(double) : sizeof(float);
+}
+
+/* How many of a row's words the tile takes at a time. */
+static inline size_t slice_depth(size_t depth)
+{
+    enum { DEEPEST = 512 };
+    return depth <= DEEPEST ? depth : divide_up(depth, divide_up(depth, DEEPEST));
+}
 
 /* A non-zero of a row. */
 typedef struct Term {

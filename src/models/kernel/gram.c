@@ -25,7 +25,7 @@ double gram_cost(const Gram *gram)
 size_t gram_stretch(const Gram *gram)
 {
     size_t column_bytes =
-        uses_tile(gram) ? gram->points->depth * format_size(gram_format(gram)) : 0;
+        uses_tile(gram) ? slice_depth(gram->points->depth) * format_size(gram_format(gram)) : 0;
     size_t fitting = PANEL_CACHE_BYTES / (column_bytes + 1) / GRAM_ALIGNMENT * GRAM_ALIGNMENT;
     return size_min(size_max(fitting, GRAM_ALIGNMENT), MAX_STRETCH);
 }

@@ -18,12 +18,6 @@ typedef struct Points {
     Workspace word_space, row_space, rare_space, scratch;
 } Points;
 
-/* The size of a word, and of a kernel value. */
-static inline size_t format_size(Format format)
-{
-    return format == FORMAT_DOUBLE ? sizeof(double) : sizeof(float);
-}
-
 /* Encodes the listed rows of x (NULL: the first `count`). */
 Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
                      const Matrix *x, const uint32_t *rows, size_t count);

@@ -43,12 +43,19 @@ Status svm_open_space(Space *space, const Matrix *x, const SvmOptions *options, 
     return space_open(space, x, options->kernel.kind, is_centred(options, classes, x->cols));
 }
 
+/* In a small pair, or with more features than rows, most rows end up as support vectors. Computing
+ * the triangle of all products once is then far less work than computing their rows. */
+static bool wants_most_products(const Examples *examples)
+{
+    size_t pair = 2 * examples->x->rows / size_max(examples->classes, 2);
+    return (examples->classes > 2 && pair <= SMALL_PAIR) ||
+           pair <= size_min(examples->x->cols, LARGE_PAIR);
+}
+
 Status svm_open_own_space(Space *space, const Examples *examples, SvmOptions *options)
 {
     Status status = svm_open_space(space, examples->x, options, examples->classes);
-    /* Small pairs each want most of their matrix: in all, four times the triangle of products. */
-    if (status == STATUS_OK && examples->classes > 2 &&
-        2 * examples->x->rows / examples->classes <= SMALL_PAIR)
+    if (status == STATUS_OK && wants_most_products(examples))
         status = space_share_products(space, options->cache_bytes);
     options->cache_bytes -= size_min(options->cache_bytes,
                                      space->points.count * space->products.stride * sizeof(float));

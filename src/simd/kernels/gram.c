@@ -1,11 +1,15 @@
 #include "simd/gram.h"
 
-#include "simd/elementary.h"
+#include "simd/kernel_functions.h"
 #include "simd/tile.h"
 
 #include <math.h>
 
-enum { DOUBLE_TILE_COLUMNS = TILE_VECTORS * DOUBLE_LANES };
+enum {
+    DOUBLE_TILE_COLUMNS = TILE_VECTORS * DOUBLE_LANES,
+    PANEL_LINE = TILE_VECTORS * SIMD_BYTES, /* bytes in one word of each of a panel's columns */
+    CACHE_LINE = 64,
+};
 
 typedef int32_t HalfInts __attribute__((vector_size(SIMD_BYTES / 2)));
 typedef int16_t QuarterShorts __attribute__((vector_size(SIMD_BYTES / 4)));
@@ -58,148 +62,66 @@ static double encode_doubles(void *words, const double *values, const double *ce
     return doubles_sum(norm);
 }
 
-/* The RBF kernel as 2^n * 2^r, on several vectors at once, since each step waits for the last. */
-static void finish_float_rbf(double gamma, float *values, size_t width, float norm,
-                             const float *norms)
+/* Draws one part of some memory, `lines` long, into the second cache. The address is not a
+ * pointer, as it may lie past the last panel. */
+INLINE void prefetch_part(uintptr_t start, size_t lines, size_t part)
 {
-    enum { VECTORS = FLOAT_LANES > 8 ? 2 : 4 };
-    /* A least-squares fit of 2^r at Chebyshev nodes on [-1/2, 1/2], good to 3e-9. */
-    static const float SERIES[] = {1.0F,           0.693147206F,   0.240226485F,   0.0555032904F,
-                                   0.00961837325F, 0.00133998483F, 0.000153707048F};
-    const Floats rounder = floats_all(0x1.8p23F);
-    const Floats scale = floats_all((float)(gamma * M_LOG2E));
-    for (size_t j = 0; j < width; j += (size_t)VECTORS * FLOAT_LANES) {
-        Floats shifted[VECTORS];
-        Floats rest[VECTORS];
-        Floats series[VECTORS];
+    for (size_t line = part * lines; line < (part + 1) * lines; line++)
+        __builtin_prefetch((const void *)(start + line * CACHE_LINE), 0,
+                           2); // NOLINT(performance-no-int-to-ptr)
+}
+
+/* Deep rows are multiplied a slice at a time, with the running sums parked in `out`. */
+typedef struct Slice {
+    size_t start, depth;
+    bool is_last;
+    size_t ahead; /* bytes from a panel's part of this slice to the part that is wanted next */
+    size_t lines; /* how much of that each strip of rows fetches */
+} Slice;
+
+/* The operands of one tile. Words and values have the same size. */
+typedef struct Operands {
+    const void *a, *b;
+    void *const *out;
+    size_t column;
+} Operands;
+
+INLINE void float_tile(const GramBlock *block, Slice slice, Operands at, int rows)
+{
+    Tile tile;
+    UNROLL
+    for (int i = 0; i < rows; i++) {
         UNROLL
-        for (size_t v = 0; v < VECTORS; v++) {
-            Floats product = floats_load(values + j + v * FLOAT_LANES);
-            Floats closeness =
-                (product + product) - (norm + floats_load(norms + j + v * FLOAT_LANES));
-            Floats power = floats_max(scale * closeness, floats_all(-120));
-            shifted[v] = power + rounder;
-            rest[v] = power - (shifted[v] - rounder);
-            series[v] = floats_all(SERIES[6]);
-        }
-        UNROLL
-        for (int term = 5; term >= 0; term--) {
-            UNROLL
-            for (size_t v = 0; v < VECTORS; v++)
-                series[v] = floats_fma(series[v], rest[v], floats_all(SERIES[term]));
-        }
-        UNROLL
-        for (size_t v = 0; v < VECTORS; v++)
-            floats_store(values + j + v * FLOAT_LANES,
-                         (Floats)((FloatBits)series[v] + ((FloatBits)shifted[v] << 23)));
+        for (size_t v = 0; v < TILE_VECTORS; v++)
+            tile.sums[i][v] = slice.start
+                                  ? floats_load((float *)at.out[i] + at.column + v * FLOAT_LANES)
+                                  : (Floats){0};
     }
-}
-
-static void finish_float_row(Kernel kernel, float *values, size_t width, float norm,
-                             const float *norms)
-{
-    const Floats gamma = floats_all((float)kernel.gamma);
-    const Floats coef0 = floats_all((float)kernel.coef0);
-    if (kernel.kind == KERNEL_RBF) {
-        finish_float_rbf(kernel.gamma, values, width, norm, norms);
-    } else if (kernel.kind == KERNEL_SIGMOID) {
-        for (size_t j = 0; j < width; j += FLOAT_LANES)
-            floats_store(values + j,
-                         floats_tanh(floats_fma(gamma, floats_load(values + j), coef0)));
-    } else if (kernel.kind == KERNEL_POLY) {
-        for (size_t j = 0; j < width; j += FLOAT_LANES) {
-            Floats base = floats_fma(gamma, floats_load(values + j), coef0);
-            Floats power = floats_all(1);
-            for (int left = kernel.degree; left > 0; left--)
-                power *= base;
-            floats_store(values + j, power);
-        }
-    }
-}
-
-static void finish_double_row(Kernel kernel, double *values, size_t width, double norm,
-                              const double *norms)
-{
-    const Doubles gamma = doubles_all(kernel.gamma);
-    const Doubles coef0 = doubles_all(kernel.coef0);
-    if (kernel.kind == KERNEL_RBF) {
-        for (size_t j = 0; j < width; j += DOUBLE_LANES) {
-            Doubles closeness = doubles_fma(doubles_load(values + j), doubles_all(2),
-                                            -norm - doubles_load(norms + j));
-            doubles_store(values + j, doubles_exp(gamma * doubles_min((Doubles){0}, closeness)));
-        }
-    } else if (kernel.kind == KERNEL_SIGMOID) {
-        for (size_t j = 0; j < width; j += DOUBLE_LANES)
-            doubles_store(values + j,
-                          doubles_tanh(doubles_fma(gamma, doubles_load(values + j), coef0)));
-    } else if (kernel.kind == KERNEL_POLY) {
-        for (size_t j = 0; j < width; j += DOUBLE_LANES) {
-            Doubles base = doubles_fma(gamma, doubles_load(values + j), coef0);
-            Doubles power = doubles_all(1);
-            for (int left = kernel.degree; left > 0; left--)
-                power *= base;
-            doubles_store(values + j, power);
-        }
-    }
-}
-
-static void finish_floats(const GramBlock *block, size_t first, size_t last)
-{
-    for (size_t i = first; i < last; i++)
-        finish_float_row(block->kernel, block->out[i], block->width, (float)block->row_norms[i],
-                         block->column_norms);
-}
-
-static void finish_doubles(const GramBlock *block, size_t first, size_t last)
-{
-    for (size_t i = first; i < last; i++)
-        finish_double_row(block->kernel, block->out[i], block->width, block->row_norms[i],
-                          block->column_norms);
-}
-
-/* Draws the panels that come next into the second cache, a little at each turn of a loop. */
-typedef struct Lookahead {
-    uintptr_t next; /* not a pointer, as it may pass the last panel */
-    size_t lines;
-} Lookahead;
-
-enum { CACHE_LINE = 64 };
-
-INLINE Lookahead lookahead_after(const void *panels, size_t bytes, size_t turns)
-{
-    return (Lookahead){(uintptr_t)panels + bytes, bytes / CACHE_LINE / (turns + 1) + 1};
-}
-
-INLINE void lookahead_turn(Lookahead *ahead)
-{
-    for (size_t line = 0; line < ahead->lines; line++, ahead->next += CACHE_LINE)
-        __builtin_prefetch((const void *)ahead->next, 0, 2); // NOLINT(performance-no-int-to-ptr)
-}
-
-/* Each tile below covers `rows` rows from `first`, and the panel that starts at `column`. */
-
-INLINE void float_tile(const GramBlock *block, size_t first, int rows, size_t column)
-{
-    const float *a = (const float *)block->row_words + first * block->row_stride;
-    const float *b = (const float *)block->panels + column * block->depth;
-    Tile tile = {0};
-    tile_multiply(&tile, rows, TILE_VECTORS, block->depth, a, block->row_stride, 1, b,
+    tile_multiply(&tile, rows, TILE_VECTORS, slice.depth, at.a, block->row_stride, 1, at.b,
                   TILE_COLUMNS);
     UNROLL
     for (int i = 0; i < rows; i++) {
-        float *out = (float *)block->out[first + i] + column;
+        float *out = (float *)at.out[i] + at.column;
         UNROLL
         for (size_t v = 0; v < TILE_VECTORS; v++)
             floats_store(out + v * FLOAT_LANES, tile.sums[i][v]);
     }
 }
 
-INLINE void short_tile(const GramBlock *block, size_t first, int rows, size_t column)
+INLINE void short_tile(const GramBlock *block, Slice slice, Operands at, int rows)
 {
-    const int32_t *a = (const int32_t *)block->row_words + first * block->row_stride;
-    const Ints *b = (const Ints *)((const int32_t *)block->panels + column * block->depth);
-    Ints sums[TILE_ROWS][TILE_VECTORS] = {0};
-    for (size_t k = 0; k < block->depth; k++, a++, b += TILE_VECTORS) {
+    Ints sums[TILE_ROWS][TILE_VECTORS];
+    UNROLL
+    for (int i = 0; i < rows; i++) {
+        UNROLL
+        for (size_t v = 0; v < TILE_VECTORS; v++)
+            sums[i][v] = slice.start
+                             ? (Ints)floats_load((float *)at.out[i] + at.column + v * FLOAT_LANES)
+                             : (Ints){0};
+    }
+    const int32_t *a = at.a;
+    const Ints *b = at.b;
+    for (const int32_t *end = a + slice.depth; a < end; a++, b += TILE_VECTORS) {
         UNROLL
         for (int i = 0; i < rows; i++) {
             Ints pair = a[i * block->row_stride] - (Ints){0};
@@ -208,23 +130,31 @@ INLINE void short_tile(const GramBlock *block, size_t first, int rows, size_t co
                 sums[i][v] = short_pairs_fma(pair, b[v], sums[i][v]);
         }
     }
-    const Floats unit = floats_all(block->unit);
     UNROLL
     for (int i = 0; i < rows; i++) {
-        float *out = (float *)block->out[first + i] + column;
+        float *out = (float *)at.out[i] + at.column;
         UNROLL
         for (size_t v = 0; v < TILE_VECTORS; v++)
-            floats_store(out + v * FLOAT_LANES, __builtin_convertvector(sums[i][v], Floats) * unit);
+            floats_store(out + v * FLOAT_LANES,
+                         slice.is_last ? __builtin_convertvector(sums[i][v], Floats) * block->unit
+                                       : (Floats)sums[i][v]);
     }
 }
 
-INLINE void double_tile(const GramBlock *block, size_t first, int rows, size_t column,
-                        bool distances)
+INLINE void double_tile(const GramBlock *block, Slice slice, Operands at, int rows, bool distances)
 {
-    const double *a = (const double *)block->row_words + first * block->row_stride;
-    const Doubles *b = (const Doubles *)((const double *)block->panels + column * block->depth);
-    Doubles sums[TILE_ROWS][TILE_VECTORS] = {0};
-    for (size_t k = 0; k < block->depth; k++, a++, b += TILE_VECTORS) {
+    Doubles sums[TILE_ROWS][TILE_VECTORS];
+    UNROLL
+    for (int i = 0; i < rows; i++) {
+        UNROLL
+        for (size_t v = 0; v < TILE_VECTORS; v++)
+            sums[i][v] = slice.start
+                             ? doubles_load((double *)at.out[i] + at.column + v * DOUBLE_LANES)
+                             : (Doubles){0};
+    }
+    const double *a = at.a;
+    const Doubles *b = at.b;
+    for (const double *end = a + slice.depth; a < end; a++, b += TILE_VECTORS) {
         UNROLL
         for (int i = 0; i < rows; i++) {
             Doubles value = doubles_all(a[i * block->row_stride]);
@@ -236,50 +166,62 @@ INLINE void double_tile(const GramBlock *block, size_t first, int rows, size_t c
     }
     UNROLL
     for (int i = 0; i < rows; i++) {
-        double *out = (double *)block->out[first + i] + column;
+        double *out = (double *)at.out[i] + at.column;
         UNROLL
         for (size_t v = 0; v < TILE_VECTORS; v++)
-            doubles_store(out + v * DOUBLE_LANES, distances ? sums[i][v] * -0.5 : sums[i][v]);
+            doubles_store(out + v * DOUBLE_LANES,
+                          distances && slice.is_last ? sums[i][v] * -0.5 : sums[i][v]);
     }
-}
-
-INLINE size_t panel_width(Format format)
-{
-    return format == FORMAT_DOUBLE ? (size_t)DOUBLE_TILE_COLUMNS : TILE_COLUMNS;
 }
 
 /* The rows stay in the first cache while the panels stream past, and are finished there. */
-INLINE void multiply_strip(const GramBlock *block, Format format, size_t first, int rows,
-                           Lookahead *ahead)
+INLINE void multiply_strip(const GramBlock *block, Format format, Slice slice, size_t first,
+                           int rows)
 {
-    for (size_t column = 0; column < block->width; column += panel_width(format)) {
-        lookahead_turn(ahead);
+    const size_t size = format_size(format);
+    Operands at = {
+        .a = (const char *)block->row_words + (first * block->row_stride + slice.start) * size,
+        .out = block->out + first,
+    };
+    for (; at.column < block->width; at.column += PANEL_LINE / size) {
+        at.b = (const char *)block->panels + at.column * block->depth * size +
+               slice.start * PANEL_LINE;
+        if (rows == TILE_ROWS)
+            prefetch_part((uintptr_t)at.b + slice.ahead, slice.lines, first / TILE_ROWS);
         if (format == FORMAT_SHORT)
-            short_tile(block, first, rows, column);
+            short_tile(block, slice, at, rows);
         else if (format == FORMAT_FLOAT)
-            float_tile(block, first, rows, column);
+            float_tile(block, slice, at, rows);
         else if (block->kernel.kind == KERNEL_RBF)
-            double_tile(block, first, rows, column, true);
+            double_tile(block, slice, at, rows, true);
         else
-            double_tile(block, first, rows, column, false);
+            double_tile(block, slice, at, rows, false);
     }
-    if (block->finished)
+    if (block->finished && slice.is_last)
         (format == FORMAT_DOUBLE ? finish_doubles : finish_floats)(block, first, first + rows);
 }
 
 INLINE void multiply(const GramBlock *block, Format format)
 {
-    size_t panels = block->width / panel_width(format);
-    size_t bytes = panels * block->depth * TILE_VECTORS * SIMD_BYTES;
-    Lookahead ahead = lookahead_after(block->panels, bytes, panels * (block->rows / TILE_ROWS));
-    ahead.lines *= block->continues && block->rows >= (size_t)4 * TILE_ROWS;
-    size_t row = 0;
-    for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
-        multiply_strip(block, format, row, TILE_ROWS, &ahead);
-    for (; row + 3 <= block->rows; row += 3)
-        multiply_strip(block, format, row, 3, &ahead);
-    for (; row < block->rows; row++)
-        multiply_strip(block, format, row, 1, &ahead);
+    const size_t step = slice_depth(block->depth);
+    const size_t strips = block->rows / TILE_ROWS;
+    Slice slice = {0};
+    for (; !slice.is_last; slice.start += step) {
+        slice.is_last = slice.start + step >= block->depth;
+        slice.depth = slice.is_last ? block->depth - slice.start : step;
+        slice.ahead = !slice.is_last ? step * PANEL_LINE
+                                     : block->width * block->depth * format_size(format) -
+                                           slice.start * PANEL_LINE;
+        bool looks_ahead = strips >= 4 && (!slice.is_last || block->continues);
+        slice.lines = looks_ahead ? divide_up(step * PANEL_LINE / CACHE_LINE, strips) : 0;
+        size_t row = 0;
+        for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
+            multiply_strip(block, format, slice, row, TILE_ROWS);
+        for (; row + 3 <= block->rows; row += 3)
+            multiply_strip(block, format, slice, row, 3);
+        for (; row < block->rows; row++)
+            multiply_strip(block, format, slice, row, 1);
+    }
 }
 
 static void multiply_shorts(const GramBlock *block) { multiply(block, FORMAT_SHORT); }
@@ -291,10 +233,10 @@ INLINE void multiply_terms(const GramBlock *block, size_t column)
     const float *panels = (const float *)block->panels + column * block->depth;
     const size_t panel_size = TILE_COLUMNS * block->depth;
     const Term *term = block->terms;
-    Lookahead ahead =
-        lookahead_after(panels, GRAM_ALIGNMENT * sizeof(float) * block->depth, block->rows);
+    const size_t bytes = GRAM_ALIGNMENT * sizeof(float) * block->depth;
+    const size_t lines = bytes / CACHE_LINE / (block->rows + 1) + 1;
     for (size_t i = 0; i < block->rows; i++) {
-        lookahead_turn(&ahead);
+        prefetch_part((uintptr_t)panels + bytes, lines, i);
         Floats sums[VECTORS] = {0};
         for (const Term *end = block->terms + block->term_starts[i + 1]; term < end; term++) {
             const float *line = panels + (size_t)term->word * TILE_COLUMNS;
