@@ -2,7 +2,7 @@
 local cleave = require "cleave"
 
 -- The file is installed with the Lua modules. `cleave.datasets.digits()` is the short way to it.
-local csv_files = package.path:gsub("%.lua", ".csv")
+local csv_files = package.path:gsub("%?%.lua", "?.csv")
 local digits = cleave.load(assert(package.searchpath("cleave.data.bundled.digits", csv_files)))
 local train, test = digits:split { test = 0.25 }
 print(("Handwritten digits of 8 x 8 pixels: %d to train on, %d to test with\n"):format(#train, #test))

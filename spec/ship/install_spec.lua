@@ -111,14 +111,15 @@ describe("the rockspec", function()
   end
 
   it_unsanitized("installs from the checkout", function()
-    local checkout, tree = new_checkout(), helpers.temporary "rocks"
+    local checkout, tree = new_checkout(), helpers.temporary "user.luarocks"
     shell(checkout, LUAROCKS .. "make", tree)
     remove(checkout)
     assert_rock_works(tree)
   end)
 
   it_unsanitized("installs from a local git URL", function()
-    local repository, tree, build = unpack_sources(), helpers.temporary "rocks", helpers.temporary "build"
+    local repository, tree, build =
+      unpack_sources(), helpers.temporary "user.luarocks", helpers.temporary "build"
     local git = "GIT_CONFIG_GLOBAL=/dev/null git -c user.name=spec -c user.email=spec@localhost "
     shell(repository, git .. "init && " .. git .. "add . && " .. git .. "commit -m sources")
     shell(repository, "make rockspec")
