@@ -1,6 +1,7 @@
 #include "data/columns.h"
 
 #include "base/memory.h"
+#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <math.h>
@@ -109,13 +110,23 @@ Status columns_shift(Matrix *result, const Matrix *source, ptrdiff_t shift, size
 }
 
 /* Every fit and prediction asks this, so it runs at the speed of memory: x * 0 is 0 or NaN. */
-static bool all_finite(const double *values, size_t count)
+static bool block_is_finite(const double *values, size_t count)
 {
     double total = 0;
-#pragma omp parallel for simd reduction(+ : total) num_threads(threads_for((double)count))
+#pragma omp simd reduction(+ : total)
     for (size_t k = 0; k < count / 2; k++)
         total += values[k] * 0 + values[count - 1 - k] * 0;
-    return total == 0 && (count == 0 || isfinite(values[count / 2]));
+    return total == 0 && isfinite(values[count / 2]);
+}
+
+static bool all_finite(const double *values, size_t count)
+{
+    enum { BLOCK = 1 << 16 };
+    bool finite = true;
+#pragma omp parallel for reduction(&& : finite) num_threads(threads_for((double)count))
+    for (size_t first = 0; first < count; first += BLOCK)
+        finite = finite && block_is_finite(values + first, size_min(BLOCK, count - first));
+    return finite;
 }
 
 bool columns_find_nonfinite(const Matrix *matrix, size_t *row, size_t *column)
