@@ -304,7 +304,8 @@ static const luaL_Reg METHODS[] = {
 static const luaL_Reg METAMETHODS[] = {
     {"__add", meta_add}, {"__sub", meta_sub},     {"__mul", meta_mul},
     {"__div", meta_div}, {"__pow", meta_pow},     {"__unm", meta_unm},
-    {"__len", meta_len}, {"__index", meta_index}, {NULL, NULL},
+    {"__len", meta_len}, {"__index", meta_index}, {"__close", object_close_borrowed},
+    {NULL, NULL},
 };
 
 void open_matrix(lua_State *L)

@@ -10,6 +10,7 @@ typedef struct Object {
     const ObjectType *type;
     int pins;
     bool closed;
+    bool released;
     double payload[];
 } Object;
 
@@ -98,13 +99,20 @@ void object_report_bytes(lua_State *L, size_t bytes)
         lua_gc(L, LUA_GCSTEP, (int)kilobytes);
 }
 
-static int object_close(lua_State *L)
+static Object *mark_closed(lua_State *L)
 {
     Object *object = check_any_object(L);
     check_unpinned(L, object);
-    if (object->closed)
-        return 0;
     object->closed = true;
+    return object;
+}
+
+static int object_close(lua_State *L)
+{
+    Object *object = mark_closed(L);
+    if (object->released)
+        return 0;
+    object->released = true;
     if (object->type->release)
         object->type->release(object->payload);
     lua_pushnil(L);
@@ -112,11 +120,18 @@ static int object_close(lua_State *L)
     return 0;
 }
 
+int object_close_borrowed(lua_State *L)
+{
+    mark_closed(L);
+    bool in_finalizer = lua_gc(L, LUA_GCISRUNNING) < 0;
+    return in_finalizer ? 0 : object_close(L);
+}
+
 int object_index(lua_State *L)
 {
     Object *object = check_any_object(L);
     if (lua_type(L, 2) == LUA_TSTRING && strcmp(lua_tostring(L, 2), "close") == 0) {
-        lua_pushcfunction(L, object_close);
+        luaL_getmetafield(L, 1, "__close");
         return 1;
     }
     check_open(L, object);
@@ -172,7 +187,7 @@ void object_define(lua_State *L, const ObjectType *type, const luaL_Reg *methods
         lua_newtable(L);
         if (methods)
             luaL_setfuncs(L, methods, 0);
-        lua_pushcfunction(L, object_close);
+        lua_getfield(L, -2, "__close");
         lua_setfield(L, -2, "close");
         lua_rawsetp(L, -2, &METHODS);
     }

@@ -41,6 +41,10 @@ void object_pin(lua_State *L, int first, int count);
 /* Tells the collector about memory that it cannot see. This may run finalizers. */
 void object_report_bytes(lua_State *L, size_t bytes);
 
+/* A __close for a type whose memory C holds across allocations from Lua. Any of those may run a
+ * finalizer, so an object closed by one keeps its memory until it is collected. */
+int object_close_borrowed(lua_State *L);
+
 /* The standard __index, for a type whose own __index falls back on it. */
 int object_index(lua_State *L);
 

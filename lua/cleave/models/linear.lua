@@ -56,10 +56,17 @@ local function learn(self, training, run)
 end
 
 ---@param self cleave.LinearSVM
+---@return cleave.Matrix
+local function fitted_planes(self)
+  model.check_fitted(self)
+  return self.state.planes
+end
+
+---@param self cleave.LinearSVM
 ---@param data cleave.Dataset
 ---@return cleave.Matrix
 local function values(self, data)
-  return native.plane_values(self.state.planes, data.x)
+  return native.plane_values(fitted_planes(self), data.x)
 end
 
 api.declare {
@@ -73,8 +80,7 @@ api.declare {
 ---@return number[] w
 ---@return number b
 function Linear:weights(label)
-  model.check_fitted(self)
-  return planes.unpack(self.state.planes, planes.position(self, label, "weights"))
+  return planes.unpack(fitted_planes(self), planes.position(self, label, "weights"))
 end
 
 api.declare {
@@ -88,7 +94,7 @@ api.declare {
 ---@return any
 function Linear:distance(x)
   local data, single = model.input(self, x)
-  return planes.distances(values(self, data), native.plane_lengths(self.state.planes), single)
+  return planes.distances(values(self, data), native.plane_lengths(fitted_planes(self)), single)
 end
 
 api.declare {
@@ -101,8 +107,7 @@ api.declare {
 ---@param label? any
 ---@return number
 function Linear:margin(label)
-  model.check_fitted(self)
-  return 1 / native.plane_lengths(self.state.planes)[planes.position(self, label, "margin")]
+  return 1 / native.plane_lengths(fitted_planes(self))[planes.position(self, label, "margin")]
 end
 
 api.declare {
@@ -144,7 +149,7 @@ local function define(family, own_option)
   }
   family.fit = learn
   function family.snapshot(self)
-    return planes.snapshot(self.state.planes)
+    return planes.snapshot(fitted_planes(self))
   end
   function family.restore(self, state)
     self.state = { planes = planes.restore(self, state.weights, state.biases, self.schema.count) }
