@@ -245,6 +245,8 @@ local function fit_hook(definition)
     local ok, state, report = pcall(definition.fit, self, data, given)
     if not ok and errors.is_interrupt(state) and self.state ~= nil then
       run.stopped, state = "interrupt", nil
+    elseif not ok and type(state) == "string" and errors.reason(state) == state then
+      errors.raise("%s", state) -- a learner cannot know how far up the user's line is
     elseif not ok then
       error(state, 0)
     end

@@ -31,7 +31,8 @@ local load = {}
 local function list_of(words)
   return function(value)
     for position, item in pairs(type(value) == "table" and value or {}) do
-      if math.type(position) ~= "integer" or (type(item) ~= "string" and type(item) ~= "number") then
+      local follows = math.type(position) == "integer" and (position == 1 or value[position - 1] ~= nil)
+      if not follows or (type(item) ~= "string" and type(item) ~= "number") then
         return "a list of " .. words
       end
     end

@@ -110,6 +110,7 @@ end
 
 ---@return string
 function Matrix:summary()
+  api.check("matrix:summary", { name = "the receiver", type = "cleave.Matrix" }, self)
   return require("cleave.data.display").matrix(self)
 end
 

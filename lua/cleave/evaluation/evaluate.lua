@@ -129,7 +129,9 @@ local function checked_scores(caller, truth, scores, classes)
   end
   check_lengths(caller, truth, scores.rows)
   classes = api.check(caller, { name = "classes", type = "table" }, classes or tally.classes(truth))
-  if #classes ~= scores.cols and not (#classes == 2 and scores.cols == 1) then
+  if #tally.classes(classes) ~= #classes then
+    errors.raise("%s: classes must name each label once", caller)
+  elseif #classes ~= scores.cols and not (#classes == 2 and scores.cols == 1) then
     errors.raise(
       "%s: %d columns of scores do not match %d classes; pass model.classes as the third argument",
       caller,

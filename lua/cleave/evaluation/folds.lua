@@ -13,8 +13,11 @@ local tables = require "cleave.tables"
 ---@class cleave.Splitter
 ---@field declaration cleave.Declaration
 ---@field options table
----@field split fun(data: cleave.Dataset, options: table, seed: integer): cleave.Fold[]
 local Splitter = { __name = "cleave.Splitter" }
+
+--- How each kind of splitter deals the rows.
+---@type table<cleave.Declaration, fun(data: cleave.Dataset, options: table, seed: integer): cleave.Fold[]>
+local splits = {}
 
 function Splitter:__tostring()
   return require("cleave.model.summary").call(self.declaration, self.options)
@@ -208,9 +211,10 @@ local function declare_splitter(name, split, fields)
   local declaration = api.declare(
     tables.merge(fields, { name = "cleave.folds." .. name, signature = "{ options } -> splitter" })
   )
+  splits[declaration] = split
   folds.folds[name] = function(options)
     options = declaration:resolve(type(options) == "number" and { folds = options } or options)
-    return setmetatable({ declaration = declaration, options = options, split = split }, Splitter)
+    return setmetatable({ declaration = declaration, options = options }, Splitter)
   end
 end
 
@@ -293,7 +297,7 @@ function folds.resolve(option, data, settings)
   if type(option) == "number" then
     return labelled, stratified(labelled, { folds = option, repeats = 1 }, settings.seed), rows
   elseif getmetatable(option) == Splitter then
-    return labelled, option.split(labelled, option.options, settings.seed), rows
+    return labelled, splits[option.declaration](labelled, option.options, settings.seed), rows
   end
   return labelled, listed(option, #data, rows or tables.range(#data)), rows
 end

@@ -284,6 +284,7 @@ end
 
 ---@return string
 function Model:summary()
+  model.check(self)
   return require("cleave.model.summary").of(self)
 end
 
@@ -294,6 +295,26 @@ function Model:close()
     errors.raise "this model is in use by a running call; wait until that returns"
   end
   self.fitted, self.state = false, nil
+end
+
+--- For each method that a family brings, the same behind a check of its receiver. Families that share
+--- a method share this too, so that help knows it.
+---@type table<function, function>
+local guarded = setmetatable({}, { __mode = "k" })
+
+---@param name string
+---@param method function
+---@return function
+local function guard(name, method)
+  guarded[method] = guarded[method]
+    or function(self, ...)
+      model.check(self)
+      if self[name] ~= guarded[method] then
+        errors.raise("this %s method belongs to another kind of model; call methods with ':'", name)
+      end
+      return method(self, ...)
+    end
+  return guarded[method]
 end
 
 --- Makes a family's constructor, and declares it for help and for loading saved models.
@@ -308,6 +329,10 @@ function model.family(family)
     example = family.example,
   }
   local meta = { __name = "cleave.Model", __tostring = Model.summary, __close = Model.close }
+  family.methods = tables.merge(family.methods)
+  for name, method in pairs(family.methods) do
+    family.methods[name] = guard(name, method)
+  end
   meta.__index = setmetatable(tables.merge(family.methods), { __index = Model })
   function family.resolve(given)
     local options = tables.copy(family.declaration:resolve(given))

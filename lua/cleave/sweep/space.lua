@@ -42,6 +42,9 @@ api.declare {
 ---@param position number
 ---@return number
 function Range:at(position)
+  if getmetatable(self) ~= Range then
+    errors.raise("expected a range, got %s; call methods with ':'", errors.show(self))
+  end
   api.check("range:at", { name = "the position", type = "number", min = 0, max = 1 }, position)
   local low, high = self.low, self.high
   if self.kind == "integers" then

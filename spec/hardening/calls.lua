@@ -1,0 +1,183 @@
+-- A valid call of every public function and method, for misuse.lua to spoil one part at a time.
+local api = require "cleave.api"
+local catalog = require "cleave.help.catalog"
+local cleave = require "cleave"
+local members = require "cleave.help.members"
+local support = require "spec.hardening.support"
+local tables = require "cleave.tables"
+
+local function fitted()
+  return cleave.svm():fit(support.classes())
+end
+
+local function sweep_options()
+  return {
+    model = cleave.svm(),
+    data = support.classes(),
+    space = { C = { 1, 2 }, gamma = { 1, 2 } },
+    jobs = 1,
+    folds = 2,
+  }
+end
+
+local function saved(object, path)
+  object:save(path)
+  return path
+end
+
+local function one()
+  return 1
+end
+
+local function nothing()
+  return {}
+end
+
+local function labels(_, data)
+  return (cleave.matrix(#data, 1)):column(1)
+end
+
+-- A valid value for each parameter name that the signatures use.
+-- stylua: ignore
+local PARAMETERS = {
+  X = function() return { { 1, 2 }, { 3, 4 } } end,
+  y = function() return { 0, 1 } end,
+  x = function() return { { 1, 2 }, { 3, 4 } } end,
+  row = function() return { 1, 2 } end,
+  rows = function() return { 1, 2 } end,
+  indices = function() return { 1, 2 } end,
+  target = function() return { 1 } end,
+  truth = function() return { 0, 1, 1 } end,
+  predicted = function() return { 0, 1, 0 } end,
+  scores = function() return { 0.2, 0.9, 0.4 } end,
+  classes = function() return { 0, 1 } end,
+  series = function() return { a = { 1, 2, 4 } } end,
+  layers = function() return { { weights = { { 1 }, { 2 } }, thresholds = { 3 } } } end,
+  other = function() return cleave.matrix(2, 2) end,
+  f = function() return one end,
+  name = function() return "extra" end,
+  path = function() return "file.csv" end,
+  topic = function() return "svm" end,
+  folder = function() return "absent" end,
+  bytes = function() return fitted():dump() end,
+  evaluation = function() return cleave.evaluate(fitted(), support.classes()) end,
+  sweep = function() return cleave.sweep(sweep_options()) end,
+  high = function() return 2 end,
+  to = function() return 2 end,
+  base = function() return 2 end,
+  negative = function() return 0 end,
+  model = fitted, data = support.classes, options = nothing,
+  i = one, j = one, k = one, dim = one, value = one, count = one, label = one, positive = one,
+  low = one, from = one, step = one, position = one,
+}
+
+-- The arguments of calls that the signature does not settle. Options come last.
+-- stylua: ignore
+local ARGUMENTS = {
+  ["cleave.define"] = { function() return { name = "misused", fit = nothing, predict = labels } end },
+  ["cleave.load"] = { function() return saved(support.mixed(), "mixed.csv"), {} end },
+  ["cleave.load_model"] = { function() return saved(fitted(), "svm.cleave") end },
+  ["cleave.matrix"] = { PARAMETERS.X, function() return 2, 2 end },
+  ["cleave.neuron"] = { function() return { weights = { 1, 1 }, threshold = 1 } end },
+  ["cleave.pipeline"] = { function() return { cleave.minmax(), cleave.svm() } end },
+  ["cleave.register"] = { function() return "metric", "misused", { goal = "max", score = one } end },
+  ["cleave.sweep"] = {
+    sweep_options,
+    function() return { objective = one, space = { a = cleave.uniform(0, 1) }, trials = 2, jobs = 1, time_limit = 0.05 } end,
+  },
+  ["cleave.tune"] = { function() return support.classes(), { model = cleave.linear_svm(), jobs = 1, folds = 2 } end },
+  ["model:export"] = { function() return "model.lua", {} end },
+}
+
+-- Each form of a call, as a function that gives fresh arguments.
+local function forms(declaration)
+  if ARGUMENTS[declaration.name] then
+    return ARGUMENTS[declaration.name]
+  end
+  local list = {}
+  for parameters in (declaration.signature or "()"):gsub("%->.*", ""):gmatch "[({](.-)[)}]" do
+    list[#list + 1] = function()
+      local values = {}
+      for name in parameters:gmatch "[%w_]+" do
+        values[#values + 1] = assert(PARAMETERS[name], "no sample for the parameter " .. name)()
+      end
+      return table.unpack(values)
+    end
+  end
+  return list
+end
+
+-- { name, new } for an object of every type.
+local function receivers()
+  -- stylua: ignore
+  local list = {
+    { name = "matrix", new = function() return cleave.matrix(PARAMETERS.X()) end },
+    { name = "sparse matrix", new = function() return cleave.matrix(PARAMETERS.X()):compress() end },
+    { name = "data", new = support.mixed },
+    { name = "sparse data", new = function() return support.sparse(support.classes()) end },
+    { name = "range", new = function() return cleave.uniform(0, 1) end },
+    { name = "sweep", new = PARAMETERS.sweep },
+    { name = "evaluation", new = PARAMETERS.evaluation },
+    { name = "splitter", new = cleave.folds.time },
+    { name = "neuron", new = function() return cleave.neuron { weights = { 1, 1 }, threshold = 1 } end },
+  }
+  for _, model in ipairs(support.models()) do
+    list[#list + 1] = {
+      name = model.name,
+      new = function()
+        return model.new():fit(model.data())
+      end,
+    }
+  end
+  for _, name in ipairs(support.families "cleave.transforms") do
+    list[#list + 1] = {
+      name = name,
+      new = function()
+        return cleave[name]():fit(support.classes())
+      end,
+    }
+  end
+  return list
+end
+
+local OPERATORS =
+  { "__add", "__sub", "__mul", "__div", "__pow", "__unm", "__len", "__call", "__index", "__eq" }
+
+local function add_methods(calls, receiver)
+  local object = receiver.new()
+  local found = members.all(object)
+  for _, operator in ipairs(OPERATORS) do
+    found[operator] = getmetatable(object)[operator]
+  end
+  for _, name in ipairs(tables.sorted_keys(found)) do
+    local operator = name:find "^__"
+    local declaration = catalog.method(object, name) or { signature = operator and "(other)" }
+    for _, form in ipairs(type(found[name]) == "function" and forms(declaration) or {}) do
+      calls[#calls + 1] = {
+        name = receiver.name .. ":" .. name,
+        run = found[name],
+        options = declaration.options,
+        first = operator and 2 or 1,
+        arguments = function()
+          return receiver.new(), form()
+        end,
+      }
+    end
+  end
+end
+
+local calls = {}
+for _, name in ipairs(catalog.names()) do
+  local value = name:find "^cleave%." and { cleave = cleave }
+  for key in (value and name or ""):gmatch "[^.]+" do
+    value = value[key]
+  end
+  for _, form in ipairs(type(value) == "function" and forms(api.declared[name]) or {}) do
+    calls[#calls + 1] =
+      { name = name, run = value, options = api.declared[name].options, first = 1, arguments = form }
+  end
+end
+for _, receiver in ipairs(receivers()) do
+  add_methods(calls, receiver)
+end
+return calls
