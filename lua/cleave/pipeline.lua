@@ -34,7 +34,7 @@ end
 ---@param self cleave.Pipeline
 ---@return cleave.Transform[]
 local function transforms(self)
-  return table.move(self.steps, 1, #self.steps - 1, 1, {})
+  return tables.slice(self.steps, 1, #self.steps - 1)
 end
 
 --- The data as the model sees it.

@@ -16,13 +16,20 @@ function tables.merge(...)
   return merged
 end
 
---- Copies nested plain tables. Objects, which have a metatable, are shared.
+--- Whether it is a table and not an object, which has a metatable.
+---@param value any
+---@return boolean
+function tables.is_plain(value)
+  return type(value) == "table" and not getmetatable(value)
+end
+
+--- Copies nested plain tables. Objects are shared.
 ---@generic T
 ---@param value T
 ---@param copies? table<table, table> Those made so far, so that a cycle ends.
 ---@return T
 function tables.copy(value, copies)
-  if type(value) ~= "table" or getmetatable(value) then
+  if not tables.is_plain(value) then
     return value
   end
   copies = copies or {}
@@ -83,6 +90,51 @@ function tables.map(list, f)
     mapped[i] = f(list[i])
   end
   return mapped
+end
+
+--- Adds the items to the end of the list, and returns it.
+---@generic T
+---@param list T[]
+---@param items T[]
+---@return T[]
+function tables.append(list, items)
+  return table.move(items, 1, #items, #list + 1, list)
+end
+
+---@generic T
+---@param list T[]
+---@param first integer
+---@param last integer
+---@return T[]
+function tables.slice(list, first, last)
+  return table.move(list, first, last, 1, {})
+end
+
+--- The first `count` numbers of a ranking, put back in ascending order.
+---@param ranking integer[]
+---@param count integer
+---@return integer[]
+function tables.sorted_head(ranking, count)
+  local head = tables.slice(ranking, 1, count)
+  table.sort(head)
+  return head
+end
+
+--- The positions of each distinct item, in order of first appearance. All NaNs count as one item.
+---@param list any[]
+---@return integer[][]
+function tables.groups(list)
+  local groups, group_of, NAN_KEY = {}, {}, {}
+  for position = 1, #list do
+    local item = list[position]
+    local key = item ~= item and NAN_KEY or item
+    if not group_of[key] then
+      group_of[key] = {}
+      groups[#groups + 1] = group_of[key]
+    end
+    table.insert(group_of[key], position)
+  end
+  return groups
 end
 
 --- The list 1, 2, ..., count.

@@ -212,7 +212,7 @@ local function build(x, y, options)
     if options[name] and #options[name] ~= values.rows then
       errors.raise("cleave.dataset: there are %d rows but %d %s", values.rows, #options[name], name)
     end
-    fields[name] = options[name] and table.move(options[name], 1, values.rows, 1, {})
+    fields[name] = options[name] and tables.slice(options[name], 1, values.rows)
   end
   return dataset.new(fields)
 end

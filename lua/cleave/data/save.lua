@@ -39,7 +39,7 @@ local function delimited(data, separator)
     for i = 1, #data do
       local values, label = data:row(i)
       local labels = type(label) == "table" and label or { label }
-      table.move(labels, 1, #labels, #values + 1, values)
+      tables.append(values, labels)
       local line = table.concat(tables.map(values, text.csv_cell), separator)
       put(line:find "[^,\t]" and line or "NA" .. line, "\n") -- a blank row would be skipped
     end

@@ -12,16 +12,7 @@ local function strata(data)
   if data.task ~= "classification" or not data.y or type(data.y[1]) == "table" then
     return { tables.range(#data) }
   end
-  local list, by_label, unlabelled = {}, {}, {}
-  for i, label in ipairs(data.y) do
-    local key = label ~= label and unlabelled or label
-    if not by_label[key] then
-      by_label[key] = {}
-      list[#list + 1] = by_label[key]
-    end
-    table.insert(by_label[key], i)
-  end
-  return list
+  return tables.groups(data.y)
 end
 
 --- Shares out the test rows by largest remainder. A class gives up its last row only if it must.

@@ -91,22 +91,6 @@ local function check_enough(count, available, what)
   end
 end
 
---- The rows of each distinct key, in order of first appearance.
----@param keys any[]
----@return integer[][]
-local function rows_by_key(keys)
-  local lists, of_key = {}, {}
-  for row = 1, #keys do
-    local key = keys[row]
-    if not of_key[key] then
-      of_key[key] = {}
-      lists[#lists + 1] = of_key[key]
-    end
-    table.insert(of_key[key], row)
-  end
-  return lists
-end
-
 ---@param data cleave.Dataset
 ---@param strata integer[][]
 ---@param count integer
@@ -134,7 +118,7 @@ end
 local function stratified(data, options, seed)
   local count, random, list = options.folds, native.random(seed), {}
   check_enough(count, #data, "labelled rows")
-  local strata = data.classes and rows_by_key(data.y) or { tables.range(#data) }
+  local strata = data.classes and tables.groups(data.y) or { tables.range(#data) }
   notice_rare_class(data, strata, count)
   for _ = 1, options.repeats do
     local fold_of_row, dealt = tables.range(#data), 0
@@ -143,7 +127,7 @@ local function stratified(data, options, seed)
         fold_of_row[row], dealt = dealt % count + 1, dealt + 1
       end
     end
-    table.move(partition(fold_of_row, count), 1, count, #list + 1, list)
+    tables.append(list, partition(fold_of_row, count))
   end
   return list
 end
@@ -157,7 +141,7 @@ local function by_group(data, options, seed)
   if not data.groups then
     errors.raise "group folds need a group for each row; pass `groups` to cleave.dataset"
   end
-  local groups = native.random(seed):shuffle(rows_by_key(data.groups))
+  local groups = native.random(seed):shuffle(tables.groups(data.groups))
   check_enough(options.folds, #groups, "groups")
   local drawn = tables.positions(groups)
   table.sort(groups, function(a, b)
@@ -190,7 +174,7 @@ local function by_time(data, options)
     local before = #data - (options.folds - fold + 1) * size
     list[fold] = {
       train = tables.range(before - options.gap),
-      test = table.move(rows, before + 1, before + size, 1, {}),
+      test = tables.slice(rows, before + 1, before + size),
     }
   end
   return list

@@ -9,7 +9,6 @@ local tables = require "cleave.tables"
 
 local measure = {}
 
-local MAX_NAMED_LABELS = 5
 local OUTLIER_CLASSES = { -1, 1 }
 
 ---@type cleave.Option
@@ -106,14 +105,6 @@ function measure.required_method(name, model)
   return method --[[@as string]]
 end
 
----@param labels any[]
----@return string
-local function name_some(labels)
-  local shown = math.min(#labels, MAX_NAMED_LABELS)
-  local named = table.concat(tables.map(table.move(labels, 1, shown, 1, {}), errors.show), ", ")
-  return #labels > shown and ("%s and %d more"):format(named, #labels - shown) or named
-end
-
 --- Names the labels that the model never saw. If it saw none of them, a score would only mislead.
 ---@param model cleave.Model
 ---@param truth any[]
@@ -131,7 +122,10 @@ function measure.check_labels(model, truth)
   if rows == 0 then
     return
   end
-  local names = ("%s (it knows %s)"):format(name_some(tables.sorted_keys(unseen)), name_some(classes))
+  local names = ("%s (it knows %s)"):format(
+    errors.show_list(tables.sorted_keys(unseen)),
+    errors.show_list(classes)
+  )
   if rows == #truth then
     errors.raise(
       "the model never saw any label of this data: %s; check the `target`, and how the labels are spelled",

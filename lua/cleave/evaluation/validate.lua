@@ -100,8 +100,7 @@ end
 ---@param list any[]
 ---@param output any[]|cleave.Matrix
 local function append_rows(list, output)
-  local rows = type(output) == "table" and output or output:totable()
-  table.move(rows, 1, #rows, #list + 1, list)
+  tables.append(list, type(output) == "table" and output or output:totable())
 end
 
 ---@param model cleave.Model
@@ -186,8 +185,7 @@ function validate.learning_curve(model, data, options)
   run:each_fold(function(fold, number)
     local order = experiment.stratified_order(fold.train, run.data, native.random(run.options.seed, number))
     for _, point in ipairs(points) do
-      local rows = table.move(order, 1, point.rows, 1, {})
-      table.sort(rows)
+      local rows = tables.sorted_head(order, point.rows)
       local fitted <close>, training, held_out = run:fit(rows, fold.test)
       point.train_scores[number] = measure.metric(run.metric, fitted, training)
       point.test_scores[number] = measure.metric(run.metric, fitted, held_out)

@@ -72,7 +72,7 @@ local function put_description(put, self, extra_features)
   for _, j in ipairs(source.text_columns(layout)) do
     local categories = layout.categories[j]
     columns[#columns + 1], sizes[#sizes + 1] = j, #categories
-    table.move(categories, 1, #categories, #all + 1, all)
+    tables.append(all, categories)
   end
   put_field(put, "text_columns", columns)
   put_field(put, "category_counts", sizes)

@@ -23,7 +23,7 @@ end
 ---@param separator string
 function source.put_numbers(put, numbers, spell, separator)
   for first = 1, #numbers, NUMBERS_PER_LINE do
-    local line = table.move(numbers, first, math.min(first + NUMBERS_PER_LINE - 1, #numbers), 1, {})
+    local line = tables.slice(numbers, first, math.min(first + NUMBERS_PER_LINE - 1, #numbers))
     put(table.concat(tables.map(line, spell), separator), (separator:gsub(" $", "")), "\n")
   end
 end

@@ -99,8 +99,8 @@ local function compressed(vectors)
   local ends, columns, values = {}, {}, {}
   for v = 1, vectors.rows do
     local row_columns, row_values = vectors:entries(v)
-    table.move(row_columns, 1, #row_columns, #columns + 1, columns)
-    table.move(row_values, 1, #row_values, #values + 1, values)
+    tables.append(columns, row_columns)
+    tables.append(values, row_values)
     ends[v] = #values
   end
   return { ends = ends, columns = columns, values = values }

@@ -35,7 +35,7 @@ end
 ---@return string?
 function page.default(option)
   local default = option.default
-  if type(default) == "table" and not getmetatable(default) then
+  if tables.is_plain(default) then
     local items = {}
     for position, key in ipairs(tables.sorted_keys(default)) do
       items[position] = (key == position and "" or tostring(key) .. " = ") .. errors.show(default[key])

@@ -2,6 +2,7 @@
 local api = require "cleave.api"
 local errors = require "cleave.errors"
 local palette = require "cleave.plot.palette"
+local tables = require "cleave.tables"
 
 ---@class cleave.Series
 ---@field kind "points"|"line"|"rings" Rings go round the points of the same style.
@@ -86,8 +87,7 @@ local SHARED_OPTIONS = {
 ---@return cleave.Declaration
 function figure.declare(name, fields)
   local own = fields.options or {}
-  fields.name, fields.options =
-    "cleave.plot." .. name, table.move(SHARED_OPTIONS, 1, #SHARED_OPTIONS, #own + 1, own)
+  fields.name, fields.options = "cleave.plot." .. name, tables.append(own, SHARED_OPTIONS)
   return api.declare(fields)
 end
 

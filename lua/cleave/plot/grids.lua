@@ -97,7 +97,7 @@ cleave.plot.heatmap(cleave.sweep { model = cleave.svm(), data = cleave.datasets.
 ---@param value any
 ---@return number|string|boolean
 local function level_of(value)
-  if type(value) == "table" and not getmetatable(value) then
+  if tables.is_plain(value) then
     local items = {}
     for i, key in ipairs(tables.sorted_keys(value)) do
       local item = type(value[key]) == "table" and "{...}" or display.label(value[key])
@@ -213,7 +213,7 @@ end
 local function align_decimals(cells)
   local all = {}
   for _, row in ipairs(cells) do
-    table.move(row, 1, #row, #all + 1, all)
+    tables.append(all, row)
   end
   local texts = tables.map(all, function(cell)
     return cell.text

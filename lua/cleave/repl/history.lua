@@ -1,5 +1,6 @@
 --- The history file: one entry a line, added as it is typed, so that sessions can share it.
 local errors = require "cleave.errors"
+local tables = require "cleave.tables"
 local terminal = require "cleave.terminal"
 
 local KEPT_ENTRIES = 2000
@@ -20,7 +21,7 @@ local function recent_lines(path)
   for line in (file and file:read "a" or ""):gmatch "[^\n]+" do
     lines[#lines + 1] = line
   end
-  local recent = table.move(lines, math.max(1, #lines - KEPT_ENTRIES + 1), #lines, 1, {})
+  local recent = tables.slice(lines, math.max(1, #lines - KEPT_ENTRIES + 1), #lines)
   if #lines > 2 * KEPT_ENTRIES then
     -- If this fails, so will the first entry, which says why.
     pcall(require("cleave.files").write, path, table.concat(recent, "\n") .. "\n")

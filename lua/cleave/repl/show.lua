@@ -81,7 +81,7 @@ function Printer:keys_of(t)
       end
     end
     table.sort(others, tables.before)
-    self.keys[t] = table.move(others, 1, #others, #keys + 1, keys)
+    self.keys[t] = tables.append(keys, others)
   end
   return self.keys[t]
 end
@@ -175,7 +175,7 @@ function Printer:entries(t, width, height)
       local share = (height - #lines) // (left + 1)
       local block = self:block(value, width - 1, math.max(share, 1), name)
       block[#block] = block[#block] .. ","
-      table.move(block, 1, #block, #lines + 1, lines)
+      tables.append(lines, block)
       room = simple and width - simple.width - 1 or 0
     end
   end

@@ -79,7 +79,7 @@ end
 ---@return any
 function Encoder:member(key, value)
   if #self.path == MAX_DEPTH then
-    self.path = table.move(self.path, 1, 6, 1, {})
+    self.path = tables.slice(self.path, 1, 6)
     self:refuse(("it contains itself, or is nested more than %d deep"):format(MAX_DEPTH))
   end
   self.path[#self.path + 1] = key

@@ -151,7 +151,7 @@ function Batch:receive(outcome)
     if outcome.position < #trials then
       table.insert(
         self.leftovers,
-        { trials = table.move(trials, outcome.position + 1, #trials, 1, {}), fold = fold }
+        { trials = tables.slice(trials, outcome.position + 1, #trials), fold = fold }
       )
     end
   end

@@ -18,12 +18,6 @@ local MAX_DEPTH = 20
 local IS_SCALAR = { boolean = true, number = true, string = true }
 
 ---@param value any
----@return boolean
-local function is_plain_table(value)
-  return type(value) == "table" and not getmetatable(value)
-end
-
----@param value any
 ---@param place string Where in the space it is.
 function Codec:register(value, place)
   if IS_SCALAR[type(value)] or self.numbers[value] then
@@ -31,7 +25,7 @@ function Codec:register(value, place)
   end
   table.insert(self.objects, value)
   self.numbers[value] = #self.objects
-  if is_plain_table(value) then
+  if tables.is_plain(value) then
     for _, key in ipairs(tables.sorted_keys(value)) do
       self:register(value[key], ("%s[%s]"):format(place, key))
     end
@@ -85,7 +79,7 @@ function Codec:json(value, depth)
     return tostring(value)
   elseif type(value) == "string" or self.labels[value] then
     return quoted(self.labels[value] or value)
-  elseif not is_plain_table(value) or depth > MAX_DEPTH then
+  elseif not tables.is_plain(value) or depth > MAX_DEPTH then
     errors.raise(
       "cleave.sweep: a parameter must be a choice from the space, or plain data at most %d tables deep, not %s",
       MAX_DEPTH,

@@ -5,6 +5,7 @@ local measure = require "cleave.evaluation.measure"
 local models = require "cleave.model"
 local native = require "cleave.native"
 local registry = require "cleave.registry"
+local tables = require "cleave.tables"
 
 local declarations = {}
 
@@ -54,7 +55,7 @@ local SHARED = {
 ---@param own cleave.Option[]
 ---@return cleave.Option[]
 local function with_shared(own)
-  return table.move(SHARED, 1, #SHARED, #own + 1, own)
+  return tables.append(own, SHARED)
 end
 
 declarations.sweep = api.declare {

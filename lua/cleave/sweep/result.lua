@@ -133,7 +133,7 @@ local function ranked_table(self, scored)
   local budgeted = self.trials[scored].budget < 1
   local function line(rank, score, budget, cells)
     local row = { rank, score, budgeted and budget or nil }
-    return table.move(cells, 1, #cells, #row + 1, row)
+    return tables.append(row, cells)
   end
   local rows = { line("rank", self.metric, "budget", names) }
   for rank = 1, math.min(scored, SHOWN_TRIALS) do

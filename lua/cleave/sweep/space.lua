@@ -154,7 +154,7 @@ end
 ---@param values any
 ---@return boolean
 local function is_choice_list(values)
-  if type(values) ~= "table" or getmetatable(values) or #values == 0 then
+  if not tables.is_plain(values) or #values == 0 then
     return false
   end
   local count = 0

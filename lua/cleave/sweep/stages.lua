@@ -55,9 +55,7 @@ function Stages:training_rows(fold, budget)
   end
   local order =
     experiment.stratified_order(tables.merge(rows), run.data, native.random(run.options.seed, fold))
-  rows = table.move(order, 1, math.ceil(budget * #order), 1, {})
-  table.sort(rows)
-  return rows
+  return tables.sorted_head(order, math.ceil(budget * #order))
 end
 
 --- Fits the transforms on `training`, and passes both datasets through them.
@@ -93,13 +91,13 @@ function Stages:build(recipe, fold, learner)
     self.whole = self.whole or learner.family.reuse.pool(learner, data, self.megabytes)
     return { pool = self.whole, train = train, test = test, megabytes = 16 * #data / MEGABYTE }
   end
-  local both = table.move(test, 1, #test, #train + 1, tables.merge(train))
+  local both = tables.append(tables.merge(train), test)
   local _, transformed = self:transform(recipe, data:take(train), data:take(both))
   local share = math.max(self.megabytes / math.min(#run.folds, MAX_POOLS), MIN_POOL_MEGABYTES)
   return {
     pool = learner.family.reuse.pool(learner, transformed, share),
     train = tables.range(#train),
-    test = table.move(tables.range(#both), #train + 1, #both, 1, {}),
+    test = tables.slice(tables.range(#both), #train + 1, #both),
     megabytes = 2 * megabytes_of(transformed),
   }
 end

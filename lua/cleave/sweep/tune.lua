@@ -47,9 +47,7 @@ local function sampler(data, task, seed)
     if count >= #data then
       return data
     end
-    local rows = table.move(order, 1, count, 1, {})
-    table.sort(rows)
-    return data:take(rows)
+    return data:take(tables.sorted_head(order, count))
   end
 end
 

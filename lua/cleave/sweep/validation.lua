@@ -135,7 +135,7 @@ function Validation:chains(trials)
   end
   local chains = {}
   for _, group in ipairs(groups) do
-    table.move(group.chains, 1, #group.chains, #chains + 1, chains)
+    tables.append(chains, group.chains)
   end
   for _, chain in ipairs(chains) do
     table.sort(chain, function(a, b)

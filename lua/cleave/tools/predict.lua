@@ -22,12 +22,6 @@ function predict.declare(parser)
   parser:flag("--bare", "Leave out the output's header.")
 end
 
----@param list any[]
----@param items any[]
-local function append(list, items)
-  table.move(items, 1, #items, #list + 1, list)
-end
-
 ---@param model cleave.Model
 ---@param arguments table
 ---@param batch cleave.Dataset
@@ -36,16 +30,16 @@ end
 local function header_line(model, arguments, batch, prediction)
   local names = { arguments.id and (batch.target or "id") }
   if type(prediction) == "table" then
-    append(
+    tables.append(
       names,
       tables.map(tables.range(#prediction), function(output)
         return "prediction_" .. output
       end)
     )
   else
-    append(names, { "prediction" })
+    tables.append(names, { "prediction" })
   end
-  append(
+  tables.append(
     names,
     tables.map(arguments.probability and model.classes or {}, function(class)
       return "probability_" .. tostring(class)
@@ -71,8 +65,8 @@ function predict.main(arguments)
     local lines = { header_due and header_line(model, arguments, batch, predictions[1]) or nil }
     for i, prediction in ipairs(predictions) do
       local cells = { ids and ids[i] }
-      append(cells, type(prediction) == "table" and prediction or { prediction })
-      append(cells, probabilities and probabilities:row(i) or {})
+      tables.append(cells, type(prediction) == "table" and prediction or { prediction })
+      tables.append(cells, probabilities and probabilities:row(i) or {})
       lines[#lines + 1] = text.csv_line(cells)
     end
     command.write(table.concat(lines, "\n"), "\n")

@@ -2,6 +2,7 @@
 local plan = require "cleave.transforms.plan"
 local schema = require "cleave.data.schema"
 local statistics = require "cleave.data.statistics"
+local tables = require "cleave.tables"
 local transform = require "cleave.transforms"
 
 local onehot = {}
@@ -15,13 +16,11 @@ function onehot.most_frequent(counts, codes, limit)
   if not limit or #codes <= limit then
     return codes
   end
-  local ranked = table.move(codes, 1, #codes, 1, {})
+  local ranked = tables.merge(codes)
   table.sort(ranked, function(a, b)
     return counts[a] > counts[b] or (counts[a] == counts[b] and a < b)
   end)
-  local kept = table.move(ranked, 1, limit, 1, {})
-  table.sort(kept)
-  return kept
+  return tables.sorted_head(ranked, limit)
 end
 
 onehot.onehot = transform.family {

@@ -240,7 +240,7 @@ local function fit(self, data)
   share_unit(data, columns)
   for _, column in ipairs(columns) do
     local more = recipes_for(data, column)
-    table.move(more, 1, #more, #recipes + 1, recipes)
+    tables.append(recipes, more)
     record(column.fate, column)
     if column.missing > 0 and more[1] and more[1].fill then
       record("filled", column)

@@ -72,7 +72,7 @@ function columns.locate(source, file, option, keys)
     if position and position >= 1 and position <= file.count then
       return position
     elseif type(key) == "string" and file.names and not position then
-      local nearest = errors.nearest(key, table.move(file.names, 1, math.min(file.count, 2000), 1, {}))
+      local nearest = errors.nearest(key, tables.slice(file.names, 1, math.min(file.count, 2000)))
       errors.raise(
         "%s has no column %s for `%s`; did you mean %s?",
         source.name,

@@ -160,7 +160,7 @@ function Network:gradient(row, target)
   local inputs, outputs, deltas, first = x:row(1), trace:row(1), trace:row(2), 1
   for l = 1, #sizes - 1 do
     local last = first + sizes[l + 1] - 1
-    local output, delta = table.move(outputs, first, last, 1, {}), table.move(deltas, first, last, 1, {})
+    local output, delta = tables.slice(outputs, first, last), tables.slice(deltas, first, last)
     result[l] = {
       output = output,
       delta = delta,

@@ -131,7 +131,7 @@ function options.settle(resolved, given)
   end
   if type(resolved.init) == "table" then
     local sizes = layers.sizes(layers.parse(resolved.init, "init"))
-    local hidden = table.move(sizes, 2, #sizes - 1, 1, {})
+    local hidden = tables.slice(sizes, 2, #sizes - 1)
     if given.hidden and not layers.same_sizes(hidden, given.hidden) then
       errors.raise(
         "init has the hidden layers { %s }, unlike `hidden`; leave `hidden` out",

@@ -4,6 +4,7 @@ local layers = require "cleave.models.network.layers"
 local matrix = require "cleave.data.matrix"
 local native = require "cleave.native"
 local options = require "cleave.models.network.options"
+local tables = require "cleave.tables"
 
 local start = {}
 
@@ -126,7 +127,7 @@ function start.fresh(net, examples, from)
   local settings, regression = net.options, examples.classes == 0
   options.settle(settings, net.given)
   if from and not net.given.hidden then
-    settings.hidden = table.move(from.design.sizes, 2, #from.design.sizes - 1, 1, {})
+    settings.hidden = tables.slice(from.design.sizes, 2, #from.design.sizes - 1)
   end
   if from and regression then
     settings.output = settings.output or from.design.output

@@ -15,8 +15,8 @@ local DEFAULT_CACHE_MB = 2000
 ---@return cleave.Option[]
 local function with_common(own)
   local list = { gram.kernel_option("rbf", "precomputed") }
-  table.move(own, 1, #own, #list + 1, list)
-  table.move(gram.options, 1, #gram.options, #list + 1, list)
+  tables.append(list, own)
+  tables.append(list, gram.options)
   list[#list + 1] = {
     name = "tolerance",
     type = "number",

@@ -2,6 +2,7 @@
 local canvas = require "cleave.plot.terminal.canvas"
 local layout = require "cleave.plot.terminal.layout"
 local palette = require "cleave.plot.palette"
+local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 local MIN_PLOT_ROWS = 5
@@ -160,7 +161,7 @@ local function chart_lines(chart, screen)
   end
   add_column_ticks(lines, chart.x, indent, area.cols)
   layout.add_centred(lines, chart.x.label, indent + 1, area.cols)
-  return table.move(legend, 1, #legend, #lines + 1, lines)
+  return tables.append(lines, legend)
 end
 
 return chart_lines

@@ -34,9 +34,7 @@ local function survivors(candidates, losses)
   table.sort(order, function(a, b)
     return losses[a] < losses[b] or (losses[a] == losses[b] and a < b)
   end)
-  local kept = table.move(order, 1, math.ceil(#order / FACTOR), 1, {})
-  table.sort(kept)
-  return tables.map(kept, function(position)
+  return tables.map(tables.sorted_head(order, math.ceil(#order / FACTOR)), function(position)
     return candidates[position]
   end)
 end

@@ -45,8 +45,8 @@ end
 ---@return string[]
 function missing.among_numbers(options)
   local marks = given(options)
-  table.move(USUAL, 1, #USUAL, #marks + 1, marks)
-  return table.move(ONLY_AMONG_NUMBERS, 1, #ONLY_AMONG_NUMBERS, #marks + 1, marks)
+  tables.append(marks, USUAL)
+  return tables.append(marks, ONLY_AMONG_NUMBERS)
 end
 
 return missing
