@@ -98,6 +98,29 @@ function text.number(x)
   return math.type(x) == "integer" and tostring(x) or native.text_number(x)
 end
 
+--- One number in a format such as "%.4g", with a decimal point in any locale.
+---@param format string
+---@param x number
+---@return string
+function text.format(format, x)
+  return (format:format(x):gsub("[^-+%w]+", "."))
+end
+
+--- A label, a name or a cell as text, the same in any locale.
+---@param value any
+---@return string
+function text.label(value)
+  return type(value) == "number" and text.number(value) or tostring(value)
+end
+
+--- Such as "1 row" or "2 rows".
+---@param count integer
+---@param noun string
+---@return string
+function text.count(count, noun)
+  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
+end
+
 --- Whether a spreadsheet would run the text. A signed number, such as the label "+1", is harmless.
 ---@param s string
 ---@return boolean

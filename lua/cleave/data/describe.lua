@@ -37,7 +37,7 @@ function Description:__tostring()
   end
   lines[#lines + 1] = #self > MAX_PRINTED and { ("... %d more"):format(#self - MAX_PRINTED) } or nil
   lines[#lines + 1] = rawget(self, "target") and cells(self.target)
-  return display.count(self.rows, "row") .. "\n" .. text.table(lines, { align = ALIGN })
+  return text.count(self.rows, "row") .. "\n" .. text.table(lines, { align = ALIGN })
 end
 
 ---@param summary cleave.ColumnSummary

@@ -21,16 +21,9 @@ function display.cell(value)
     value = "{" .. table.concat(tables.map(value, display.cell), ", ") .. "}"
   elseif type(value) == "number" then
     local whole = math.abs(value) < 1e15 and math.tointeger(value)
-    value = whole or ("%.6g"):format(value):gsub("[^-+%w]+", ".")
+    value = whole or text.format("%.6g", value)
   end
   return text.truncate(text.visible(tostring(value)), CELL_WIDTH)
-end
-
----@param count integer
----@param noun string
----@return string
-function display.count(count, noun)
-  return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
 ---@param cells string[]
@@ -75,7 +68,7 @@ end
 ---@return string
 local function finish(lines, body, hidden)
   lines[#lines + 1] = body ~= "" and body or nil
-  lines[#lines + 1] = hidden > 0 and "... " .. display.count(hidden, "more row") or nil
+  lines[#lines + 1] = hidden > 0 and "... " .. text.count(hidden, "more row") or nil
   return table.concat(lines, "\n")
 end
 
@@ -130,9 +123,8 @@ end
 ---@return string
 function display.dataset(data)
   local layout, head = data.schema, data:head(DATASET_ROWS)
-  local features = display.count(layout.count, data.x.sparse and "sparse feature" or "feature")
-  local lines =
-    { ("dataset: %s, %s, %s"):format(display.count(#data, "row"), features, describe_labels(data)) }
+  local features = text.count(layout.count, data.x.sparse and "sparse feature" or "feature")
+  local lines = { ("dataset: %s, %s, %s"):format(text.count(#data, "row"), features, describe_labels(data)) }
   lines[2] = data.source and text.visible(data.source)
   local body = grid(layout.count, function(j)
     return headed(schema.name(layout, j), display.column_type(layout, j), schema.column(head, j))

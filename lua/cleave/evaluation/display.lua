@@ -10,17 +10,10 @@ local MAX_ROWS = 30
 local MAX_PREVIEW_ROWS = 10
 local BAR_WIDTH = 24
 
---- A label or a name, the same in every locale.
----@param value any
----@return string
-function display.label(value)
-  return type(value) == "number" and text.number(value) or tostring(value)
-end
-
 ---@param value any
 ---@return string
 local function short_label(value)
-  return text.truncate(text.visible(display.label(value)), LABEL_WIDTH)
+  return text.truncate(text.visible(text.label(value)), LABEL_WIDTH)
 end
 
 --- Four decimals, or an exponent where those would hide or drown the value.
@@ -32,7 +25,7 @@ function display.number(value)
   end
   local size = math.abs(value)
   local format = (size >= 1e7 or (size > 0 and size < 5e-5)) and "%.3e" or "%.4f"
-  return (format:format(value):gsub("^(-?%d+)[^%d]+", "%1."))
+  return text.format(format, value)
 end
 
 --- A table with text in its first column and numbers in the rest.

@@ -5,6 +5,7 @@ local errors = require "cleave.errors"
 local examples = require "cleave.model.examples"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
+local text = require "cleave.text"
 
 ---@class cleave.Fold
 ---@field train integer[]
@@ -101,10 +102,9 @@ local function notice_rare_class(data, strata, count)
   end
   if #rarest < count then
     errors.notice(
-      "the label %s has only %d %s, so some of the %d folds lack it",
+      "the label %s has only %s, so some of the %d folds lack it",
       errors.show(data.y[rarest[1]]),
-      #rarest,
-      #rarest == 1 and "row" or "rows",
+      text.count(#rarest, "row"),
       count
     )
   end

@@ -24,7 +24,7 @@ end
 ---@param value any
 ---@return string
 local function quoted(value)
-  value = type(value) == "number" and text.number(value) or tostring(value)
+  value = text.label(value)
   if value:find("\0", 1, true) then
     errors.raise(
       "cannot export the text %s: a C string cannot hold its zero byte",

@@ -1,6 +1,7 @@
 --- How a model prints: its resolved options, what it learned and how training ended.
 local errors = require "cleave.errors"
 local tables = require "cleave.tables"
+local text = require "cleave.text"
 
 local summary = {}
 
@@ -12,7 +13,7 @@ local MAX_ITEMS = 8
 ---@return string
 local function show(value, nested)
   if math.type(value) == "float" then
-    return ("%.6g"):format(value)
+    return text.format("%.6g", value)
   elseif type(value) ~= "table" then
     return errors.show(value)
   elseif nested then
@@ -59,11 +60,11 @@ function summary.of(self)
   lines[#lines + 1] = ("features: %d, %s"):format(self.schema.count, outcome)
   lines[#lines + 1] = self.family.describe and self.family.describe(self)
   local report = self.report
-  lines[#lines + 1] = ("%s: %s (iterations: %d, %.3g s)"):format(
+  lines[#lines + 1] = ("%s: %s (iterations: %d, %s s)"):format(
     report.converged and "converged" or "not converged",
     report.reason,
     report.iterations,
-    report.seconds
+    text.format("%.3g", report.seconds)
   )
   return table.concat(lines, "\n  ")
 end

@@ -9,6 +9,7 @@ local models = require "cleave.model"
 local palette = require "cleave.plot.palette"
 local roc = require "cleave.evaluation.roc"
 local tables = require "cleave.tables"
+local text = require "cleave.text"
 
 ---@alias cleave.Line { name: string, x: number[], y: number[] }
 
@@ -106,7 +107,7 @@ end
 local function line_from(given, name, shared_x)
   api.check(LINES.name, { name = "the series " .. errors.show(name), type = "table" }, given)
   local x, y = given.x or shared_x, given.y or given
-  name = display.label(given.name or name)
+  name = text.label(given.name or name)
   if type(given[1]) == "table" then
     x, y = {}, {}
     for i, pair in ipairs(given) do
@@ -131,7 +132,7 @@ function curves.lines(series, options)
   end
   local lines = {}
   for i, key in ipairs(tables.sorted_keys(series)) do
-    lines[i] = line_from(series[key], key == i and "series " .. i or display.label(key), options.x)
+    lines[i] = line_from(series[key], key == i and "series " .. i or text.label(key), options.x)
   end
   figure.show(line_chart(lines, { x = "x", y = "y", log_x = options.log_x, log_y = options.log_y }), options)
 end
@@ -221,7 +222,7 @@ function curves.roc(model, data, options)
   local scores, truth = model[measure.required_method("auc", model)](model, data), data.y --[[@as any[] ]]
   measure.check_labels(model, truth)
   local lines = tables.map(roc.curves(truth, scores, measure.classes(model) --[[@as any[] ]]), function(curve)
-    local name = ("%s (AUC %s)"):format(display.label(curve.label), display.number(curve.area))
+    local name = ("%s (AUC %s)"):format(text.label(curve.label), display.number(curve.area))
     return { name = name, x = curve.x, y = curve.y, marked = false }
   end)
   if #lines == 0 then

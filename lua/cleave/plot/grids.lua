@@ -1,10 +1,10 @@
 --- The plots that are grids of shaded cells: a confusion matrix, and a sweep's scores.
 local api = require "cleave.api"
 local axis = require "cleave.plot.axis"
-local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
 local figure = require "cleave.plot.figure"
 local tables = require "cleave.tables"
+local text = require "cleave.text"
 
 local grids = {}
 
@@ -57,7 +57,7 @@ function grids.confusion(evaluation, options)
   end
   local values = options.normalize and tables.map(evaluation.confusion, shares) or evaluation.confusion --[[@as number[][] ]]
   local most = options.normalize and 1 or select(2, axis.extent(values))
-  local names = tables.map(evaluation.classes, display.label)
+  local names = tables.map(evaluation.classes, text.label)
   figure.show({
     kind = "grid",
     x = { label = "predicted class", names = names },
@@ -100,8 +100,8 @@ local function level_of(value)
   if tables.is_plain(value) then
     local items = {}
     for i, key in ipairs(tables.sorted_keys(value)) do
-      local item = type(value[key]) == "table" and "{...}" or display.label(value[key])
-      items[i] = key == i and item or ("%s = %s"):format(display.label(key), item)
+      local item = type(value[key]) == "table" and "{...}" or text.label(value[key])
+      items[i] = key == i and item or ("%s = %s"):format(text.label(key), item)
     end
     return "{" .. table.concat(items, ", ") .. "}"
   end
@@ -127,7 +127,7 @@ end
 local function names_of(levels)
   for digits = 3, 17 do
     local names = tables.map(levels, function(level)
-      local exact = display.label(level)
+      local exact = text.label(level)
       return math.type(level) == "float" and #exact > 6 and axis.format(level, digits) or exact
     end)
     if digits == 17 or #tables.sorted_keys(tables.positions(names)) == #names then

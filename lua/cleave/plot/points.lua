@@ -1,7 +1,6 @@
 --- A dataset as points in the plane of two features, and `cleave.plot.scatter`.
 local api = require "cleave.api"
 local axis = require "cleave.plot.axis"
-local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
 local figure = require "cleave.plot.figure"
 local palette = require "cleave.plot.palette"
@@ -107,7 +106,7 @@ end
 function points.by_class(x, y, labels, classes)
   local position = tables.positions(classes)
   return grouped(x, y, {
-    names = tables.map(classes, display.label),
+    names = tables.map(classes, text.label),
     of_row = function(row)
       return position[labels[row]]
     end,
@@ -158,7 +157,7 @@ local function along_labels(data, classes)
   values = position and tables.map(values, function(label)
     return position[label] or (0 / 0)
   end) or values
-  local names = classes and tables.map(classes, display.label)
+  local names = classes and tables.map(classes, text.label)
   return values, axis.new({ values }, { label = data.target or "target", names = names })
 end
 

@@ -96,7 +96,7 @@ end
 ---@return string
 local function brief(self, value)
   value = cell(self, value)
-  return math.type(value) == "float" and ("%.6g"):format(value):gsub(",", ".")
+  return math.type(value) == "float" and text.format("%.6g", value)
     or text.truncate(text.visible(value == nil and "" or tostring(value)), CELL_WIDTH)
 end
 
@@ -121,7 +121,7 @@ local function score_format(best)
   local format = math.abs(magnitude) > 4 and "%.3e"
     or ("%%.%df"):format(math.max(3 - magnitude, magnitude > 0 and 0 or 4))
   return function(score)
-    return (format:format(score):gsub(",", "."))
+    return text.format(format, score)
   end
 end
 
@@ -165,7 +165,7 @@ end
 ---@param failed integer
 ---@return string
 local function heading(self, failed)
-  local facts = { ("%d %s"):format(#self.trials, #self.trials == 1 and "trial" or "trials") }
+  local facts = { text.count(#self.trials, "trial") }
   facts[#facts + 1] = self.best.std and ("%d folds"):format(#self.best.scores)
   facts[#facts + 1] = failed > 0 and ("%d failed"):format(failed) or nil
   facts[#facts + 1] = self.resumed > 0 and ("%d from the journal"):format(self.resumed) or nil

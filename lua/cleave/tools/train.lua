@@ -129,7 +129,7 @@ local function cross_validated(pipeline, data, task, options)
     end
   end
   local report = text.table(tables.map(METRICS[task], function(name)
-    return { name, ("%.4f"):format(cleave.metrics[name](truth, predicted)) }
+    return { name, text.format("%.4f", cleave.metrics[name](truth, predicted)) }
   end))
   if task == "regression" then
     return report
