@@ -132,6 +132,12 @@ local function accept(option, value)
   return nil
 end
 
+---@param value any
+---@return boolean
+function api.is_finite(value)
+  return type(value) == "number" and value - value == 0
+end
+
 --- Checks one value against an option's rules. Also serves for plain arguments.
 ---@param caller string
 ---@param option cleave.Option

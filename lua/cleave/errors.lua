@@ -26,6 +26,27 @@ function errors.reason(err)
   return (tostring(err):gsub("^[^\n]-:%d+: ", "", 1))
 end
 
+--- Raises unless a method's receiver is of the right kind.
+---@param is_right boolean
+---@param kind string
+---@param receiver any
+function errors.check_self(is_right, kind, receiver)
+  if not is_right then
+    errors.raise("expected a %s, got %s; call methods with ':'", kind, errors.show(receiver))
+  end
+end
+
+--- For a `<close>` variable: calls `cleanup` when the block ends, with the error if one ended it.
+---@param cleanup fun(failure: any)
+---@return table
+function errors.finally(cleanup)
+  return setmetatable({}, {
+    __close = function(_, failure)
+      cleanup(failure)
+    end,
+  })
+end
+
 --- Where notices go. Replace it to collect or silence them.
 ---@param message string
 function errors.on_notice(message)
@@ -45,11 +66,9 @@ end
 function errors.divert_notices(listener)
   local previous = errors.on_notice
   errors.on_notice = listener
-  return setmetatable({}, {
-    __close = function()
-      errors.on_notice = previous
-    end,
-  })
+  return errors.finally(function()
+    errors.on_notice = previous
+  end)
 end
 
 --- Until the result is closed, each distinct notice is given once. For loops of many fits.

@@ -289,14 +289,12 @@ function Pipeline:fit(x, y, options)
   end
   local before, report = tables.map(transforms(self), tables.merge), self.report
   self.busy = true
-  local _ <close> = setmetatable({}, {
-    __close = function(_, failure)
-      self.busy = nil
-      if failure ~= nil and self.report == report then -- the model is as it was, so its input must be
-        adopt(transforms(self), before)
-      end
-    end,
-  })
+  local _ <close> = errors.finally(function(failure)
+    self.busy = nil
+    if failure ~= nil and self.report == report then -- the model is as it was, so its input must be
+      adopt(transforms(self), before)
+    end
+  end)
   fit_steps(self, fit.arguments(x, y, options))
   return self
 end

@@ -10,9 +10,7 @@ local Dataset = native.dataset_methods
 
 ---@param self any
 local function check(self)
-  if native.typename(self) ~= "cleave.Dataset" then
-    errors.raise("expected a dataset, got %s; call methods with ':'", errors.show(self))
-  end
+  errors.check_self(native.typename(self) == "cleave.Dataset", "dataset", self)
 end
 
 --- Required late, because that module loads this one.

@@ -1,4 +1,5 @@
 --- Turns a dataset into what a learner needs: labelled rows, class numbers and one weight per row.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
 local native = require "cleave.native"
@@ -138,7 +139,7 @@ end
 local function numeric_targets(y)
   for i = 1, #y do
     for _, value in ipairs(type(y[i]) == "table" and y[i] or { y[i] }) do
-      if type(value) ~= "number" or value - value ~= 0 then
+      if not api.is_finite(value) then
         errors.raise(
           "regression needs finite numbers as targets, but row %d has %s; for classes use a classifier",
           i,

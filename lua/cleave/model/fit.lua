@@ -153,11 +153,9 @@ end
 ---@return table guard
 local function begin_training(self)
   self.training, self.fitted = true, false
-  return setmetatable({}, {
-    __close = function()
-      self.training = nil
-    end,
-  })
+  return errors.finally(function()
+    self.training = nil
+  end)
 end
 
 --- `fit` with its arguments sorted out. `extras` become fields of the run.

@@ -97,9 +97,7 @@ end
 
 ---@param self any
 function model.check(self)
-  if not model.is_model(self) then
-    errors.raise("expected a model, got %s; call methods with ':'", errors.show(self))
-  end
+  errors.check_self(model.is_model(self), "model", self)
 end
 
 ---@param self any

@@ -1,4 +1,5 @@
 --- Kernel options and tables of kernel values, for every model that takes a kernel.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local kernels = require "cleave.models.kernels"
 local matrix = require "cleave.data.matrix"
@@ -96,7 +97,7 @@ function gram.between(options, a, b)
   for i, row in ipairs(left) do
     for j = 1, symmetric and i or #right do
       local value = kernel(row, right[j], settings)
-      if type(value) ~= "number" or value - value ~= 0 then
+      if not api.is_finite(value) then
         errors.raise(
           "the kernel gave %s for rows %d and %d; it must give a finite number",
           errors.show(value),

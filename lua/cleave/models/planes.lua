@@ -2,6 +2,7 @@
 --- with its bias last: one for two classes or regression, else one for each class against the rest.
 local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
+local model = require "cleave.model"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
@@ -59,10 +60,7 @@ function planes.distances(values, lengths, single)
       values:set(i, k, values:get(i, k) / length)
     end
   end
-  if not single then
-    return values
-  end
-  return values.cols == 1 and values:get(1, 1) or values:row(1)
+  return model.shaped(values, single)
 end
 
 ---@param self cleave.Model

@@ -64,13 +64,11 @@ end
 ---@return any
 local function require_again(name)
   local old = package.loaded[name]
-  local _ <close> = setmetatable({}, {
-    __close = function(_, failure)
-      if failure ~= nil then
-        package.loaded[name] = old
-      end
-    end,
-  })
+  local _ <close> = errors.finally(function(failure)
+    if failure ~= nil then
+      package.loaded[name] = old
+    end
+  end)
   package.loaded[name] = nil
   return (require(name))
 end

@@ -1,5 +1,6 @@
 --- Turns a value into what JSON can hold, plus tensors. Whatever JSON lacks becomes an object with
 --- one key that starts with "$". docs/saving.md lists them.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 local records = require "cleave.storage.records"
@@ -159,7 +160,7 @@ function Encoder:value(value)
   if kind == "boolean" then
     return value
   elseif kind == "number" then
-    return value - value == 0 and value or { ["$number"] = text.number(value) }
+    return api.is_finite(value) and value or { ["$number"] = text.number(value) }
   elseif kind == "string" then
     return is_text(value) and value or { ["$bytes"] = hexadecimal(value) }
   elseif kind == "table" and getmetatable(value) == nil then

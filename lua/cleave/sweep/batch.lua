@@ -1,4 +1,5 @@
 --- Runs a batch of trials: cuts it into tasks, hands them out and puts their outcomes together.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
@@ -50,7 +51,7 @@ function Batch:conclude(trial, tally)
     trial.status, trial.error = failure.status, failure.error
   else
     local score, std = scorer:summarize(tally.scores)
-    if score - score == 0 then
+    if api.is_finite(score) then
       trial.status, trial.score, trial.std, trial.scores = "ok", score, std, tally.scores
     else
       trial.status, trial.error = "error", ("the %s is %s"):format(scorer.metric, errors.show(score))

@@ -208,9 +208,7 @@ local CSV_FIELDS = { "score", "std", "budget", "seconds", "error" }
 
 ---@param path string
 function Sweep:save(path)
-  if getmetatable(self) ~= Sweep then
-    errors.raise("expected a sweep, got %s; call methods with ':'", errors.show(self))
-  end
+  errors.check_self(getmetatable(self) == Sweep, "sweep", self)
   local names = parameter_names(self)
   require("cleave.files").write(path, function(put)
     put("rank,", text.csv_line(names), ",", text.csv_line(CSV_FIELDS), "\n")

@@ -30,11 +30,9 @@ end
 ---@return cleave.Findings
 local function spread(setting, world, pool)
   cluster.world = nil
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      cluster.world = world
-    end,
-  })
+  local _ <close> = errors.finally(function()
+    cluster.world = world
+  end)
   local ranks = require "cleave.sweep.ranks"
   local fingerprint =
     require "cleave.sweep.fingerprint" { setting.options.space, (setting.scorer:identity()) }

@@ -45,9 +45,7 @@ end
 
 ---@param self any
 local function check(self)
-  if not transform.is_transform(self) then
-    errors.raise("expected a transform, got %s; call methods with ':'", errors.show(self))
-  end
+  errors.check_self(transform.is_transform(self), "transform", self)
 end
 
 api.declare {

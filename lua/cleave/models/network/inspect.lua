@@ -16,9 +16,7 @@ local Network = {}
 ---@param net any
 ---@return boolean
 local function has_learned(net)
-  if native.typename(net) ~= "cleave.Network" then
-    errors.raise("expected a network, got %s; call methods with ':'", errors.show(net))
-  end
+  errors.check_self(native.typename(net) == "cleave.Network", "network", net)
   return net.fitted or net.training == true
 end
 

@@ -1,4 +1,5 @@
 --- A network's layers on their way between the user's tables, saved states and the C object.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
 local native = require "cleave.native"
@@ -19,31 +20,28 @@ local layers = {}
 ---@param list any
 ---@param count integer
 ---@return boolean
-local function is_numbers(list, count)
+function layers.is_numbers(list, count)
   if type(list) ~= "table" or #list ~= count or count == 0 then
     return false
   end
   for j = 1, count do
-    if type(list[j]) ~= "number" or list[j] - list[j] ~= 0 then
+    if not api.is_finite(list[j]) then
       return false
     end
   end
   return true
 end
-layers.is_numbers = is_numbers
-
 ---@param weights any
 ---@param units integer
 ---@return cleave.Matrix?
 local function weight_matrix(weights, units)
   if native.typename(weights) == "cleave.Matrix" then
-    local sum = weights:sum()
-    return weights.cols == units and sum - sum == 0 and weights:dense() or nil
+    return weights.cols == units and api.is_finite(weights:sum()) and weights:dense() or nil
   elseif type(weights) ~= "table" or #weights == 0 then
     return nil
   end
   for i = 1, #weights do
-    if not is_numbers(weights[i], units) then
+    if not layers.is_numbers(weights[i], units) then
       return nil
     end
   end
@@ -62,7 +60,7 @@ function layers.parse(given, caller)
   for l = 1, #given do
     local layer = type(given[l]) == "table" and given[l] or {}
     local units = type(layer.thresholds) == "table" and #layer.thresholds or 0
-    if not is_numbers(layer.thresholds, units) then
+    if not layers.is_numbers(layer.thresholds, units) then
       errors.raise("%s: layer %d needs `thresholds`, a finite number for each unit", caller, l)
     end
     local weights = weight_matrix(layer.weights, units)

@@ -1,4 +1,5 @@
 --- The loop over epochs: rates, stopping rules and the best weights. C runs each epoch.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 local start = require "cleave.models.network.start"
@@ -152,7 +153,7 @@ function Fit:run_epoch()
     native.network_train_epoch(self.net, self.examples, self.plan, state)
   state.steps, state.row, state.error = steps, row, loss
   self.ceiling = self.ceiling or EXPLOSION * math.max(opening, self.loss_unit)
-  self.diverged = loss - loss ~= 0 or loss > self.ceiling
+  self.diverged = not api.is_finite(loss) or loss > self.ceiling
   self.run.stopped = interrupted and "interrupt" or nil
   if self.diverged or state.row < state.rows then
     self.run.stopped = self.run.stopped or "time_limit"

@@ -37,19 +37,13 @@ local function variant_of(self)
   return self.options.average and "average" or self.options.pocket and "pocket" or "plain"
 end
 
----@param value any
----@return boolean
-local function is_finite(value)
-  return type(value) == "number" and value - value == 0
-end
-
 ---@param init any
 ---@return string?
 local function check_init(init)
   for key, value in pairs(type(init) == "table" and init or {}) do
-    local valid = key == "b" and is_finite(value) or key == "w" and type(value) == "table"
+    local valid = key == "b" and api.is_finite(value) or key == "w" and type(value) == "table"
     for position, weight in pairs(valid and key == "w" and value or {}) do
-      valid = valid and math.type(position) == "integer" and position <= #value and is_finite(weight)
+      valid = valid and math.type(position) == "integer" and position <= #value and api.is_finite(weight)
     end
     if not valid then
       return '{ w = a list of numbers, b = a number } or "random"'
