@@ -117,16 +117,12 @@ end
 
 -- The notices that a call gives, joined by newlines, then its results.
 function helpers.notices(call)
-  local previous, collected = errors.on_notice, {}
-  errors.on_notice = function(message)
+  local collected = {}
+  local _ <close> = errors.divert_notices(function(message)
     collected[#collected + 1] = message
-  end
-  local results = table.pack(pcall(call))
-  errors.on_notice = previous
-  if not results[1] then
-    error(results[2], 0)
-  end
-  return table.concat(collected, "\n"), table.unpack(results, 2, results.n)
+  end)
+  local results = table.pack(call())
+  return table.concat(collected, "\n"), table.unpack(results, 1, results.n)
 end
 
 return helpers

@@ -61,16 +61,4 @@ function support.near(expected, actual, tolerance, place)
 end
 
 -- The same rows in sparse storage.
-function support.sparse(rows, labels)
-  local lines = {}
-  for i, row in ipairs(rows) do
-    local cells = { labels[i] }
-    for j, value in ipairs(row) do
-      cells[#cells + 1] = (value ~= 0 or (i == 1 and j == #row)) and ("%d:%.17g"):format(j, value) or nil
-    end
-    lines[i] = table.concat(cells, " ")
-  end
-  return cleave.load(helpers.temporary("rows.svm", table.concat(lines, "\n")), { format = "libsvm" })
-end
-
 return support

@@ -1,5 +1,6 @@
 local cleave = require "cleave"
 local helpers = require "spec.support.helpers"
+local problems = require "spec.support.problems"
 local support = require "spec.support.network"
 local tables = require "cleave.tables"
 
@@ -170,7 +171,7 @@ describe("a network's results", function()
   it("do not depend on sparse storage", function()
     for _, density in ipairs { 0.05, 0.5 } do
       local rows, labels = support.rows(300, 340, density), support.labels(300, 3)
-      local dense, sparse = cleave.dataset(rows, labels), support.sparse(rows, labels)
+      local dense, sparse = cleave.dataset(rows, labels), cleave.load(problems.write(rows, labels))
       assert.is_true(sparse.x.sparse)
       for _, options in ipairs {
         { batch = 16 },
