@@ -40,3 +40,9 @@ Matrix *push_matrix(lua_State *L, size_t rows, size_t cols)
     finish_matrix(L, matrix, matrix_init_zeros(matrix, rows, cols));
     return matrix;
 }
+
+void push_matrix_copy(lua_State *L, const Matrix *source)
+{
+    Matrix *copy = push_empty_matrix(L);
+    finish_matrix(L, copy, matrix_take(copy, source, NULL, source->rows));
+}

@@ -20,4 +20,6 @@ void finish_matrix(lua_State *L, const Matrix *matrix, Status status);
 /* Pushes a dense matrix of zeros. */
 Matrix *push_matrix(lua_State *L, size_t rows, size_t cols);
 
+void push_matrix_copy(lua_State *L, const Matrix *source);
+
 #endif

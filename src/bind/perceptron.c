@@ -43,15 +43,9 @@ static int native_start(lua_State *L)
     return 0;
 }
 
-static void push_copy(lua_State *L, const Matrix *matrix)
-{
-    Matrix *copy = push_empty_matrix(L);
-    finish_matrix(L, copy, matrix_take(copy, matrix, NULL, matrix->rows));
-}
-
 static int native_planes(lua_State *L)
 {
-    push_copy(L, perceptron_planes(check_started(L)));
+    push_matrix_copy(L, perceptron_planes(check_started(L)));
     return 1;
 }
 
@@ -78,7 +72,7 @@ static void set_copy(lua_State *L, const char *name, const Matrix *matrix)
 {
     if (!matrix->values)
         return;
-    push_copy(L, matrix);
+    push_matrix_copy(L, matrix);
     lua_setfield(L, -2, name);
 }
 

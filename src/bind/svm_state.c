@@ -7,12 +7,6 @@
 
 #include <string.h>
 
-static void push_copy(lua_State *L, const Matrix *source)
-{
-    Matrix *copy = push_empty_matrix(L);
-    finish_matrix(L, copy, matrix_take(copy, source, NULL, source->rows));
-}
-
 /* Pinned until the calling function returns, as the collector may run a user's finalizer. */
 static const SvmModel *check_model(lua_State *L)
 {
@@ -50,7 +44,7 @@ static int svm_solution(lua_State *L)
         }
         lua_setfield(L, -2, "counts");
     }
-    push_copy(L, &model->coefficients);
+    push_matrix_copy(L, &model->coefficients);
     lua_setfield(L, -2, "coefficients");
     push_numbers(L, model->rho, pair_count(model->classes));
     lua_setfield(L, -2, "rho");
@@ -63,7 +57,7 @@ static int svm_solution(lua_State *L)
 
 static int svm_vectors(lua_State *L)
 {
-    push_copy(L, &check_model(L)->vectors);
+    push_matrix_copy(L, &check_model(L)->vectors);
     return 1;
 }
 
