@@ -40,7 +40,7 @@ SIMD_OBJECTS := $(call objects,src/simd/isa.c) \
   $(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
 BASE_OBJECTS := $(call objects,$(call sources,src/base))
 CORE_OBJECTS := $(BASE_OBJECTS) $(SIMD_OBJECTS) $(call objects,$(call sources,src/data src/models))
-BIND_OBJECTS := $(call objects,$(wildcard src/bind/*.c))
+BIND_OBJECTS := $(call objects,$(filter-out src/bind/mpi/%,$(call sources,src/bind)))
 HOST_OBJECTS := $(call objects,$(call sources,src/host))
 
 .PHONY: all clean

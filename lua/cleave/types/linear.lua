@@ -1,5 +1,5 @@
 ---@meta
---- src/bind/planes.c, perceptron.c and linear.c. A matrix of planes has each one's bias last.
+--- src/bind/models/planes.c, perceptron.c and linear.c. A matrix of planes has each one's bias last.
 
 ---@class cleave.native
 ---@field plane_values fun(planes: cleave.Matrix, x: cleave.Matrix): cleave.Matrix A column for each plane.

@@ -4,8 +4,8 @@
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
+#include "bind/models/training.h"
 #include "bind/module.h"
-#include "bind/training.h"
 #include "models/network/epoch.h"
 #include "models/network/evaluate.h"
 

@@ -1,9 +1,9 @@
 /* Delimited text: samples of records for detection, and the passes over a table's rows. */
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "bind/data/readers.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
-#include "bind/readers.h"
 #include "data/readers/number.h"
 #include "data/readers/table.h"
 

@@ -1,4 +1,4 @@
-#include "bind/training.h"
+#include "bind/models/training.h"
 
 #include "base/interrupt.h"
 #include "bind/errors.h"

@@ -1,6 +1,6 @@
 /* What the bindings of the file readers share: an open file as userdata. */
-#ifndef CLEAVE_BIND_READERS_H
-#define CLEAVE_BIND_READERS_H
+#ifndef CLEAVE_BIND_DATA_READERS_H
+#define CLEAVE_BIND_DATA_READERS_H
 
 #include "bind/object.h"
 #include "data/readers/dictionary.h"

@@ -1,5 +1,5 @@
 /* An open data file, and the readers that need no more than its bytes: LIBSVM rows and arrays. */
-#include "bind/readers.h"
+#include "bind/data/readers.h"
 
 #include "base/sizes.h"
 #include "bind/errors.h"

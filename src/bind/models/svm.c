@@ -1,11 +1,11 @@
-#include "bind/svm.h"
+#include "bind/models/svm.h"
 
 #include "bind/errors.h"
 #include "bind/fields.h"
-#include "bind/kernel.h"
 #include "bind/matrix_object.h"
+#include "bind/models/kernel.h"
+#include "bind/models/training.h"
 #include "bind/module.h"
-#include "bind/training.h"
 
 static void release(void *self)
 {

@@ -1,4 +1,4 @@
-#include "bind/planes.h"
+#include "bind/models/planes.h"
 
 #include "bind/errors.h"
 #include "bind/fields.h"

@@ -1,8 +1,8 @@
 /* ARFF: the values in a header's lines, and the rows after it. */
 #include "base/memory.h"
+#include "bind/data/readers.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
-#include "bind/readers.h"
 #include "data/readers/arff.h"
 
 static void release_rows(void *self) { arff_release(self); }

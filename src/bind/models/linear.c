@@ -4,9 +4,9 @@
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
+#include "bind/models/planes.h"
+#include "bind/models/training.h"
 #include "bind/module.h"
-#include "bind/planes.h"
-#include "bind/training.h"
 #include "models/linear/planes.h"
 
 static Matrix *field_of_shape(lua_State *L, const char *name, size_t rows, size_t cols)

@@ -1,4 +1,4 @@
-#include "bind/kernel.h"
+#include "bind/models/kernel.h"
 
 #include "bind/errors.h"
 #include "bind/fields.h"

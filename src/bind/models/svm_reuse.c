@@ -2,7 +2,7 @@
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
-#include "bind/svm.h"
+#include "bind/models/svm.h"
 
 static void release_pool(void *self) { space_release(self); }
 

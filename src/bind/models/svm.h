@@ -1,6 +1,6 @@
 /* The userdata behind kernel SVMs, shared by the files that bind it. */
-#ifndef CLEAVE_BIND_SVM_H
-#define CLEAVE_BIND_SVM_H
+#ifndef CLEAVE_BIND_MODELS_SVM_H
+#define CLEAVE_BIND_MODELS_SVM_H
 
 #include "bind/object.h"
 #include "models/svm/predict.h"

@@ -1,9 +1,9 @@
 /* A fitted SVM as plain data, and back. */
 #include "bind/errors.h"
 #include "bind/fields.h"
-#include "bind/kernel.h"
 #include "bind/matrix_object.h"
-#include "bind/svm.h"
+#include "bind/models/kernel.h"
+#include "bind/models/svm.h"
 
 #include <string.h>
 
