@@ -146,9 +146,15 @@ function schema.check_no_text(layout)
   end
 end
 
+--- A dataset never changes, so one scan of its values serves every later fit and prediction.
+local known_numeric = setmetatable({}, { __mode = "k" })
+
 --- Raises unless every value is a finite number.
 ---@param data cleave.Dataset
 function schema.check_numeric(data)
+  if known_numeric[data] then
+    return
+  end
   schema.check_no_text(data.schema)
   local i, j = native.find_nonfinite(data.x)
   if i and j then
@@ -162,6 +168,7 @@ function schema.check_numeric(data)
       REMEDY
     )
   end
+  known_numeric[data] = true
 end
 
 return schema

@@ -10,9 +10,12 @@
 enum {
     CHEAP = 48, /* up to this cost, computing a value beats gathering it from a long row */
     LONG_ROW = 2048,
-    MEMORY_COST = 800,     /* touching fresh memory for a value, in the same units */
-    FREE_BYTES = 24 << 20, /* so little that it is not worth the thought */
+    MEMORY_COST = 800,    /* touching fresh memory for a value, in the same units */
+    FREE_BYTES = 8 << 20, /* so little that it is not worth the thought */
 };
+
+/* A problem whose whole matrix costs less is over before a second thread would have started. */
+#define SMALL_MATRIX 2e7
 
 static size_t padded_count(const KernelRows *rows) { return round_up(rows->count, GRAM_ALIGNMENT); }
 
@@ -47,6 +50,7 @@ Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_
     if (source->cache_start != room.start)
         source->cache_touched = 0;
     source->cache_start = room.start;
+    source->is_small = (double)count * (double)count * gram_cost(&source->gram) < SMALL_MATRIX;
     Status status = open_empty(rows, count, room);
     if (status == STATUS_OK)
         memcpy(rows->ids, ids, count * sizeof *ids);
@@ -179,7 +183,8 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
         status = prepare_tile(rows, request);
     size_t padded = padded_count(rows);
     double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 4;
-    int threads = threads_for((column_cost + (double)request->count) * (double)padded);
+    int threads =
+        source->is_small ? 1 : threads_for((column_cost + (double)request->count) * (double)padded);
     size_t scratch_bytes = BATCH_ROWS * STRETCH_STRIDE * value_size(rows);
     char *scratch = workspace_reserve(&source->scratch, (size_t)threads, scratch_bytes);
     if (status != STATUS_OK || !scratch)

@@ -11,6 +11,7 @@
 typedef struct RowSource {
     Gram gram;
     Monitor *monitor;
+    bool is_small;
     Batch batch;
     Workspace scratch, places;
     const char *cache_start;
