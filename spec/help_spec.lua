@@ -6,7 +6,9 @@ local helpers = require "spec.support.helpers"
 
 describe("help", function()
   it("prints from a script", function()
-    assert.equal(help.text "svm" .. "\n", helpers.run_lua('cleave.help "svm"').out)
+    -- A page with no list of registered names, to which other specs add.
+    local result = helpers.run_lua [[cleave.help "standardize"]]
+    assert.equal(help.text "standardize" .. "\n", result.out)
   end)
 
   it("gives the signature, each option with its default, and an example", function()
