@@ -33,13 +33,15 @@ static Status combine_dense(Matrix *result, const Matrix *a, Operator operation,
     size_t b_step = b->cols != 1;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
     for (size_t i = 0; i < rows; i++) {
+        if (interrupt_pending())
+            continue;
         const double *left = matrix_row(a, a->rows == 1 ? 0 : i).values;
         const double *right = matrix_row(b, b->rows == 1 ? 0 : i).values;
         double *out = result->values + i * cols;
         for (size_t j = 0; j < cols; j++)
             out[j] = apply(left[j * a_step], operation, right[j * b_step]);
     }
-    return STATUS_OK;
+    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 static bool is_number(const Matrix *matrix)
@@ -50,8 +52,11 @@ static bool is_number(const Matrix *matrix)
 static Status combine_stored(Matrix *result, const Matrix *sparse, Operator operation, double b)
 {
     Status status = matrix_take(result, sparse, NULL, sparse->rows);
-    for (size_t k = 0; k < matrix_entries(result); k++)
+    for (size_t k = 0; k < matrix_entries(result); k++) {
+        if (interrupt_pending())
+            return STATUS_INTERRUPTED;
         result->values[k] = apply(result->values[k], operation, b);
+    }
     return status;
 }
 
@@ -84,6 +89,8 @@ static Status transpose_sparse(Matrix *result, const Matrix *source)
     for (size_t j = 0; j < source->cols; j++)
         next[j + 1] += next[j];
     for (size_t i = 0; i < source->rows; i++) {
+        if (interrupt_pending())
+            return STATUS_INTERRUPTED;
         Row row = matrix_row(source, i);
         for (size_t k = 0; k < row.count; k++) {
             size_t place = next[row_column(row, k)]++;
@@ -107,10 +114,10 @@ Status matrix_transpose(Matrix *result, const Matrix *source)
         return status;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(source)))
     for (size_t first = 0; first < source->rows; first += BAND)
-        for (size_t j = 0; j < source->cols; j++)
+        for (size_t j = 0; j < source->cols && !interrupt_pending(); j++)
             for (size_t i = first; i < size_min(first + BAND, source->rows); i++)
                 result->values[j * source->rows + i] = source->values[i * source->cols + j];
-    return STATUS_OK;
+    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 /* Pairwise, so that the error grows with the logarithm of the count. */
