@@ -186,7 +186,7 @@ end
 ---@param given any
 ---@return table
 function Declaration:resolve(given)
-  if given ~= nil and type(given) ~= "table" then
+  if given ~= nil and (type(given) ~= "table" or rawequal(given, require "cleave")) then
     errors.raise("%s: options come in a table, as in { name = value }, not %s", self.name, errors.show(given))
   end
   given = given or {}

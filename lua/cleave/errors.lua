@@ -97,6 +97,8 @@ function errors.show(value)
     return "NaN"
   elseif kind == "number" or kind == "boolean" or kind == "nil" then
     return tostring(value)
+  elseif rawequal(value, require "cleave") then
+    return "cleave itself (call its functions with '.', not ':')"
   end
   return "a " .. (native.typename(value) or kind)
 end

@@ -166,6 +166,58 @@ local function add_methods(calls, receiver)
   end
 end
 
+local function define(hooks)
+  return cleave.define(tables.merge({ name = "answering", task = "classification", fit = nothing }, hooks))()
+end
+
+local function exercise(model)
+  local data = cleave.dataset(PARAMETERS.X(), PARAMETERS.y())
+  tostring(model:fit(data))
+  tostring(cleave.evaluate(model, data))
+  return cleave.restore(model:dump())
+end
+
+-- For each kind of callback: a call that uses it, and a valid answer, which is what gets spoiled.
+-- stylua: ignore
+local CALLBACKS = {
+  iterator = { function(f)
+    local count = 0
+    return cleave.dataset(function()
+      count = count + 1
+      if count < 3 then return f() end
+    end)
+  end, function() return { 1, 2 }, 1 end },
+  add = { function(f) return support.mixed():add("more", f) end, one },
+  kernel = { function(f) return cleave.svm { kernel = f } end, one },
+  dual_kernel = { function(f) return cleave.perceptron { form = "dual", kernel = f, epochs = 2 } end, one },
+  objective = { function(f) return cleave.sweep { objective = f, space = { a = { 1, 2 } }, jobs = 1 } end, one },
+  fit = { function(f) return exercise(define { fit = f, predict = labels }) end,
+    function() return { a = 1 }, { converged = true, reason = "done", objective = 1, iterations = 1 } end },
+  predict = { function(f) return exercise(define { predict = f }) end, PARAMETERS.y },
+  regress = { function(f) return exercise(define { predict = f, task = "regression" }) end, PARAMETERS.y },
+  decision = { function(f) return exercise(define { decision = f }) end, PARAMETERS.X },
+  probability = { function(f) return exercise(define { probability = f }) end, PARAMETERS.X },
+  transform = { function(f)
+    return exercise(cleave.pipeline { cleave.define { name = "changing", fit = nothing, transform = f }(), cleave.svm() })
+  end, PARAMETERS.X },
+  loader = { function(f)
+    cleave.register("loader", "answering", f)
+    return cleave.load(saved(support.mixed(), "mixed.csv"), { format = "answering" })
+  end, support.classes },
+  metric = { function(f)
+    cleave.register("metric", "answering", { goal = "max", score = f })
+    return cleave.cross_validate(cleave.hebb(), support.classes(), { metric = "answering" })
+  end, one },
+  search = { function(f)
+    cleave.register("search", "answering", f)
+    return cleave.sweep { objective = one, space = { a = { 1, 2 } }, search = "answering", trials = 2, jobs = 1 }
+  end, function() return { ask = function() return { a = 1 } end, tell = nothing } end },
+  ask = { function(f)
+    cleave.register("search", "answering", function() return { ask = f, tell = nothing } end)
+    return cleave.sweep(tables.merge(sweep_options(), { search = "answering", trials = 2 }))
+  end, function() return { C = 1, gamma = 1 } end },
+}
+
 local calls = {}
 for _, name in ipairs(catalog.names()) do
   local value = name:find "^cleave%." and { cleave = cleave }
@@ -179,5 +231,15 @@ for _, name in ipairs(catalog.names()) do
 end
 for _, receiver in ipairs(receivers()) do
   add_methods(calls, receiver)
+end
+for _, name in ipairs(tables.sorted_keys(CALLBACKS)) do
+  local use, answer = table.unpack(CALLBACKS[name])
+  local function run(...)
+    local values = table.pack(...)
+    return use(function()
+      return table.unpack(values, 1, values.n)
+    end)
+  end
+  calls[#calls + 1] = { name = "the answer of " .. name, run = run, first = 1, arguments = answer }
 end
 return calls

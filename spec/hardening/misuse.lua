@@ -2,6 +2,7 @@
 -- standard error every call that ends in an unclear error. It writes files into the current folder.
 -- Usage: cleave misuse.lua SHARE [PATTERN], to try that share of the calls whose names match.
 local cleave = require "cleave"
+local members = require "cleave.help.members"
 local model = require "cleave.model"
 local support = require "spec.hardening.support"
 local tables = require "cleave.tables"
@@ -58,11 +59,17 @@ local WRONG = {
   ["unlabelled data"] = function() return cleave.dataset { { 1, 2 } } end,
   ["two outputs"] = function() return cleave.dataset({ { 1, 2 }, { 2, 1 } }, { { 1, 2 }, { 3, 4 } }) end,
   ["closed data"] = function() return closed(support.classes()) end,
-  ["an unfitted svm"] = cleave.svm,
+  ["an unfitted svm"] = function() return cleave.svm() end,
   ["a closed svm"] = function() return closed(cleave.svm()) end,
   ["a closed knn"] = function() return closed(cleave.knn():fit(support.classes())) end,
   ["a oneclass"] = function() return cleave.oneclass():fit(support.classes()) end,
-  ["a transform"] = cleave.minmax,
+  ["sparse data"] = function() return support.sparse(support.classes(3)) end,
+  ["regression data"] = support.numbers,
+  ["no columns"] = function() return cleave.dataset(cleave.matrix(2, 0), { 0, 1 }) end,
+  ["cleave"] = function() return cleave end,
+  ["itself, closed"] = function(right) return members.get(right, "close") and closed(right) end,
+  ["itself, unfitted"] = function(right) return members.get(right, "with") and right:with {} end,
+  ["a transform"] = function() return cleave.minmax() end,
 }
 local WRONG_NAMES = tables.sorted_keys(WRONG)
 
@@ -115,7 +122,7 @@ local function spoiled(call, place, wrong)
   for depth = 1, #place - 1 do
     holder = holder[place[depth]]
   end
-  holder[place[#place]] = WRONG[wrong]()
+  holder[place[#place]] = WRONG[wrong](holder[place[#place]])
   return table.unpack(arguments, 1, math.max(arguments.n, place[1]))
 end
 
@@ -128,6 +135,7 @@ local function give_up()
 end
 
 local _ <close> = support.silence()
+collectgarbage("generational", 1) -- collects at every 1% of growth
 local threads, faults = cleave.threads(), 0
 math.randomseed(1)
 for _, call in ipairs(require "spec.hardening.calls") do

@@ -113,15 +113,4 @@ function support.silence()
   return errors.divert_notices(function() end)
 end
 
--- Until the result is closed, the collector starts each cycle as soon as the last has ended.
-function support.eager_collector()
-  local mode = collectgarbage("incremental", 1, 1000, 1)
-  return setmetatable({}, {
-    __close = function()
-      collectgarbage("incremental", 200, 100, 13)
-      collectgarbage(mode)
-    end,
-  })
-end
-
 return support

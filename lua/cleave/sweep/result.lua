@@ -117,7 +117,7 @@ end
 ---@param best number
 ---@return fun(score: number): string
 local function score_format(best)
-  local magnitude = best == 0 and 0 or math.floor(math.log(math.abs(best), 10))
+  local magnitude = best == 0 and 0 or math.floor(math.log(math.abs(best + 0.0), 10))
   local format = math.abs(magnitude) > 4 and "%.3e"
     or ("%%.%df"):format(math.max(3 - magnitude, magnitude > 0 and 0 or 4))
   return function(score)

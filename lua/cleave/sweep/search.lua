@@ -189,7 +189,8 @@ function Search:make_strategy()
     workers = self.executor.size,
     min_budget = self.scorer.min_budget,
   })
-  if type(strategy) ~= "table" or type(strategy.ask) ~= "function" then
+  local asks = type(strategy) == "table" and type(strategy.ask) == "function"
+  if not asks or (strategy.tell and type(strategy.tell) ~= "function") then
     errors.raise('the search "%s" must return a table with the functions `ask` and `tell`', options.search)
   end
   return strategy
