@@ -219,6 +219,21 @@ for _, subject in ipairs(support.models()) do
   end
 end
 
+describe("a call that has returned", function()
+  it("leaves nothing in use", function()
+    local _ <close> = support.silence()
+    for _, subject in ipairs(support.models()) do
+      local data = subject.data()
+      local model = subject.new():fit(data)
+      model:predict(data)
+      model:dump()
+      for _, object in pairs(tables.merge(model.state, { model, data.x, data })) do
+        assert.is_true(not native.typename(object) or pcall(object.close, object), subject.name)
+      end
+    end
+  end)
+end)
+
 describe("a finalizer cannot do harm", function()
   local mode
   setup(function()

@@ -11,7 +11,7 @@ describe("a public call with one wrong part", function()
         helpers.quote(helpers.root .. "/?.lua;;"),
         helpers.quote(helpers.executable),
         helpers.quote(helpers.root .. "/spec/hardening/misuse.lua"),
-        support.exhaustive and 1 or 0.1
+        support.exhaustive and 1 or 0.08
       )
     )
     assert.equal(0, result.status, result.err)

@@ -1,4 +1,5 @@
 /* Lists and matrices as the little-endian bytes of a model file's tensors, and back. */
+#include "base/interrupt.h"
 #include "base/sizes.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
@@ -15,11 +16,17 @@ enum { WORD = 8 };
 
 static int native_crc32(lua_State *L)
 {
+    enum { BLOCK = 1 << 24 };
     size_t length;
     uLong so_far = (uLong)luaL_checkinteger(L, 1);
     const char *text = luaL_checklstring(L, 2, &length);
     length = size_min(length, (size_t)luaL_checkinteger(L, 3));
-    lua_pushinteger(L, (lua_Integer)crc32_z(so_far, (const Bytef *)text, length));
+    for (size_t done = 0; done < length; done += BLOCK) {
+        if (interrupt_pending())
+            raise_interrupt(L);
+        so_far = crc32_z(so_far, (const Bytef *)text + done, size_min(BLOCK, length - done));
+    }
+    lua_pushinteger(L, (lua_Integer)so_far);
     return 1;
 }
 
@@ -49,7 +56,6 @@ static int pack_list(lua_State *L)
 static int pack_matrix(lua_State *L)
 {
     const Matrix *matrix = check_matrix(L, 1);
-    object_pin(L, 1, 1);
     size_t entries = matrix_entries(matrix);
     lua_pushlstring(L, (const char *)matrix->values, entries * sizeof *matrix->values);
     if (!matrix_is_sparse(matrix))
