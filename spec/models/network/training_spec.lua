@@ -240,7 +240,8 @@ describe("a network's layers", function()
     end
     for reason, call in pairs {
       ["not fitted"] = { net.layers, small() },
-      ["expected a network"] = { net.forward, ROWS[1] },
+      ["expected a model"] = { net.forward, ROWS[1] },
+      ["another kind of model"] = { net.forward, cleave.svm(), ROWS[1] },
       ["6-2-3"] = { net.set_layers, net, support.layers { 6, 2, 3 } },
       ["list of layers"] = { net.set_layers, net, "layers" },
       ["needs `weights`"] = { net.set_layers, net, one_layer({ { 0 / 0 } }, { 1 }) },

@@ -16,7 +16,6 @@ local Network = {}
 ---@param net any
 ---@return boolean
 local function has_learned(net)
-  errors.check_self(native.typename(net) == "cleave.Network", "network", net)
   return net.fitted or net.training == true
 end
 
