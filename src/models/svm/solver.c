@@ -18,13 +18,14 @@ Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)
         .next_report = solver->reports ? 0 : SIZE_MAX,
     };
     double *arrays =
-        workspace_reserve(&solver->arrays, count, 3 * sizeof(double) + sizeof(uint32_t));
+        workspace_reserve(&solver->arrays, count, 4 * sizeof(double) + sizeof(uint32_t));
     if (!arrays)
         return STATUS_NO_MEMORY;
     solver->linear = arrays;
     solver->errors = arrays + count;
     solver->spare = arrays + 2 * count;
-    solver->rows = (uint32_t *)(arrays + 3 * count);
+    solver->rough = arrays + 3 * count;
+    solver->rows = (uint32_t *)(arrays + 4 * count);
     return dual_resize(&solver->top.dual, count, groups, epsilon);
 }
 
@@ -104,9 +105,14 @@ static Status widen(Solver *solver)
 {
     Dual *dual = &solver->top.dual;
     memcpy(solver->spare, dual->beta, dual->count * sizeof *dual->beta);
+    memcpy(solver->rough, dual->gradient, dual->count * sizeof *dual->gradient);
     Status status = solver_begin(solver, true);
-    return status == STATUS_OK ? level_move(&solver->top, NULL, solver->spare, dual->count)
-                               : status;
+    if (status == STATUS_OK)
+        status = level_move(&solver->top, NULL, solver->spare, dual->count);
+    /* A stop leaves the new gradient half summed, and the bias comes from it. */
+    if (solver->monitor->stop != STOP_NONE)
+        solver_jump(solver, solver->spare, solver->rough);
+    return status;
 }
 
 /* The errors of the terms of K beta are independent, so they add in squares. */

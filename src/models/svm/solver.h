@@ -33,6 +33,7 @@ typedef struct Solver {
     double largest_error; /* infinite if the kernel overflows */
     double *spare;        /* room for a value per variable */
 
+    double *rough; /* the old gradient, while a more precise one is summed */
     RowSource source;
     Points wide_points;
     Workspace arrays, cache;
