@@ -88,7 +88,8 @@ function api.expected(option)
   local forms = {}
   for kind in (option.type or ""):gmatch "[^|]+" do
     local numeric = kind == "number" or kind == "integer"
-    forms[#forms + 1] = (TYPE_WORDS[kind] or "a " .. kind) .. (numeric and table.concat(limits, " and") or "")
+    forms[#forms + 1] = (TYPE_WORDS[kind] or ("a " .. kind))
+      .. (numeric and table.concat(limits, " and") or "")
   end
   for _, choice in ipairs(api.choices(option)) do
     forms[#forms + 1] = errors.show(choice)

@@ -96,7 +96,7 @@ end
 ---@return string
 local function brief(self, value)
   value = cell(self, value)
-  return math.type(value) == "float" and text.format("%.6g", value)
+  return math.type(value) == "float" and text.format("%.6g", value --[[@as number]])
     or text.truncate(text.visible(value == nil and "" or tostring(value)), CELL_WIDTH)
 end
 

@@ -13,7 +13,7 @@
 ---@field set_library_prefix fun(prefix: string)
 ---@field typename fun(value: any): string? The `__name` of one of our objects.
 ---@field members fun(object: userdata): table, table? Its methods and its fields.
----@field pin fun(...: any): userdata Keeps objects from closing or changing until the result is closed.
+---@field pin fun(...: any): any Keeps objects from closing or changing until the result is closed.
 ---@field check_unpinned fun(value: any) Raises if it is a pinned object.
 ---@field random fun(seed: integer, stream: integer?): cleave.Random
 ---@field bytes_before fun(a: string, b: string): boolean
