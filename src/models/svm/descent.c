@@ -76,15 +76,30 @@ static Level *enter_child(Descent *descent, Level *level, const uint32_t *chosen
     return child;
 }
 
+/* A stop cuts a gradient's update short, and only the child's slopes are still right. Blocking all
+ * other variables keeps their slopes out of the bias. */
+static void trust_only_part(Dual *dual, const Dual *part, const uint32_t *positions)
+{
+    for (size_t i = 0; i < dual->count; i++) {
+        dual->rise[dual->group[i]][i] = INFINITY;
+        dual->fall[dual->group[i]][i] = -INFINITY;
+    }
+    for (size_t k = 0; k < part->count; k++) {
+        int group = part->group[k];
+        dual->gradient[positions[k]] = part->gradient[k];
+        dual->rise[group][positions[k]] = part->rise[group][k];
+        dual->fall[group][positions[k]] = part->fall[group][k];
+    }
+}
+
 static void leave_child(Descent *descent, Level *level)
 {
     const Dual *part = &level->child->dual;
     const uint32_t *positions = level->child->rows.positions;
     if (descent->status == STATUS_OK)
         descent->status = level_move(level, positions, part->beta, part->count);
-    /* A stop cuts the update short, but the child knows the slopes that decide the bias. */
-    for (size_t k = 0; descent->monitor->stop != STOP_NONE && k < part->count; k++)
-        level->dual.gradient[positions[k]] = part->gradient[k];
+    if (descent->monitor->stop != STOP_NONE)
+        trust_only_part(&level->dual, part, positions);
 }
 
 static void run_smo(Descent *descent, Level *level, double target, size_t limit)
