@@ -96,3 +96,12 @@ describe("LIBSVM 3.37's answers", function()
     end)
   end
 end)
+
+describe("svm:kkt", function()
+  it("takes plain rows and labels, as fit does", function()
+    local x, y = { { 3, 3 }, { 4, 3 }, { 1, 1 } }, { 1, 1, -1 }
+    local model = cleave.svm({ kernel = "linear", C = math.huge }):fit(x, y)
+    assert.near(0, model:kkt(x, y), 1e-6)
+    assert.is_true(model:kkt({ { 3, 3 }, { 0, 0 }, { 1, 1 } }, y) > 1)
+  end)
+end)

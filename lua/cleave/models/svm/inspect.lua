@@ -2,6 +2,7 @@
 local api = require "cleave.api"
 local errors = require "cleave.errors"
 local examples = require "cleave.model.examples"
+local fit = require "cleave.model.fit"
 local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local native = require "cleave.native"
@@ -203,15 +204,17 @@ end
 
 api.declare {
   name = "svm:kkt",
-  signature = "(data) -> number",
+  signature = "(data) or (X, y) -> number",
   summary = "Gives the largest violation of the KKT conditions on the training data, computed afresh in double precision.",
   example = "local data = cleave.datasets.moons()\nprint(cleave.svm():fit(data):kkt(data))",
 }
 
----@param data cleave.Dataset
+---@param x any
+---@param labels? any
 ---@return number
-function inspect:kkt(data)
+function inspect:kkt(x, labels)
   check_trained_here(self)
+  local data = labels == nil and x or fit.arguments(x, labels)
   local settings = { labels = self.classes, class_weight = self.options.class_weight }
   local training = examples.new(model.input(self, data), self.task, settings)
   local solution = native.svm.solution(self)
