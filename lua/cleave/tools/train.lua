@@ -153,7 +153,11 @@ local function judge_and_fit(pipeline, data, arguments)
     return pipeline:fit(data)
   elseif not has_enough_rows(data, task, folds) then
     pipeline:fit(data)
-    section(title, "There are too few rows for it" .. (arguments.tune and ", or for tuning." or "."))
+    local shortage = task == "regression" and "rows" or "rows in each class"
+    section(
+      title,
+      ("There are too few %s for it%s."):format(shortage, arguments.tune and ", or for tuning" or "")
+    )
     return pipeline
   elseif arguments.tune then
     local tuned, sweep = cleave.tune(data, tables.merge(options, { model = pipeline }))
