@@ -48,6 +48,7 @@
 ---@field text? boolean
 ---@field comma? boolean Whether that is the decimal mark.
 ---@field grouped? boolean Whether thousands may be set apart.
+---@field unit? string A character that the numbers may carry, such as "$".
 
 --- The first four are for a column read as numbers, and the others for one read as text.
 ---@class cleave.ColumnFindings

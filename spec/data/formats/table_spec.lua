@@ -166,10 +166,20 @@ describe("a table's cells", function()
     refuses("a,y\n" .. ("1,2\n"):rep(60) .. "oops,1\nagain,2\n", nil, "line 62")
   end)
 
-  it("are text, with a notice, where a column is more mixed or has units", function()
-    local data, notices = loading.text "ticket,share,y\n113,5%,a\nPC 17,6%,b\nA/5,7%,a\n"
-    assert.same({ "113", "5%", "a" }, loading.rows(data)[1])
-    assert.matches("ticket.*read as text\n.*share.*unit", notices)
+  it("are text, with a notice, where a column is more mixed", function()
+    local data, notices = loading.text "ticket,price,y\n113,$5,a\nPC 17,€6,b\nA/5,£7,a\n"
+    assert.same({ "113", "$5", "a" }, loading.rows(data)[1])
+    assert.matches("ticket.*read as text\n.*price.*read as text", notices)
+  end)
+
+  it("may carry a currency or percent sign", function()
+    local data, notices = loading.text 'price,share,y\n"$1,200.50",5%,$1\n-$3,-6.5 %,$ 2\n0,,$-3\n'
+    assert.same({ { 1200.5, 5, 1 }, { -3, -6.5, 2 }, { 0, "?", -3 } }, loading.rows(data))
+    assert.matches("price.*without its %$ sign\n.*share.*without its %% sign", notices)
+    assert.same({ { 1200.5, "a" }, { -2.25, "b" } }, rows_of "cost;y\n1.200,50 €;a\n-2,25\u{A0}€;b\n")
+    assert.same({ { 1, 2 }, { 3, 4 } }, rows_of "$1,2\n$3,4\n")
+    assert.same({ "5%", "95%" }, loading.text("5%,95%,7%\n1,2,3\n4,5,6\n").features)
+    refuses("cost,y\n$1,a\n$2,b\n$3,a\n€4,b\n", nil, "line 5", "€4")
   end)
 
   it("are missing by the usual marks, or by those given", function()

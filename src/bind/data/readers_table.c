@@ -140,7 +140,10 @@ static Plan *push_plan(lua_State *L, int index, const Table *table)
             .decimal = field_flag(L, -1, "comma") ? ',' : '.',
             .grouped = field_flag(L, -1, "grouped"),
         };
-        lua_pop(L, 1);
+        ColumnReading *column = &plan->columns[plan->count];
+        lua_getfield(L, -1, "unit");
+        strncpy(column->unit, luaL_optstring(L, -1, ""), sizeof column->unit - 1);
+        lua_pop(L, 2);
     }
     return plan;
 }

@@ -177,3 +177,27 @@ bool number_parse_grouped(Span span, char decimal, double *value)
     memcpy(end, span.begin, span_length(span));
     return number_parse((Span){plain, end + span_length(span)}, decimal, value);
 }
+
+static bool take_suffix(Span *span, const char *suffix)
+{
+    size_t length = strlen(suffix);
+    bool found = span_length(*span) >= length && memcmp(span->end - length, suffix, length) == 0;
+    span->end -= found ? length : 0;
+    return found;
+}
+
+bool number_parse_with_unit(Span span, char decimal, const char *unit, double *value)
+{
+    Span rest = span;
+    bool negative = take_sign(&rest);
+    if (take_prefix(&rest, unit)) {
+        take_prefix(&rest, "\u00A0");
+        if (!number_parse_grouped(span_trim(rest), decimal, value))
+            return false;
+        *value = negative ? -*value : *value;
+        return true;
+    }
+    if (take_suffix(&span, unit))
+        take_suffix(&span, "\u00A0");
+    return number_parse_grouped(span_trim(span), decimal, value);
+}

@@ -97,11 +97,18 @@ static bool is_missing_number(double value, const MissingMarks *marks)
     return false;
 }
 
+static bool parse_number(Span cell, const ColumnReading *column, double *value)
+{
+    if (column->unit[0])
+        return number_parse_with_unit(cell, column->decimal, column->unit, value);
+    return (column->grouped ? number_parse_grouped : number_parse)(cell, column->decimal, value);
+}
+
 static double read_number(Span cell, const ColumnReading *column, const MissingMarks *marks,
                           Tally *tally, size_t line)
 {
     double value;
-    if ((column->grouped ? number_parse_grouped : number_parse)(cell, column->decimal, &value)) {
+    if (parse_number(cell, column, &value)) {
         tally->numbers++;
         return is_missing_number(value, marks) ? NAN : value;
     }

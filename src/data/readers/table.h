@@ -27,6 +27,7 @@ typedef struct ColumnReading {
     bool as_text; /* store codes of `categories`; otherwise numbers, with NaN for any text */
     char decimal;
     bool grouped; /* whether numbers may set thousands apart */
+    char unit[4]; /* a character that numbers may carry, such as $, or empty */
     Tally tally;
     Dictionary categories;
 } ColumnReading;

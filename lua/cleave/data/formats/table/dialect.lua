@@ -19,11 +19,27 @@ local COVERAGE_WEIGHT, NUMBERS_WEIGHT = 0.3, 0.001
 --- Blanks also stand inside cells and after other separators, so they need a clear lead.
 local BLANKS_TRUST = 0.6
 
+dialect.UNITS = { "%", "$", "€", "£", "¥" }
+
 --- With either decimal mark.
 ---@param cell string
 ---@return boolean
 function dialect.is_number(cell)
   return native.is_number(cell, ".") or native.is_number(cell, ",")
+end
+
+--- The sign that an amount such as "$5" or "5 %" carries.
+---@param cell string
+---@return string?
+function dialect.unit_of(cell)
+  for _, unit in ipairs(dialect.UNITS) do
+    local first, last = cell:find(unit, 1, true)
+    local bare = first and (cell:sub(1, first - 1) .. cell:sub(last + 1)):gsub("\u{A0}", " ")
+    if bare and dialect.is_number(bare:match "^ *(.-) *$") then
+      return unit
+    end
+  end
+  return nil
 end
 
 ---@param record cleave.Record

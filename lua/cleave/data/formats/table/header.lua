@@ -15,6 +15,7 @@ local text = require "cleave.text"
 ---@field sample cleave.Sample
 ---@field width integer
 ---@field numeric integer[] The columns that mostly hold numbers.
+---@field units table<string, boolean> Which signs of amounts occur in the data.
 ---@field marks table<string, integer> The missing marks.
 
 local header = {}
@@ -49,10 +50,25 @@ end
 ---@param cell string?
 ---@return "number"|"text"|nil
 local function kind_of(survey, cell)
-  if cell and dialect.is_number(cell) then
+  if cell and (dialect.is_number(cell) or survey.units[dialect.unit_of(cell)]) then
     return "number"
   end
   return cell and cell ~= "" and not survey.marks[cell:lower()] and "text" or nil
+end
+
+--- Only a sign that the data uses makes a cell a number, so that "95%" can still name a column.
+---@param sample cleave.Sample
+---@param first integer
+---@return table<string, boolean>
+local function units_from(sample, first)
+  local units = {}
+  for i = first, #sample do
+    local line = table.concat(sample[i])
+    for _, unit in ipairs(dialect.UNITS) do
+      units[unit] = units[unit] or line:find(unit, 1, true) ~= nil
+    end
+  end
+  return units
 end
 
 ---@param sample cleave.Sample
@@ -63,6 +79,7 @@ local function take_survey(sample, options)
   local survey = { sample = sample, width = 4 * count >= total and width or 1, numeric = {} }
   survey.marks = tables.positions(missing.among_numbers(options))
   local first = math.max(#sample // 2 + 1, #sample - SURVEYED_RECORDS + 1)
+  survey.units = units_from(sample, first)
   for j = 1, survey.width do
     local lead = 0
     for i = first, #sample do

@@ -20,8 +20,6 @@ local types = {}
 --- Below this share, texts among numbers are slips.
 local STRAY_SHARE = 0.05
 
-local UNITS = { "%%", "%$", "€", "£", "¥" }
-
 ---@param rows cleave.Table
 ---@param plan cleave.TableColumn[]
 ---@param marks string[]
@@ -86,8 +84,14 @@ local function read_numbers(rows, plan, settings)
     column.comma = settings.decimal == ","
   end
   read(rows, plan, marks)
+  local amounts = those(plan, function(column)
+    return column.found.texts > 0 and not column.unit and dialect.unit_of(column.found.first_text)
+  end)
+  for _, column in ipairs(amounts) do
+    column.unit = dialect.unit_of(column.found.first_text)
+  end
   local again = those(plan, function(column)
-    return column.found.texts > 0 and dialect.is_number(column.found.first_text)
+    return column.found.texts > 0 and (column.unit or dialect.is_number(column.found.first_text))
   end)
   if #again > 0 and not settings.decimal then
     settings.decimal = settle_decimal(rows, again, marks)
@@ -97,6 +101,16 @@ local function read_numbers(rows, plan, settings)
     column.grouped, column.comma = true, settings.decimal == ","
   end
   read(rows, again, marks)
+  for _, column in ipairs(amounts) do
+    if column.found.texts == 0 then
+      errors.notice(
+        "%s: read column %s as numbers, without its %s sign",
+        rows.name,
+        column.title,
+        column.unit
+      )
+    end
+  end
 end
 
 ---@param found cleave.ColumnFindings
@@ -105,18 +119,6 @@ end
 local function is_stray(found, cell)
   local lone = found.texts == 1 and found.numbers >= (cell:find "^[-+.]?%d" and 1 or 3)
   return lone or found.texts < STRAY_SHARE * (found.texts + found.numbers)
-end
-
----@param cell string
----@return boolean
-local function has_unit(cell)
-  for _, unit in ipairs(UNITS) do
-    local bare, count = cell:gsub(" ?" .. unit .. " ?", "", 1)
-    if count > 0 and dialect.is_number(bare) then
-      return true
-    end
-  end
-  return false
 end
 
 --- For a column with text in it: raises if it should hold numbers, and tells if it nearly does.
@@ -148,8 +150,6 @@ local function check_texts(rows, column)
       "%s has the other decimal mark, so the column is read as text; see the option `decimal`",
       place
     )
-  elseif has_unit(cell) then
-    errors.notice("%s has a unit, so the column is read as text; remove the unit to get numbers", place)
   end
 end
 
