@@ -156,19 +156,21 @@ static size_t choose_stretch(const Evaluation *evaluation)
     return round_up(size_min(size_min(by_panels, by_sums + 1), evaluation->count), GRAM_ALIGNMENT);
 }
 
+static int choose_threads(const Evaluation *evaluation, size_t stretch)
+{
+    const SvmModel *model = evaluation->model;
+    double row_work = (double)model->count + (double)matrix_entries(&model->vectors) / 16;
+    int threads = threads_for((double)evaluation->count * row_work);
+    return (int)size_min((size_t)threads, divide_up(evaluation->count, stretch));
+}
+
 Status evaluate_kernel(Evaluation *evaluation)
 {
     if (evaluation->count == 0)
         return STATUS_OK;
-    const SvmModel *model = evaluation->model;
     size_t stretch = choose_stretch(evaluation);
-    size_t stretches = divide_up(evaluation->count, stretch);
-    double work =
-        (double)evaluation->count * (double)(model->count + matrix_entries(&model->vectors) / 16);
     int worst = STATUS_OK;
-#pragma omp parallel num_threads((int)size_min((size_t)threads_for(work), stretches))              \
-    reduction(max                                                                                  \
-              : worst)
+#pragma omp parallel num_threads(choose_threads(evaluation, stretch)) reduction(max : worst)
     {
         Desk desk;
         Status status = desk_open(&desk, evaluation, stretch);
