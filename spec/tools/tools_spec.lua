@@ -152,14 +152,11 @@ describe("cleave-predict", function()
   end)
 
   it("fails on a missing column, a damaged model and a full disk", function()
-    assert.same(
-      {
-        status = 1,
-        out = "",
-        err = 'cleave-predict: standard input has no column "mass", which the model needs\n',
-      },
-      predict({ model, "-" }, "size,ring\n1,x\n")
-    )
+    assert.same({
+      status = 1,
+      out = "",
+      err = 'cleave-predict: standard input has no column "mass", which the model needs\n',
+    }, predict({ model, "-" }, "size,ring\n1,x\n"))
     assert.equal(1, predict({ helpers.temporary("model", "junk"), "-" }, BIRDS).status)
     local result = helpers.run(
       ("%s %s - >/dev/full"):format(helpers.quote(helpers.build .. "/cleave-predict"), helpers.quote(model)),

@@ -33,7 +33,8 @@ static int method_integer(lua_State *L)
     luaL_argcheck(L, low <= high, 3, "the range is empty");
     uint64_t count = (uint64_t)high - (uint64_t)low + 1;
     uint64_t offset = count ? random_below(random, count) : random_bits(random);
-    lua_pushinteger(L, (lua_Integer)((uint64_t)low + offset));
+    uint64_t drawn = (uint64_t)low + offset;
+    lua_pushinteger(L, (lua_Integer)drawn);
     return 1;
 }
 

@@ -14,7 +14,7 @@ typedef struct Posting {
 } Posting;
 
 /* The column's bucket, or the free one where it belongs. */
-static Bucket *find(const InvertedIndex *index, uint32_t column)
+static Bucket *find(const InvertedIndex *index, size_t column)
 {
     size_t mask = ((size_t)1 << index->bits) - 1;
     size_t slot = (column * 0x9e3779b97f4a7c15U) >> (64 - index->bits);
@@ -51,8 +51,8 @@ Status inverted_build(InvertedIndex *index, const Matrix *sparse, const uint32_t
     for (size_t i = 0; i < count; i++) {
         Row row = matrix_row(sparse, rows[i]);
         for (size_t k = 0; k < row.count; k++) {
-            Bucket *bucket = find(index, row.columns[k]);
-            bucket->column = row.columns[k];
+            Bucket *bucket = find(index, row_column(row, k));
+            bucket->column = (uint32_t)row_column(row, k);
             bucket->count++;
         }
     }
@@ -62,7 +62,7 @@ Status inverted_build(InvertedIndex *index, const Matrix *sparse, const uint32_t
     for (size_t i = 0; i < count; i++) {
         Row row = matrix_row(sparse, rows[i]);
         for (size_t k = 0; k < row.count; k++)
-            index->postings[--find(index, row.columns[k])->start] = (Posting){row.values[k], i};
+            index->postings[--find(index, row_column(row, k))->start] = (Posting){row.values[k], i};
     }
     return STATUS_OK;
 }

@@ -13,8 +13,9 @@ static void fill_batch(char *values, size_t stride, const Gram *gram, const Batc
     size_t size = format_size(gram_format(gram));
     size_t padded = round_up(columns->count, GRAM_ALIGNMENT);
     size_t stretch = gram_stretch(gram);
-    double work = gram_cost(gram) * (double)(batch->count * (padded - start));
-#pragma omp parallel for num_threads(threads_for(work)) schedule(dynamic)
+
+#pragma omp parallel for num_threads(                                                              \
+    threads_for(gram_cost(gram) * (double)(batch->count * (padded - start)))) schedule(dynamic)
     for (size_t first = start; first < padded; first += stretch) {
         void *out[BATCH_ROWS];
         for (size_t i = 0; i < batch->count; i++)

@@ -108,15 +108,14 @@ static Status predict_from_rows(Evaluation *evaluation, Predictor *predictor, co
 }
 
 /* For a Gram that already holds the support vectors as rows and the inputs as columns. */
-static Status predict_from_gram(Evaluation *evaluation, const Gram *gram, const uint32_t *ids)
+static Status predict_from_gram(Evaluation evaluation, const Gram *gram, const uint32_t *ids)
 {
     Batches batches = {0};
-    Status status = batches_load(&batches, gram, ids, evaluation->model->count);
-    evaluation->gram = gram;
-    evaluation->batches = &batches;
+    Status status = batches_load(&batches, gram, ids, evaluation.model->count);
+    evaluation.gram = gram;
+    evaluation.batches = &batches;
     if (status == STATUS_OK)
-        status = evaluate_kernel(evaluation);
-    evaluation->batches = NULL;
+        status = evaluate_kernel(&evaluation);
     batches_release(&batches);
     return status;
 }
@@ -136,7 +135,7 @@ static Status predict(Evaluation *evaluation, Predictor *predictor, const Query 
             ids[v] = query->example_rows[model->examples[v]];
         if (is_precise_enough(model, &gram, ids)) {
             evaluation->gram_columns = query->x_rows;
-            return predict_from_gram(evaluation, &gram, ids);
+            return predict_from_gram(*evaluation, &gram, ids);
         }
     }
     bool precomputed = model->kernel.kind == KERNEL_PRECOMPUTED;
@@ -147,7 +146,7 @@ static Status predict(Evaluation *evaluation, Predictor *predictor, const Query 
     Gram table = {model->kernel, .table = query->x->values, .row_step = 1,
                   .column_step = query->x->cols};
     evaluation->gram_columns = evaluation->pending;
-    return predict_from_gram(evaluation, &table, ids);
+    return predict_from_gram(*evaluation, &table, ids);
 }
 
 static size_t output_width(const SvmModel *model, Output output)

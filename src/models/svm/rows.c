@@ -10,6 +10,7 @@
 enum {
     CHEAP = 48, /* up to this cost, computing a value beats gathering it from a long row */
     LONG_ROW = 2048,
+    TURNS = 16,           /* that each thread takes at a row, so that a slow one holds up little */
     MEMORY_COST = 800,    /* touching fresh memory for a value, in the same units */
     FREE_BYTES = 8 << 20, /* so little that it is not worth the thought */
 };
@@ -194,8 +195,7 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     size_t stretch =
         size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
     const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
-    size_t turn = divide_up(padded, 16 * (size_t)threads * stretch); /* stretches taken at a time */
-#pragma omp parallel for num_threads(threads) schedule(dynamic, turn)
+#pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, TURNS *stretch))
     for (size_t first = 0; first < padded; first += stretch) {
         if (gradient && monitor_stopped(source->monitor))
             continue;

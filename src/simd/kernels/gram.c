@@ -67,8 +67,8 @@ static double encode_doubles(void *words, const double *values, const double *ce
 INLINE void prefetch_part(uintptr_t start, size_t lines, size_t part)
 {
     for (size_t line = part * lines; line < (part + 1) * lines; line++)
-        __builtin_prefetch((const void *)(start + line * CACHE_LINE), 0,
-                           2); // NOLINT(performance-no-int-to-ptr)
+        // NOLINTNEXTLINE(performance-no-int-to-ptr)
+        __builtin_prefetch((const void *)(start + line * CACHE_LINE), 0, 2);
 }
 
 /* Deep rows are multiplied a slice at a time, with the running sums parked in `out`. */
@@ -273,8 +273,10 @@ INLINE void accumulate(double *sums, size_t width, void *const *rows, const doub
                        size_t count, bool wide)
 {
     enum { GROUP = 6 };
-    for (size_t next = 0;;) {
+    for (size_t next = 0; next < count;) {
         const void *group[GROUP];
+        for (int i = 0; i < GROUP; i++)
+            group[i] = rows[next]; /* any row will do for a factor of zero */
         Doubles factors[GROUP] = {0};
         int size = 0;
         for (; next < count && size < GROUP; next++) {
@@ -284,8 +286,7 @@ INLINE void accumulate(double *sums, size_t width, void *const *rows, const doub
         }
         if (size == 0)
             return;
-        for (int spare = size; spare < GROUP; spare++)
-            group[spare] = group[0];
+
         for (size_t j = 0; j < width; j += DOUBLE_LANES) {
             Doubles sum = doubles_load(sums + j);
             UNROLL
