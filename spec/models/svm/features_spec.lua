@@ -55,6 +55,15 @@ describe("a kernel SVM", function()
     assert.same({ 3, 4 }, (model:support()))
   end)
 
+  it("skips the column of an unlabelled row in a precomputed kernel", function()
+    local points = cleave.matrix { { 9 }, { -1 }, { 1 } }
+    local table, model = points:dot(points:t()), cleave.svm { kernel = "precomputed" }
+    helpers.notices(function()
+      model:fit(table, { 0 / 0, "a", "b" })
+    end)
+    helpers.near({ { 9 }, { -1 }, { 1 } }, model:decision(table), 1e-9)
+  end)
+
   it("finds a violation in a model that was stopped early", function()
     assert.is_true(cleave.svm({ tolerance = 0.9, C = 10 }):fit(data):kkt(data) > 0.01)
   end)

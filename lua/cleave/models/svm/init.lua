@@ -24,11 +24,12 @@ local SAVED_FIELDS = { "bounds", "energies", "row_numbers" }
 
 --- What the solver sees: the rows, or a table of kernel values.
 ---@param self cleave.SVM
----@param x cleave.Matrix
+---@param examples cleave.Examples
 ---@return cleave.Matrix
-local function solver_input(self, x)
+local function solver_input(self, examples)
+  local x = examples.x
   if self.options.kernel == "precomputed" then
-    return x.sparse and x:dense() or x
+    return values.precomputed(x, examples.rows)
   end
   return options.is_tabulated(self.options) and gram.between(self.options, x, x) or x
 end
@@ -58,7 +59,7 @@ local function fit(self, examples, run)
     start = start,
     start_scale = start and start_scale(self, start),
   })
-  local problem = tables.merge(examples, { x = solver_input(self, examples.x) })
+  local problem = tables.merge(examples, { x = solver_input(self, examples) })
   local result = native.svm.fit(self, problem, options.for_solver(self, run.cache_mb), run, setup)
   self.bounds, self.energies, self.row_numbers = result.bounds, result.energies, examples.rows
   self.tube, self.shortcut = self.task == "regression" and result.epsilon or nil, nil

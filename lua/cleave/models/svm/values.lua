@@ -6,6 +6,15 @@ local tables = require "cleave.tables"
 
 local values = {}
 
+--- A precomputed kernel as the solver reads it: dense, with no columns for rows that were skipped.
+---@param x cleave.Matrix
+---@param labelled? integer[]
+---@return cleave.Matrix
+function values.precomputed(x, labelled)
+  x = labelled and x.cols >= labelled[#labelled] and native.select_columns(x, labelled) or x
+  return x.sparse and x:dense() or x
+end
+
 --- "pairwise" is each machine's value, which is positive for the first class of its pair.
 ---@param self cleave.SVM
 ---@param x cleave.Matrix
@@ -15,7 +24,7 @@ local values = {}
 function values.of(self, x, output, precise)
   local query = { output = output, precise = precise, class_order = self.eligible }
   if self.options.kernel == "precomputed" then
-    x = x.sparse and x:dense() or x
+    x = values.precomputed(x, self.row_numbers)
   elseif options.is_tabulated(self.options) then
     x, query.by_vector = gram.between(self.options, x, self.vectors), true
   elseif self.shortcut and self.shortcut.x == x and self.shortcut.chain.open and not precise then
