@@ -300,3 +300,13 @@ describe("the perceptron", function()
     assert.equal(0, result.status, result.err)
   end)
 end)
+
+describe("a perceptron's objective", function()
+  it("sums the last epoch's mistakes as they were met", function()
+    local X, y = { { 3, 3 }, { 4, 3 }, { 1, 1 } }, { 1, 1, -1 }
+    local model = cleave.perceptron { order = "cyclic" }
+    assert.equal(0, model:fit(X, y).report.objective)
+    -- The first row is met at f = 0, and the third at w = (3, 3), b = 1.
+    assert.equal(7, model:with({ epochs = 1 }):fit(X, y).report.objective)
+  end)
+end)

@@ -170,6 +170,7 @@ static int native_train(lua_State *L)
     set_flag(L, "converged", outcome.converged);
     set_integer(L, "iterations", (lua_Integer)self->epochs);
     set_integer(L, "mistakes", (lua_Integer)outcome.mistakes);
+    set_number(L, "objective", outcome.loss);
     set_integer(L, "updates", (lua_Integer)outcome.updates);
     return 1;
 }

@@ -23,6 +23,7 @@ typedef struct Unit {
     double *tally;
     double reach;         /* at least the plane's length */
     double pocket_errors; /* the weight of the rows that the pocket gets wrong */
+    double loss;          /* over the mistakes of this epoch, each as it was met */
     bool overflowed;
 } Unit;
 
@@ -183,6 +184,7 @@ static void visit_rows(const Trainer *trainer, Unit *units, size_t count, size_t
                 if (is_mistake(trainer, &units[u], i, value) &&
                     example_weight(trainer->examples, i) > 0) {
                     update(trainer, &units[u], i, (double)(trainer->model->visits + at + r));
+                    units[u].loss += example_weight(trainer->examples, i) * fabs(value);
                     changed = true;
                 }
             }
@@ -255,6 +257,16 @@ static void finish_epoch(Trainer *trainer, bool whole)
     take_mean(model);
 }
 
+static double take_loss(const Trainer *trainer)
+{
+    double loss = 0;
+    for (size_t u = 0; u < trainer->unit_count; u++) {
+        loss += trainer->units[u].loss;
+        trainer->units[u].loss = 0;
+    }
+    return loss;
+}
+
 static bool any_overflowed(const Trainer *trainer)
 {
     for (size_t u = 0; u < trainer->unit_count; u++)
@@ -279,6 +291,7 @@ static bool run_epochs(Trainer *trainer, PerceptronOutcome *outcome)
         if (model->position < rows)
             break;
         outcome->mistakes = total_tally(model, TALLY_MISTAKES);
+        outcome->loss = take_loss(trainer);
         finish_epoch(trainer, whole);
         Progress progress = {"epoch", model->epochs, last, "mistakes",
                              .value = (double)outcome->mistakes};

@@ -55,6 +55,7 @@ typedef struct PerceptronSettings {
 typedef struct PerceptronOutcome {
     bool converged;
     size_t mistakes; /* in the last epoch that finished */
+    double loss;     /* of those mistakes */
     size_t updates;  /* since the start values */
 } PerceptronOutcome;
 
