@@ -11,6 +11,7 @@ local tables = require "cleave.tables"
 ---@field choices? any[]|fun(): any[] Values that are valid besides those of `type`.
 ---@field default? any
 ---@field required? boolean
+---@field rival? string An option that stands in for this one. `model:with` drops either for the other.
 ---@field min? number
 ---@field max? number
 ---@field above? number

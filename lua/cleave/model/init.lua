@@ -261,7 +261,13 @@ function Model:with(options)
   if type(options) ~= "table" then
     self.family.declaration:resolve(options)
   end
-  return self.family.new(tables.merge(self.given, options))
+  local kept, changes = tables.merge(self.given), options or {}
+  for _, option in ipairs(self.family.options) do
+    if option.rival and (changes[option.name] or changes[option.rival]) then
+      kept[option.name], kept[option.rival] = nil, nil
+    end
+  end
+  return self.family.new(tables.merge(kept, changes))
 end
 
 ---@param path string

@@ -133,6 +133,12 @@ describe("a kernel SVM", function()
     assert.near(f:get(1, 1) * math.exp(-2), f:get(2, 1), 1e-9)
   end)
 
+  it("trades C for nu, and back, in a copy", function()
+    local by_nu = cleave.svm({ C = 10 }):with { nu = 0.3 }
+    assert.same({ nu = 0.3 }, by_nu.given)
+    assert.same({ C = 2 }, by_nu:with({ C = 2 }).given)
+  end)
+
   it("refuses what cannot be solved, and takes a huge cache", function()
     helpers.raises(function()
       cleave.svm { C = 1, nu = 0.5 }

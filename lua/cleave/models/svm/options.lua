@@ -48,6 +48,7 @@ options.svm = with_common {
     above = 0,
     infinite = true,
     default = 1,
+    rival = "nu",
     help = "The cost of a margin violation; math.huge gives a hard margin.",
   },
   nu "Instead of C: at most this share of rows violates the margin, and at least this share supports it.",
@@ -57,7 +58,7 @@ options.svm = with_common {
 
 options.svr = with_common {
   { name = "C", type = "number", above = 0, default = 1, help = "The cost of an error beyond the tube." },
-  { name = "epsilon", type = "number", min = 0, default = 0.1, help = "The half-width of the tube." },
+  { name = "epsilon", type = "number", min = 0, default = 0.1, rival = "nu", help = "The half-width of the tube." },
   nu "Instead of epsilon: at most this share of rows lies outside the tube.",
 }
 
