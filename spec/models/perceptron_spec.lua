@@ -220,6 +220,27 @@ describe("the perceptron", function()
     assert.same({ 0, 3 }, { history[#history].mistakes, history[#history].validation })
   end)
 
+  it("shows each plane every row once an epoch", function()
+    local iris, seen = cleave.datasets.iris(), {}
+    -- With so large a bias, every row of another class is a mistake.
+    local model = cleave.perceptron { init = { w = { 0, 0, 0, 0 }, b = 1e9 }, epochs = 1 }
+    local watched = model:with {
+      on_update = function(step)
+        seen[step.class] = seen[step.class] or {}
+        table.insert(seen[step.class], step.row)
+      end,
+    }
+    assert.same(model:fit(iris):decision(iris):totable(), watched:fit(iris):decision(iris):totable())
+    for _, class in ipairs(model.classes) do
+      local others = {}
+      for row, label in ipairs(iris:labels()) do
+        others[#others + 1] = label ~= class and row or nil
+      end
+      table.sort(seen[class])
+      assert.same(others, seen[class])
+    end
+  end)
+
   it("learns the same with any number of threads", function()
     local digits = cleave.datasets.digits()
     for _, options in ipairs { { epochs = 3, average = true }, { epochs = 2, pocket = true } } do

@@ -13,6 +13,11 @@
 /* Up to this many rows, the pocket is offered every plane. Beyond, that would be quadratic. */
 enum { POCKET_CHECKS_ALL = 256 };
 
+/* Planes that end on the same rows err together, which costs one-vs-rest most of a point of
+ * accuracy. So each enters this last part of a shuffled epoch at its own place, and wraps around.
+ */
+enum { TAIL_PARTS = 32 };
+
 /* Multiplications between two looks at the monitor. */
 #define STRETCH_WORK 2e7
 
@@ -34,7 +39,8 @@ typedef struct Trainer {
     Monitor *monitor;
     Unit *units; /* those that have yet to make a clean pass */
     size_t unit_count;
-    uint32_t *order;
+    uint32_t *order; /* of the rows, and then its tail again */
+    size_t tail;     /* in rows */
     double *lengths; /* of the rows, with their 1 */
 } Trainer;
 
@@ -160,12 +166,23 @@ static void update(const Trainer *trainer, Unit *unit, size_t i, double visit)
         announce(trainer, unit, i);
 }
 
+static bool in_tail(const Trainer *trainer)
+{
+    return trainer->model->position + trainer->tail >= trainer->examples->x->rows;
+}
+
+static const uint32_t *next_rows(const Trainer *trainer, const Unit *unit)
+{
+    size_t lead = in_tail(trainer) ? unit->index * trainer->tail / trainer->model->current.rows : 0;
+    return trainer->order + trainer->model->position + lead;
+}
+
 /* Takes a group of units through the next `length` rows of the epoch. A block of rows is scored
  * at once, and a plane that then changes scores the rest of its block again. */
 static void visit_rows(const Trainer *trainer, Unit *units, size_t count, size_t length)
 {
     const Matrix *x = trainer->examples->x;
-    const uint32_t *rows = trainer->order + trainer->model->position;
+    const uint32_t *rows = next_rows(trainer, units);
     const double *planes[PLANE_GROUP];
     for (size_t u = 0; u < count; u++)
         planes[u] = units[u].plane;
@@ -200,9 +217,9 @@ static void visit_stretch(const Trainer *trainer)
     size_t units = trainer->unit_count;
     double row_work = (double)units * ((double)matrix_entries(x) / (double)x->rows + 16);
     size_t length = trainer->settings->on_update ? 1 : (size_t)(STRETCH_WORK / row_work) + 1;
-    length = size_min(length, x->rows - model->position);
+    length = size_min(length, x->rows - (in_tail(trainer) ? 0 : trainer->tail) - model->position);
     int threads = trainer->settings->on_update ? 1 : threads_for(row_work * (double)length / 8);
-    size_t group = size_min(PLANE_GROUP, divide_up(units, (size_t)threads));
+    size_t group = in_tail(trainer) ? 1 : size_min(PLANE_GROUP, divide_up(units, (size_t)threads));
     if (threads == 1 || group == units) {
         for (size_t first = 0; first < units; first += group)
             visit_rows(trainer, trainer->units + first, size_min(group, units - first), length);
@@ -224,6 +241,8 @@ static void choose_order(const Trainer *trainer)
     Random random = random_new(trainer->settings->seed, trainer->model->epochs + 1);
     if (trainer->settings->shuffle)
         random_shuffle(&random, trainer->order, rows);
+    memcpy(trainer->order + rows, trainer->order + rows - trainer->tail,
+           trainer->tail * sizeof *trainer->order);
 }
 
 static void take_mean(Perceptron *model)
@@ -336,6 +355,7 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
         (settings->dual && x->rows != x->cols))
         return error_set(error, "the perceptron's weights do not fit this data");
     Arena arena = {0};
+    size_t tail = settings->shuffle && self->current.rows > 1 ? x->rows / TAIL_PARTS : 0;
     Trainer trainer = {
         .model = self,
         .examples = examples,
@@ -343,7 +363,8 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
         .monitor = monitor,
         .units = arena_new(&arena, self->current.rows, sizeof(Unit)),
         .unit_count = self->current.rows,
-        .order = arena_new(&arena, x->rows, sizeof(uint32_t)),
+        .order = arena_new(&arena, x->rows + tail, sizeof(uint32_t)),
+        .tail = tail,
         .lengths = arena_new(&arena, x->rows, sizeof(double)),
     };
     Status status = arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
