@@ -146,7 +146,7 @@ function race.against_peers(workload)
   local ours, peers = new_result "cleave", tables.map(workload.peers, new_result)
   local has_two = require("cleave").threads() == 2
   local by_threads = workload.threads and { new_result "one", has_two and ours or new_result "two" } or {}
-  for round = 1, settings.runs or (workload.slow and 1 or RUNS) do
+  for round = 1, settings.runs or workload.runs or RUNS do
     local request = request_for(workload, job, round)
     run_once(ours, contenders.cleave, request)
     for threads, result in ipairs(by_threads) do

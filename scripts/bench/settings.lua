@@ -12,7 +12,7 @@ local build = variable "BUILD" or "build"
 local settings = {
   --- Names of workloads or groups, separated by commas. By default all run.
   only = variable "ONLY",
-  --- How many alternating runs make a median. By default 3, but 1 for the slow workloads.
+  --- How many alternating runs make a median. By default each workload has its own number.
   runs = tonumber(variable "RUNS"),
   --- The share of each dataset's rows to use. Below 1 it only tries the harness.
   scale = tonumber(variable "SCALE" or 1),

@@ -13,7 +13,7 @@ local tables = require "cleave.tables"
 ---@field peers? string[] The likeliest to be fastest comes first, so that the rest can be cut off.
 ---@field must? number
 ---@field goal? number
----@field slow? boolean Runs once, unless RUNS is set.
+---@field runs? integer Instead of 3, unless RUNS is set.
 ---@field threads? boolean Also times one thread against two.
 ---@field patience? number The seconds after which even the first peer is cut off.
 ---@field tenth? table For the growth check: the fields that make the work a tenth as large.
@@ -42,7 +42,7 @@ local named = {
     kind = "svm", options = FASHION_SVM, train = fashion_10k, test = fashion_test, peers = SVM_PEERS },
   { name = "predict", title = "That model predicting 10,000 rows", must = 3, goal = 4,
     kind = "predict", options = FASHION_SVM, train = fashion_10k, test = fashion_test, peers = SVM_PEERS },
-  { name = "fashion-60k", title = "RBF SVM, 60,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true, slow = true,
+  { name = "fashion-60k", title = "RBF SVM, 60,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true, runs = 1,
     kind = "svm", options = FASHION_SVM, train = fashion, test = fashion_test, peers = { "oneDAL" } },
   { name = "a9a", title = "RBF SVM, a9a", must = 4, goal = 8, threads = true,
     kind = "svm", options = { C = 1, gamma = 0.05 }, train = a9a, test = a9a_test,
@@ -53,17 +53,17 @@ local named = {
     kind = "svm", options = { C = 10, gamma = 0.5 }, train = news, test = news_test, peers = SVM_PEERS },
   { name = "wine", title = "ε-SVR, white wine quality", must = 5, goal = 15,
     kind = "svr", options = { C = 10, gamma = 0.1 }, train = wine, peers = SVM_PEERS },
-  { name = "grid", title = "Grid search, svmguide1, 550 fits", must = 15, goal = 50, slow = true,
+  { name = "grid", title = "Grid search, svmguide1, 550 fits", must = 15, goal = 50, runs = 1,
     kind = "grid", options = { space = GRID }, train = scaled_guide, peers = SKLEARN },
-  { name = "grid-minmax", title = "The same with minmax in the pipeline", must = 15, goal = 50, slow = true,
+  { name = "grid-minmax", title = "The same with minmax in the pipeline", must = 15, goal = 50, runs = 1,
     kind = "grid", options = { space = GRID, minmax = true }, train = guide, peers = SKLEARN },
-  { name = "linear-fashion", title = "Linear SVM, 20,000 Fashion-MNIST rows", must = 8, goal = 30, slow = true,
+  { name = "linear-fashion", title = "Linear SVM, 20,000 Fashion-MNIST rows", must = 8, goal = 30, runs = 1,
     kind = "linear", options = { C = 0.1 }, train = sources.fashion("train", 20000), test = fashion_test, peers = SKLEARN },
   { name = "linear-a9a", title = "Linear SVM, a9a", must = 2, goal = 5,
     kind = "linear", options = { C = 1 }, train = a9a, test = a9a_test, peers = SKLEARN },
-  { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 6, goal = 12,
+  -- The last plane's accuracy swings by 2.5 points from seed to seed, on both sides.
+  { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 6, goal = 12, runs = 40,
     kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test, peers = SKLEARN },
-  -- The last plane's accuracy swings by points from seed to seed, on both sides. The mean plane's does not.
   { name = "averaged", title = "The same, with cleave's planes averaged", must = 6, goal = 12,
     kind = "perceptron", options = { epochs = 10, average = true }, train = fashion, test = fashion_test, peers = SKLEARN },
   { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5,
