@@ -58,7 +58,14 @@ options.svm = with_common {
 
 options.svr = with_common {
   { name = "C", type = "number", above = 0, default = 1, help = "The cost of an error beyond the tube." },
-  { name = "epsilon", type = "number", min = 0, default = 0.1, rival = "nu", help = "The half-width of the tube." },
+  {
+    name = "epsilon",
+    type = "number",
+    min = 0,
+    default = 0.1,
+    rival = "nu",
+    help = "The half-width of the tube.",
+  },
   nu "Instead of epsilon: at most this share of rows lies outside the tube.",
 }
 
