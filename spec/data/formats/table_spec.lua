@@ -182,6 +182,18 @@ describe("a table's cells", function()
     refuses("cost,y\n$1,a\n$2,b\n$3,a\n€4,b\n", nil, "line 5", "€4")
   end)
 
+  it("may be written as in accounts", function()
+    local dollars = 'cost,y\n($2.50),a\n $-   ,b\n" $(1,200.00)",a\n $3.00 ,b\n(4),a\n-,b\n'
+    assert.same(
+      { { -2.5, "a" }, { 0, "b" }, { -1200, "a" }, { 3, "b" }, { -4, "a" }, { "?", "b" } },
+      rows_of(dollars)
+    )
+    assert.same(
+      { { 0, "a" }, { -2.5, "b" }, { 1, "a" } },
+      rows_of "cost;y\n -   € ;a\n(2,50 €);b\n1,00 €;a\n"
+    )
+  end)
+
   it("are missing by the usual marks, or by those given", function()
     local content = "n,code,y\n1,NA,a\n-,none,b\n-999.0,x,\nNULL,?,a\n"
     assert.same(

@@ -186,18 +186,36 @@ static bool take_suffix(Span *span, const char *suffix)
     return found;
 }
 
+static bool take_brackets(Span *span)
+{
+    Span inside = *span;
+    bool found = take_prefix(&inside, "(") && take_suffix(&inside, ")");
+    *span = found ? inside : *span;
+    return found;
+}
+
+static bool take_unit(Span *span, const char *unit)
+{
+    bool found = take_prefix(span, unit) || take_suffix(span, unit);
+    take_prefix(span, "\u00A0");
+    take_suffix(span, "\u00A0");
+    *span = span_trim(*span);
+    return found;
+}
+
 bool number_parse_with_unit(Span span, char decimal, const char *unit, double *value)
 {
     Span rest = span;
-    bool negative = take_sign(&rest);
-    if (take_prefix(&rest, unit)) {
-        take_prefix(&rest, "\u00A0");
-        if (!number_parse_grouped(span_trim(rest), decimal, value))
-            return false;
-        *value = negative ? -*value : *value;
+    bool negative = take_brackets(&rest) || take_sign(&rest);
+    if (!take_unit(&rest, unit) && !take_brackets(&span))
+        return number_parse_grouped(span, decimal, value);
+    if (span_equals_any_case(rest, negative ? "" : "-")) {
+        *value = 0;
         return true;
     }
-    if (take_suffix(&span, unit))
-        take_suffix(&span, "\u00A0");
-    return number_parse_grouped(span_trim(span), decimal, value);
+    negative = take_brackets(&rest) || negative;
+    if (!number_parse_grouped(rest, decimal, value))
+        return false;
+    *value = negative ? -*value : *value;
+    return true;
 }

@@ -11,7 +11,8 @@ bool number_parse(Span span, char decimal, double *value);
  * apostrophe: 1,234.5 or 1 234,5. */
 bool number_parse_grouped(Span span, char decimal, double *value);
 
-/* Also takes `unit` before or after the number, and leaves it out: -$1,234.5 or 12,5 %. */
+/* Also takes `unit` before or after the number, and leaves it out: -$1,234.5 or 12,5 %. As in
+ * accounts, brackets make it negative, and a dash beside the unit is 0. */
 bool number_parse_with_unit(Span span, char decimal, const char *unit, double *value);
 
 #endif

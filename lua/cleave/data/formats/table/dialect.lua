@@ -35,7 +35,8 @@ function dialect.unit_of(cell)
   for _, unit in ipairs(dialect.UNITS) do
     local first, last = cell:find(unit, 1, true)
     local bare = first and (cell:sub(1, first - 1) .. cell:sub(last + 1)):gsub("\u{A0}", " ")
-    if bare and dialect.is_number(bare:match "^ *(.-) *$") then
+    local digits = bare and bare:match "^[ (]*(.-)[ )]*$"
+    if digits and (digits == "-" or dialect.is_number(digits)) then
       return unit
     end
   end
