@@ -306,6 +306,17 @@ describe("the perceptron", function()
       end, "linear kernel")
     end)
 
+    it("is saved from a callback as it stands", function()
+      local model = cleave.perceptron { form = "dual", epochs = 2 }
+      for _, labels in ipairs { XOR, { 0, 0, 0, 1 } } do
+        model:fit(GATE_X, labels, {
+          on_progress = function()
+            assert.same({ model:alphas() }, { cleave.restore(model:dump()):alphas() })
+          end,
+        })
+      end
+    end)
+
     it("will not resume on other rows", function()
       local model = cleave.perceptron({ form = "dual" }):fit(BOOK_X, BOOK_Y)
       helpers.raises(function()

@@ -159,7 +159,7 @@ end
 ---@param self cleave.Perceptron
 ---@return table
 function dual.snapshot(self)
-  local expansion = self.expansion
+  local expansion = expansion_of(self)
   local coefficients, biases = native.split_planes(expansion.planes)
   return {
     vectors = expansion.vectors,
