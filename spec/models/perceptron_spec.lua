@@ -341,4 +341,20 @@ describe("a perceptron's objective", function()
     -- The first row is met at f = 0, and the third at w = (3, 3), b = 1.
     assert.equal(7, model:with({ epochs = 1 }):fit(X, y).report.objective)
   end)
+
+  it("is that of the last whole epoch, wherever the fit was stopped", function()
+    local moons, options = cleave.datasets.moons(), { order = "cyclic", epochs = 1 }
+    local whole = cleave.perceptron(options):fit(moons).report
+    function options.on_update(step)
+      return step.update ~= 5 and step.epoch == 1
+    end
+    local model = cleave.perceptron(options):fit(moons)
+    assert.is_nil(model.report.objective)
+    local saved = cleave.restore(model:dump())
+    for _, resumed in ipairs { saved, model, model } do
+      local report = resumed:fit(moons, { resume = true }).report
+      assert.same({ 1, whole.mistakes }, { report.iterations, report.mistakes })
+      helpers.near(whole.objective, report.objective, 1e-12)
+    end
+  end)
 end)

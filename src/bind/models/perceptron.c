@@ -87,6 +87,8 @@ static int native_progress(lua_State *L)
     set_integer(L, "epochs", (lua_Integer)self->epochs);
     set_integer(L, "position", (lua_Integer)self->position);
     set_integer(L, "visits", (lua_Integer)self->visits);
+    if (self->loss > 0)
+        set_number(L, "loss", self->loss);
     return 1;
 }
 
@@ -122,6 +124,7 @@ static int native_set_progress(lua_State *L)
     self->epochs = checked_count(L, field_number(L, 2, "epochs"));
     self->position = checked_count(L, field_number(L, 2, "position"));
     self->visits = checked_count(L, field_number(L, 2, "visits"));
+    self->loss = field_number_or(L, 2, "loss", 0);
     return 0;
 }
 

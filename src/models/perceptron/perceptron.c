@@ -272,6 +272,7 @@ static void finish_epoch(Trainer *trainer, bool whole)
     }
     trainer->unit_count = left;
     model->position = 0;
+    model->loss = 0;
     model->epochs++;
     take_mean(model);
 }
@@ -299,7 +300,7 @@ static bool run_epochs(Trainer *trainer, PerceptronOutcome *outcome)
 {
     Perceptron *model = trainer->model;
     size_t rows = trainer->examples->x->rows;
-    size_t last = model->epochs + trainer->settings->epochs;
+    size_t last = size_min(model->epochs + trainer->settings->epochs, PTRDIFF_MAX);
     while (model->epochs < last && trainer->unit_count > 0) {
         bool whole = model->position == 0;
         choose_order(trainer);
@@ -307,10 +308,11 @@ static bool run_epochs(Trainer *trainer, PerceptronOutcome *outcome)
             visit_stretch(trainer);
         if (any_overflowed(trainer))
             return false;
+        model->loss += take_loss(trainer);
         if (model->position < rows)
             break;
         outcome->mistakes = total_tally(model, TALLY_MISTAKES);
-        outcome->loss = take_loss(trainer);
+        outcome->loss = model->loss;
         finish_epoch(trainer, whole);
         Progress progress = {"epoch", model->epochs, last, "mistakes",
                              .value = (double)outcome->mistakes};

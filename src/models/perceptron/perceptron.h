@@ -34,6 +34,7 @@ typedef struct Perceptron {
     size_t epochs;   /* finished ones */
     size_t position; /* rows visited in the present epoch */
     size_t visits;   /* rows visited in all */
+    double loss;     /* of the present epoch's mistakes in earlier calls */
 } Perceptron;
 
 typedef struct PerceptronUpdate {

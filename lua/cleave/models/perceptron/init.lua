@@ -171,12 +171,16 @@ local function learn(self, training, run)
     start:close()
   end
   attach_listeners(self, training, run)
+  local earlier = run.resume and self.report or { iterations = 0 } ---@type table
   local report = native.perceptron_train(self, tables.merge(training, { x = rows }), self.options, run)
   form.finish(self, rows)
   report.reason = report.converged and "a whole pass made no mistake"
     or ("reached the epoch limit with %d mistakes in the last pass; the classes may not be separable"):format(
       report.mistakes
     )
+  if report.iterations == earlier.iterations then -- no epoch finished, so there is nothing new to count
+    report.objective, report.mistakes = earlier.objective, earlier.mistakes
+  end
   return report
 end
 
