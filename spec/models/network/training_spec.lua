@@ -7,6 +7,7 @@ local tables = require "cleave.tables"
 local ROWS, LABELS = support.rows(45, 6), support.labels(45, 3)
 local NOISE = cleave.dataset(ROWS, LABELS)
 local OTHER_NOISE = cleave.dataset(support.rows(30, 6, 1, 2), support.labels(30, 3))
+local SHARES = cleave.dataset(support.rows(3, 6), { 0.1, 0.5, 0.9 })
 
 local function small(options)
   return cleave.mlp(tables.merge({ hidden = { 9 }, batch = 8, rate = 0.02, epochs = 3 }, options))
@@ -70,6 +71,15 @@ describe("resuming a network", function()
     helpers.raises(function()
       cleave.mlp({ hidden = { 4 } }):fit(NOISE, { from = source })
     end, "6-9-3", "6-4-3")
+  end)
+
+  it("starts with the other network's units, unless it was given its own", function()
+    local source = small({ activation = "tanh", loss = "squared" }):fit(NOISE)
+    local warm = cleave.mlp({ epochs = 1, rate = 1e-30 }):fit(NOISE, { from = source })
+    helpers.near(source:forward(ROWS[1]), warm:forward(ROWS[1]), 1e-6)
+    assert.equal("relu", warm:with({ activation = "relu" }):fit(NOISE, { from = source }).options.activation)
+    local linear = small():fit(SHARES)
+    assert.equal("sigmoid", small({ loss = "cross_entropy" }):fit(SHARES, { from = linear }).options.output)
   end)
 end)
 

@@ -117,6 +117,18 @@ function options.with_defaults(defaults)
   end)
 end
 
+--- Why output units cannot have this loss, if they cannot.
+---@param output? string
+---@param loss? string
+---@return string?
+function options.clash(output, loss)
+  if output == "identity" and loss == "cross_entropy" then
+    return 'cross-entropy needs outputs between 0 and 1; leave out `output`, or take loss = "squared"'
+  elseif output == "softmax" and loss == "squared" then
+    return 'softmax outputs need loss = "cross_entropy"'
+  end
+end
+
 --- Raises if options conflict, and settles those that follow from others.
 ---@param resolved table
 ---@param given table
@@ -124,10 +136,9 @@ function options.settle(resolved, given)
   if resolved.optimizer == "rprop" and not given.batch then
     resolved.batch = "all"
   end
-  if resolved.output == "identity" and resolved.loss == "cross_entropy" then
-    errors.raise 'cross-entropy needs outputs between 0 and 1; leave out `output`, or take loss = "squared"'
-  elseif resolved.output == "softmax" and resolved.loss == "squared" then
-    errors.raise 'softmax outputs need loss = "cross_entropy"'
+  local clash = options.clash(resolved.output, resolved.loss)
+  if clash then
+    errors.raise("%s", clash)
   end
   if type(resolved.init) == "table" then
     local sizes = layers.sizes(layers.parse(resolved.init, "init"))

@@ -118,6 +118,21 @@ local function warn_of_saturation(x)
   end
 end
 
+--- Weights mean the same only in the same units, so what the user left open follows their source.
+---@param net cleave.Network
+---@param source cleave.NetworkDesign
+local function inherit(net, source)
+  local settings, given = net.options, net.given
+  settings.hidden = given.hidden or tables.slice(source.sizes, 2, #source.sizes - 1)
+  settings.activation = given.activation or source.activation
+  if not given.loss and not options.clash(given.output, source.loss) then
+    settings.loss = source.loss
+  end
+  if not given.output and not options.clash(source.output, settings.loss) then
+    settings.output = source.output
+  end
+end
+
 --- Builds the network for a new fit. Gives the scaling of its targets, if they have one.
 ---@param net cleave.Network
 ---@param examples cleave.Examples
@@ -125,12 +140,8 @@ end
 ---@return cleave.Matrix?
 function start.fresh(net, examples, from)
   local settings, regression = net.options, examples.classes == 0
-  options.settle(settings, net.given)
-  if from and not net.given.hidden then
-    settings.hidden = tables.slice(from.design.sizes, 2, #from.design.sizes - 1)
-  end
-  if from and regression then
-    settings.output = settings.output or from.design.output
+  if from then
+    inherit(net, from.design)
   end
   build(net, sizes_for(net, examples), regression, regression and within_unit_range(examples.y))
   settings.task, settings.output, settings.loss = net.task, net.design.output, net.design.loss
