@@ -49,6 +49,35 @@ describe("resuming a network", function()
     assert.same(whole:layers(), half:layers())
   end)
 
+  it("keeps the best weights in a checkpoint taken after them", function()
+    local net, checkpoint = small { rate = 0.1, patience = 50, epochs = 10 }, nil
+    local watch = { validation = OTHER_NOISE, resume = true }
+    net:fit(NOISE, {
+      validation = OTHER_NOISE,
+      on_progress = function()
+        checkpoint = net:dump()
+      end,
+    })
+    assert.is_true(net.report.best_epoch < 10)
+    assert.same(net:fit(NOISE, watch):layers(), cleave.restore(checkpoint):fit(NOISE, watch):layers())
+  end)
+
+  it("goes on from layers that were set after early stopping", function()
+    local options, layers = { rate = 0.1, optimizer = "sgd", shuffle = false }, support.layers { 6, 9, 3 }
+    local net = small(options):with({ epochs = 30, patience = 2 }):fit(NOISE, { validation = OTHER_NOISE })
+    local fresh = net:with { init = layers }
+    local first_epoch = {
+      resume = true,
+      on_progress = function()
+        return false
+      end,
+    }
+    assert.same(
+      fresh:fit(NOISE, first_epoch):layers(),
+      net:set_layers(layers):fit(NOISE, first_epoch):layers()
+    )
+  end)
+
   it("finishes an epoch that the time limit cut short", function()
     local data = cleave.dataset(support.rows(3000, 6), support.labels(3000, 3))
     local whole, parts = small({ epochs = 1, batch = 2 }):fit(data), small { epochs = 1, batch = 2 }

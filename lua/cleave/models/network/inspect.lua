@@ -99,7 +99,9 @@ function Network:set_layers(given)
   local learned, parsed = has_learned(self), layers.parse(given, "net:set_layers")
   if learned then
     layers.write(self, "values", parsed, "net:set_layers: the list")
-    self.state.rewound = false
+    if self.state.rewound then -- the new values stand for both the best and the latest
+      self.state.rewound, self.state.best_epoch = false, self.state.epochs
+    end
   else
     self.given.init, self.given.hidden = tables.copy(given), nil
     self.options.init = self.given.init

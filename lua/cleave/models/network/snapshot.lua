@@ -34,7 +34,8 @@ local STATE_FIELDS = {
 ---@return table
 function snapshot.take(net)
   local training, design = tables.merge(net.state), net.design
-  training.spare = training.rewound and layers.read(net, "spare") or nil
+  local has_spare = training.rewound or train.is_past_best(net)
+  training.spare = has_spare and layers.read(net, "spare") or nil
   for _, bank in ipairs { "first", "second" } do
     training[bank] = native.network_has(net, bank) and layers.read(net, bank) or nil
   end

@@ -61,6 +61,16 @@ function train.new_state(scaling)
   }
 end
 
+--- Whether the latest weights are in use while better ones wait in the spare bank, as they may in
+--- a network saved from a callback.
+---@param net cleave.Network
+---@return boolean
+function train.is_past_best(net)
+  local state = net.state
+  local past = not state.rewound and (state.best_epoch or math.huge) < state.epochs
+  return past and native.network_has(net, "spare")
+end
+
 --- One call of `fit`.
 ---@class cleave.NetworkFit
 ---@field net cleave.Network
@@ -129,6 +139,10 @@ end
 --- Takes up the latest weights again. The kept ones are judged anew, since the rows may differ.
 function Fit:resume()
   local net, state, validation = self.net, self.state, self.run.validation
+  if train.is_past_best(net) then
+    native.network_swap(net)
+    state.rewound = true
+  end
   local best = validation
     and self.options.patience
     and state.best_epoch
