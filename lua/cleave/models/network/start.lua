@@ -68,6 +68,25 @@ local function build(net, sizes, regression, bounded)
   layers.build(net, { sizes = sizes, activation = net.options.activation, output = output, loss = loss })
 end
 
+--- Raises unless the output units, chosen for the first rows, suit these too.
+---@param net cleave.Network
+---@param examples cleave.Examples
+---@param name string What to call the rows.
+---@param bounded boolean Whether the targets must lie in [0, 1].
+function start.check_targets(net, examples, name, bounded)
+  local outputs = net.design.sizes[#net.design.sizes]
+  if examples.classes > 0 then
+    return
+  elseif examples.y.cols ~= outputs then
+    errors.raise("the %s has %d targets in a row, but the network gives %d", name, examples.y.cols, outputs)
+  elseif bounded and not within_unit_range(examples.y) then
+    errors.raise(
+      'the %s has targets outside 0 to 1, which sigmoid outputs cannot give; fit afresh with output = "identity"',
+      name
+    )
+  end
+end
+
 --- Sets up a network that has seen no data, from its `init` layers.
 ---@param net cleave.Network
 function start.without_data(net)
@@ -140,7 +159,9 @@ end
 ---@return cleave.Matrix?
 function start.fresh(net, examples, from)
   local settings, regression = net.options, examples.classes == 0
-  if from then
+  if regression and settings.class_weight then
+    errors.raise 'class_weight is for classes, and this is a regression; leave it out, or set task = "classification"'
+  elseif from then
     inherit(net, from.design)
   end
   build(net, sizes_for(net, examples), regression, regression and within_unit_range(examples.y))

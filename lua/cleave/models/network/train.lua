@@ -228,6 +228,19 @@ function Fit:run_epochs()
   end
 end
 
+--- Squared error can judge sigmoid outputs by any targets, though it cannot train them on any.
+---@param net cleave.Network
+---@param examples cleave.Examples
+---@param run cleave.Run
+local function check_targets(net, examples, run)
+  if run.resume then
+    start.check_targets(net, examples, "data", net.design.output == "sigmoid")
+  end
+  if run.validation then
+    start.check_targets(net, run.validation, "validation set", net.design.loss == "cross_entropy")
+  end
+end
+
 --- The `fit` hook of both families.
 ---@param net cleave.Network
 ---@param examples cleave.Examples
@@ -236,6 +249,13 @@ end
 function train.fit(net, examples, run)
   if not run.resume then
     net.state = train.new_state(start.fresh(net, examples, run.from --[[@as cleave.Network?]]))
+  end
+  local suitable, refusal = pcall(check_targets, net, examples, run)
+  if not suitable and run.resume then -- raising here would cost the user a trained network
+    run.failure = { refusal }
+    return net.report
+  elseif not suitable then
+    error(refusal, 0)
   end
   local fit, state = new_fit(net, examples, run), net.state
   local ok, result = pcall(fit.run_epochs, fit)
