@@ -159,6 +159,11 @@ describe("stopping a network", function()
     )
   end)
 
+  it("goes on to a target error, however slowly the loss falls", function()
+    local report = cleave.mlp({ target_error = 1e-4, epochs = 50000 }):fit(cleave.datasets.xor()).report
+    assert.equal("reached the target error", report.reason)
+  end)
+
   it("runs every epoch and keeps the last weights without patience", function()
     local net = small({ epochs = 40, patience = false }):fit(NOISE, { validation = OTHER_NOISE })
     assert.same(small({ epochs = 40, patience = false }):fit(NOISE):layers(), net:layers())

@@ -106,7 +106,7 @@ local function new_fit(net, examples, run)
   local updates = math.ceil(rows / batch)
   options.epochs = options.epochs or math.max(MIN_EPOCHS, math.ceil(MIN_UPDATES / updates))
   if net.given.patience == nil then
-    local patient = run.validation or net.family.name == "mlp"
+    local patient = run.validation or (net.family.name == "mlp" and not options.target_error)
     options.patience = patient and math.max(MIN_PATIENCE, math.ceil(MIN_PATIENT_UPDATES / updates)) or false
   end
   if state.rows ~= rows then
