@@ -1,6 +1,7 @@
 local Scope = require "cleave.repl.scope"
 local cleave = require "cleave"
 local complete = require "cleave.repl.complete"
+local helpers = require "spec.support.helpers"
 
 describe("completion", function()
   local scope = Scope.new()
@@ -51,6 +52,22 @@ describe("completion", function()
       assert.equal(expected, candidates(source))
     end)
   end
+
+  it("escapes a file's name for Lua and for the shell", function()
+    local path = helpers.temporary([[a "b"\c;$d.csv]], "content")
+    local function completed(source)
+      local found, word = complete.at_end(source, scope)
+      assert.equal(1, #found)
+      return source:sub(1, #source - #word) .. found[1]
+    end
+    local start = path:match "^(.*)a "
+    for _, typed in ipairs { "a", 'a \\"b' } do
+      assert.equal(path, load("return " .. completed('"' .. start .. typed))())
+    end
+    for _, typed in ipairs { "a", "a\\ " } do
+      assert.equal("content", helpers.run(completed("!cat " .. start .. typed):sub(2)).out)
+    end
+  end)
 
   it("runs none of the user's code", function()
     local calls = 0

@@ -9,6 +9,7 @@ local tokens = require "cleave.repl.tokens"
 local complete = {}
 
 local OPENER_OF = { [")"] = "(", ["]"] = "[", ["}"] = "{" }
+local SHELL_SPECIAL = "[%[%] !\"#$&'()*;<>?\\`{|}~]"
 local IS_OPENER = tables.positions { "(", "[", "{" }
 
 --- The tokens before the word being typed, and the variables that they may name.
@@ -157,15 +158,23 @@ local function starting_with(names, word, suffix)
   return found
 end
 
----@param typed string
+--- Names with control characters are left out, since no one escape suits both Lua and the shell.
+---@param typed string With its escapes.
 ---@param closing string What follows the name of a file, though not of a folder.
+---@param special string A pattern for the characters that need a backslash.
 ---@return string[] candidates
 ---@return string word
-local function file_names(typed, closing)
-  local names = tables.map(terminal.glob(typed:gsub("[%[%]*?\\]", "\\%0") .. "*"), function(path)
-    return path:match "[^/]*/$" or path:match "[^/]*$" .. closing
-  end)
-  return names, typed:match "[^/]*$"
+local function file_names(typed, closing, special)
+  -- Readline's word cannot hold the character that comes before it, even escaped.
+  local before, word = typed:match "^(.*/)" or "", typed:match("[^/" .. closing .. "]*$")
+  local settled, names = #typed - #before - #word, {}
+  local pattern = typed:gsub("\\(.)", "%1"):gsub("[%[%]*?\\]", "\\%0") .. "*"
+  for _, path in ipairs(terminal.glob(pattern)) do
+    local name, slash = path:match "([^/]*)(/?)$"
+    local ending = slash == "" and closing or slash
+    names[#names + 1] = not name:find "%c" and name:gsub(special, "\\%0"):sub(settled + 1) .. ending or nil
+  end
+  return names, word
 end
 
 ---@param context cleave.CompletionContext
@@ -174,14 +183,14 @@ end
 ---@return string word
 local function in_string(context, unfinished)
   local quote, typed = unfinished:match "^([\"'])([^\n]*)$"
-  if not quote or typed:find(quote, 1, true) then
+  if not quote or typed:gsub("\\.", ""):find(quote, 1, true) then
     return {}, ""
   end
   local choices = context:choices()
   if #choices > 0 then
     return starting_with(choices, typed, quote), typed
   end
-  return file_names(typed, quote)
+  return file_names(typed, quote, "[\\" .. quote .. "]")
 end
 
 ---@param context cleave.CompletionContext
@@ -212,7 +221,8 @@ function complete.at_end(source, scope)
   if source:find "^ *$" or source:find "\n *$" then
     return { "  " }, ""
   elseif source:find "^!" then
-    return file_names(source:match "[^ !]*$", " ")
+    local last_word = source:gsub("\\.", "__"):match "[^ !]*$"
+    return file_names(source:sub(#source - #last_word + 1), " ", SHELL_SPECIAL)
   elseif source:find "^%%%a*$" then
     return starting_with(require("cleave.repl.commands").names, source:sub(2), " "), source:sub(2)
   end
