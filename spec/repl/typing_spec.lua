@@ -55,6 +55,13 @@ describe("typing at the prompt", function()
     assert.equal('"A\\tB"', terminal:enter "word")
   end)
 
+  it("takes a command that was pasted with its line's end", function()
+    local terminal <close> = Terminal.prompt()
+    assert.matches("^cleave%.svm", terminal:paste "?svm\n")
+    assert.matches("^cleave%.svm", terminal:paste "\n\tsvm?\n")
+    assert.matches("^2\n%(", terminal:paste "\n%time 1 + 1\n")
+  end)
+
   it("edits UTF-8 by character, even with no locale set", function()
     local terminal <close> = Terminal.prompt()
     assert.equal('"好"', terminal:enter '"好瓜\127"')

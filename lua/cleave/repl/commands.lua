@@ -101,10 +101,11 @@ end
 ---@param screen cleave.Screen
 ---@return function?
 function commands.find(line, scope, screen)
-  local topic = line:match "^ *%?+ *(.-) *$" or line:match "^ *([%w_.:]+)%? *$"
-  topic = topic or line:find "^ *help *$" and scope:get "help" == nil and "" or nil
-  local shell = line:match "^ *!(.*)"
-  local name, argument = line:match "^ *%%(%a*) *(.-) *$"
+  line = line:match "^%s*(.*%S)" or "" -- a paste may bring tabs and line ends
+  local topic = line:match "^%?+ *(.*)" or line:match "^([%w_.:]+)%?$"
+  topic = topic or line == "help" and scope:get "help" == nil and "" or nil
+  local shell = line:match "^!(.*)"
+  local name, argument = line:match "^%%(%a*) *(.*)"
   if not (topic or shell or name) or name == "time" and argument ~= "" then
     return nil
   end

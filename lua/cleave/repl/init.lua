@@ -126,7 +126,7 @@ end
 ---@return cleave.Compiled? compiled Nil after Ctrl-C.
 function Session:read_rest(input)
   while true do
-    local source = input:gsub("^ *%%time", ""):gsub("^=", "")
+    local source = input:gsub("^(%s*)%%time", "%1"):gsub("^=", "")
     local compiled = self.scope:compile(source, self.chunk_name)
     local line = compiled.unfinished and self:read_line(input)
     if not compiled.unfinished or line == nil then
@@ -152,7 +152,7 @@ function Session:handle(line)
   if command then
     self:attempt(command)
   elseif compiled then
-    self:execute(compiled, input:find "^ *%%time" ~= nil)
+    self:execute(compiled, input:find "^%s*%%time" ~= nil)
   end
 end
 
@@ -171,7 +171,7 @@ end
 ---@param line string
 ---@return boolean
 function Session:asks_to_leave(line)
-  local word = line:match "^ *(%a+) *$" or line:match "^ *(%a+)%(%) *$"
+  local word = line:match "^%s*(%a+)%s*$" or line:match "^%s*(%a+)%(%)%s*$"
   return (word == "exit" or word == "quit") and self.scope:get(word) == nil
 end
 
