@@ -74,6 +74,10 @@ describe("a session", function()
     assert.matches("^error: { code = 1 }\nerror: nil\nerror: unprintable.*stack overflow.*\n{ 1 }$", output)
   end)
 
+  it("spells out the control characters of an error", function()
+    assert.equal("error: a\\x1B[2J\n\tb", session [[error "a\27[2J\n\tb"]])
+  end)
+
   it("lists variables, times code and runs commands", function()
     assert.matches('\na +{ 1 }\nb +"x"$', session 'local a = { 1 } b = "x"\n%vars')
     assert.matches("^2\n%([%d.]+ %S*s%)$", session "%time 1 + 1")

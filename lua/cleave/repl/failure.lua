@@ -95,7 +95,7 @@ end
 ---@param current string The chunk name of the input that failed.
 ---@return string
 function failure.describe(failed, typed, current)
-  local message = headline(failed)
+  local message = headline(failed):gsub("[^\n\t]+", text.visible)
   local lines = {
     errors.is_interrupt(message) and message:match "interrupted!.*"
       or style.err("error", "error: ") .. message,
