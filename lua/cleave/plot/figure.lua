@@ -24,7 +24,8 @@ local tables = require "cleave.tables"
 
 ---@alias cleave.Cell { shade: number?, text: string } `shade` is from 0 to 1.
 
----@alias cleave.Scale { label: string, pale: number, dark: number, whole: boolean? } The ends of the ramp.
+--- The ends of the ramp.
+---@alias cleave.Scale { label: string, pale: number, dark: number, whole: boolean?, digits: integer? }
 
 ---@class cleave.Grid
 ---@field kind "grid"

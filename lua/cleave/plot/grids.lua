@@ -12,6 +12,7 @@ local MAX_SIDE = 128
 --- A parameter with more distinct numbers than this was drawn from a range, and is cut into bins.
 local MAX_LEVELS = 24
 local BINS = 8
+local MAX_DIGITS = 7
 local LOG_RATIO = 30
 
 local CONFUSION = figure.declare("confusion", {
@@ -208,8 +209,26 @@ local function best_trials(trials, x, y, parameters)
   return placed
 end
 
---- Gives every score the same number of decimals.
----@param cells cleave.Cell[][]
+--- Enough significant digits to tell the scores between two ends apart.
+---@param worst number
+---@param best number
+---@return integer
+local function digits_between(worst, best)
+  local ratio = math.max(math.abs(worst), math.abs(best)) / math.abs(best - worst)
+  return math.max(3, math.min(MAX_DIGITS, math.floor(math.log(ratio, 10)) + 2))
+end
+
+--- Rounds no digit before the point, where the zero in its place would pass for exact.
+---@param score number
+---@param digits integer
+---@return string
+local function score_text(score, digits)
+  local whole_digits = #("%.0f"):format(math.abs(score))
+  return axis.format(score, whole_digits <= MAX_DIGITS and math.max(digits, whole_digits) or digits)
+end
+
+--- Gives the scores the same number of decimals, where the added zeros are true.
+---@param cells { text: string, score: number? }[][]
 local function align_decimals(cells)
   local all = {}
   for _, row in ipairs(cells) do
@@ -219,7 +238,10 @@ local function align_decimals(cells)
     return cell.text
   end)
   for i, padded in ipairs(axis.padded(texts)) do
-    all[i].text = padded
+    local places = #(padded:match "%.(%d+)$" or "")
+    if padded ~= texts[i] and padded == text.format("%." .. places .. "f", all[i].score) then
+      all[i].text = padded
+    end
   end
 end
 
@@ -239,19 +261,22 @@ local function shaded(sweep, placed)
   elseif sweep.goal == "min" then
     worst, best = best, worst
   end
-  worst = worst ~= best and worst or best + (sweep.goal == "min" and 1 or -1) * math.max(1, math.abs(best))
+  if worst == best then
+    worst = best + (sweep.goal == "min" and 1 or -1) * (best == 0 and 1 or math.abs(best))
+  end
+  local digits = digits_between(worst, best)
   local function cell_of(trial)
     if not (trial and trial.score) then
       return { text = trial and "failed" or "" }
     end
     local shade = axis.shows(trial.score) and (trial.score - worst) / (best - worst) or nil
-    return { shade = shade, text = axis.format(trial.score, 3) }
+    return { shade = shade, score = trial.score, text = score_text(trial.score, digits) }
   end
   local cells = tables.map(placed, function(row)
     return tables.map(row, cell_of)
   end)
   align_decimals(cells)
-  return cells, { label = sweep.metric or "score", pale = worst, dark = best }
+  return cells, { label = sweep.metric or "score", pale = worst, dark = best, digits = digits + 1 }
 end
 
 ---@param sweep table

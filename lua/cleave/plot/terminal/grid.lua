@@ -8,6 +8,7 @@ local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 local MAX_CELL_WIDTH = 12
+local MAX_COUNT_DIGITS = 14
 local DARK_INK, LIGHT_INK = 16, 231
 
 --- One line of a cell: its text on the colour of its shade, or without colour amid shading.
@@ -42,13 +43,14 @@ local function scale_entries(grid, color)
   for step = 1, steps do
     ramp = ramp .. cell_line({ shade = (step - 0.5) / steps, text = "" }, "", 2, color)
   end
+  local digits = grid.scale.digits or MAX_COUNT_DIGITS
   local entries = {
     {
       sample = "",
       sample_width = 0,
-      name = ("%s: %s"):format(grid.scale.label, axis.format(grid.scale.pale, 4)),
+      name = ("%s: %s"):format(grid.scale.label, axis.format(grid.scale.pale, digits)),
     },
-    { sample = ramp .. "  ", sample_width = 2 * steps + 2, name = axis.format(grid.scale.dark, 4) },
+    { sample = ramp .. "  ", sample_width = 2 * steps + 2, name = axis.format(grid.scale.dark, digits) },
   }
   entries[3] = grid.best and { sample = "", sample_width = 0, name = " * best" }
   return entries
@@ -58,6 +60,18 @@ end
 ---@return integer
 local function widest(texts)
   return math.max(0, table.unpack(tables.map(texts, text.width)))
+end
+
+--- A text leaves the cell's first column to the shade or the star, or it would run into its neighbour.
+---@param cell cleave.Cell
+---@param width integer
+---@param star string
+---@return string
+local function cell_label(cell, width, star)
+  if #cell.text >= width then
+    return star
+  end
+  return #cell.text + #star < width and cell.text .. star or star .. cell.text
 end
 
 --- Adds a row of cells, `height` lines tall, with their text and the row's name in the middle.
@@ -70,8 +84,7 @@ local function add_cell_row(lines, cells, name, shape)
     local middle = line == (shape.height + 1) // 2
     local parts = { middle and name .. " ┤" or (" "):rep(text.width(name)) .. " │" }
     for col, cell in ipairs(cells) do
-      local star = cell == shape.best and "*" or ""
-      local label = #cell.text + #star <= shape.width and cell.text .. star or star
+      local label = cell_label(cell, shape.width, cell == shape.best and "*" or "")
       parts[col + 1] = cell_line(cell, middle and label or "", shape.width, shape.color)
     end
     lines[#lines + 1] = table.concat(parts) .. "│"
