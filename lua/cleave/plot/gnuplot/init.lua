@@ -86,6 +86,7 @@ function gnuplot.write(plot, format, options)
     run(terminal_setting(format, width, height) .. script.of(plot, format == "svg" and SVG_POINT_SCALE or 1))
   if format == "svg" then
     picture = picture:gsub('width="%d+" height="%d+"', ('width="%d" height="%d"'):format(width, height), 1)
+    picture = picture:gsub("]]>", "]]&gt;"):gsub("&#x", "&amp;#x") -- the markup that gnuplot lets through
   end
   files.write(options.file, picture)
 end
