@@ -176,15 +176,16 @@ end
 
 --- Whether each support vector stands in the row that it had in training.
 ---@param x cleave.Matrix
----@param state { rows: integer[]?, vectors: cleave.Matrix }
+---@param rows integer[]
+---@param vectors cleave.Matrix
 ---@return boolean
-local function holds_vectors(x, state)
-  for k, row in ipairs(state.rows or {}) do
-    if row > x.rows or ((x:take { row } - state.vectors:take { k }) ^ 2):sum() ~= 0 then
+local function holds_vectors(x, rows, vectors)
+  for k, row in ipairs(rows) do
+    if row > x.rows or ((x:take { row } - vectors:take { k }) ^ 2):sum() ~= 0 then
       return false
     end
   end
-  return state.rows ~= nil
+  return true
 end
 
 --- The rows of the data that are the model's support vectors; none unless it was trained on them.
@@ -198,8 +199,12 @@ local function support_rows(model, data)
   end
   data = model.steps and model:transform(data) or data
   local state, x = svm.family.snapshot(svm), schema.align(svm.schema, data).x
-  if holds_vectors(x, state) then
-    return state.rows
+  local rows = state.rows
+    and tables.map(state.rows, function(example)
+      return svm.row_numbers and svm.row_numbers[example] or example
+    end)
+  if rows and holds_vectors(x, rows, state.vectors) then
+    return rows
   end
   errors.notice "support vectors are ringed only on the data that the model was trained on"
   return {}
@@ -219,6 +224,18 @@ local function add_rings(series, rows, points_of)
   end
 end
 
+--- Labels that do not say inlier or outlier are no use beside a one-class model's regions.
+---@param model any
+---@param data cleave.Dataset
+---@return cleave.Dataset
+local function with_labels(model, data)
+  local usable = data.y ~= nil
+  for _, label in ipairs(model.task == "outliers" and data.y or {}) do
+    usable = usable and (label == 1 or label == -1)
+  end
+  return usable and data or dataset.new { x = data.x, schema = data.schema, y = model:predict(data) }
+end
+
 ---@param model any
 ---@param data cleave.Dataset
 ---@param columns integer[]
@@ -232,7 +249,10 @@ local function chart_of(model, data, columns, samples)
   end)
   local plane =
     { data = data, columns = columns, x = x_axis, y = y_axis, typical = matrix.matrix { typical } }
-  local labels, classes = data.y or model:predict(data), points.classes(data, measure.classes(model))
+  local shown = with_labels(model, data)
+  local labels, classes =
+    shown.y, --[[@as any[] ]]
+    points.classes(shown, measure.classes(model))
   local position = tables.positions(classes)
   local class_of = across(plane, function(rows)
     return tables.map(model:predict(rows), function(label)
@@ -262,7 +282,7 @@ local function chart_of(model, data, columns, samples)
     y = y_axis,
     series = series,
     regions = regions,
-    legend_title = data.target or "class",
+    legend_title = shown.target or "class",
   }
 end
 
