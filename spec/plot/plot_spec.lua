@@ -193,6 +193,53 @@ describe("in the terminal", function()
     assert.equal(expected, drawn("lines", { { name = "a", y = { 5, 7 } } }, { x = { 1, 2 } }))
   end)
 
+  it("lines takes one list of pairs, and drops no series beside x and y", function()
+    local list = { { 1, 5 }, { 2, 7 }, { 4, 6 } }
+    assert.equal(drawn("lines", { list }, {}), drawn("lines", list, {}))
+    assert.matches("series 3", drawn("lines", list, { x = { 0, 1 } }))
+    assert.matches(
+      "─ x .*─ y .*─ z\n",
+      drawn("lines", { x = { 1, 2 }, y = { 2, 4 }, z = { 3, 9 } }, {})
+    )
+  end)
+
+  it("an SVM's curve ends where training did", function()
+    local picture = drawn("curve", cleave.svm():fit(cleave.datasets.moons()), {})
+    assert.is_true(count(picture:match "┌.*└", "●") >= 2)
+  end)
+
+  it("support vectors are found among rows that have no label", function()
+    local data = cleave.dataset({ { 9, 9 }, { 3, 3 }, { 4, 3 }, { 1, 1 } }, { 0 / 0, 1, 1, -1 })
+    for _, model in ipairs { cleave.svm(), cleave.pipeline { cleave.standardize(), cleave.svm() } } do
+      helpers.notices(function()
+        assert.matches("support vector", drawn("boundary", model:fit(data), data, {}))
+      end)
+    end
+  end)
+
+  it("a one-class model's regions are not confused with the data's classes", function()
+    local moons = cleave.datasets.moons()
+    local model = cleave.oneclass():fit(moons)
+    assert.equal(
+      drawn("boundary", model, cleave.dataset(moons:matrix()), {}),
+      drawn("boundary", model, moons, {})
+    )
+  end)
+
+  it("a heatmap's scores are true to their last digit, and stay apart", function()
+    local function picture(a, width)
+      return drawn("heatmap", sweep_of(product, { a = a, b = { 1 } }), { width = width })
+    end
+    assert.matches(" 0%.00123 .* 2%.47 .* 4938%*", picture { 0.0012345, 2.469, 4938.2 })
+    assert.matches(" 0%.99912 .* 0%.99987%*", picture { 0.99912, 0.99987 })
+    assert.matches(" 0%.920 .* 0%.987 .* 1%.000%*", picture { 0.92, 0.9867, 1 })
+    for width = 30, 40 do
+      local cells = picture({ 0.111, 0.222, 0.333, 0.444, 0.555 }, width):match "┤(.-)│"
+      assert.not_matches("%d%d%d%d", cells)
+    end
+    assert.matches("score: 0 ", picture { 0.5 })
+  end)
+
   it("curve draws validation, and learning curves", function()
     local train, test = iris:split()
     assert.matches(
@@ -268,6 +315,12 @@ describe("in a file", function()
     assert.is_truthy(utf8.len(picture))
     plot.lines({ [label] = { 1, 2 } }, { file = path, ylabel = label })
     assert.is_true(count(helpers.read(path), label:gsub("%p", "%%%0") .. "<") >= 2)
+  end)
+
+  it("no label is markup in an SVG", function()
+    local path = helpers.temporary "markup.svg"
+    plot.lines({ 1, 2 }, { file = path, title = "a[b[1]]>0 &#x41;" })
+    assert.is_truthy(helpers.read(path):find("a[b[1]]&gt;0 &amp;#x41;<", 1, true))
   end)
 
   it("without gnuplot, the message says how to get it and the old file stays", function()

@@ -122,12 +122,30 @@ local function line_from(given, name, shared_x)
   return { name = name, x = x, y = y }
 end
 
+--- Whether the argument is one series, and not several.
+---@param series table
+---@param shared_x? number[] With these, lists of two numbers are series and not pairs.
+---@return boolean
+local function is_one_series(series, shared_x)
+  local only_fields, only_pairs = series.x and series.y, not shared_x and #series > 0
+  for key, value in pairs(series) do
+    only_fields = only_fields and (key == "x" or key == "y" or key == "name")
+    only_pairs = only_pairs
+      and type(key) == "number"
+      and type(value) == "table"
+      and #value == 2
+      and type(value[1]) == "number"
+      and not value.name
+  end
+  return only_fields or only_pairs or type(series[1]) == "number" or type(series.name) == "string"
+end
+
 ---@param series table
 ---@param options? table
 function curves.lines(series, options)
   api.check(LINES.name, { name = "the series", type = "table" }, series)
   options = LINES:resolve(options)
-  if type(series[1]) == "number" or (series.x and series.y) or type(series.name) == "string" then
+  if is_one_series(series, options.x) then
     series = { series }
   end
   local lines = {}
@@ -174,15 +192,19 @@ local function history_lines(model)
     errors.raise("%s: this %s recorded no steps of training to draw", CURVE.name, last.family.name)
   end
   local validation = line_through("validation", history, "iteration", "validation")
-  local lines =
-    { line_through("training", history, "iteration", measured), #validation.x > 0 and validation or nil }
+  local training, report = line_through("training", history, "iteration", measured), last.report
+  local lines = { training, #validation.x > 0 and validation or nil }
   local low, high = axis.extent(each(lines, "y"))
-  return lines,
-    {
-      x = type(last.report.unit) == "string" and last.report.unit or "step",
-      y = measured,
-      log_y = low > 0 and high > low * LOG_RATIO,
-    }
+  local log_y = low > 0 and high > low * LOG_RATIO
+  -- A solver reports only now and then, so its history lacks the end.
+  local final = report.unit == "iteration"
+    and report.iterations > history[#history].iteration
+    and report[measured]
+  if final and axis.shows(final, log_y) then
+    table.insert(training.x, report.iterations)
+    table.insert(training.y, final)
+  end
+  return lines, { x = type(report.unit) == "string" and report.unit or "step", y = measured, log_y = log_y }
 end
 
 ---@param subject any
