@@ -62,6 +62,12 @@ describe("a session", function()
     )
   end)
 
+  it("points from a mistyped name to the right one", function()
+    assert.matches("did you mean cleave%.svm%?$", session "cleave.smv()")
+    assert.matches("type %? for help", session "help(cleave.svm)")
+    assert.matches("%(field 'smv'%)$", session "string.smv()")
+  end)
+
   it("survives odd errors and results", function()
     local output = session(table.concat({
       "error { code = 1 }",

@@ -1,6 +1,7 @@
 --- Errors as the prompt shows them: the message and the user's own lines, not the library's.
 local errors = require "cleave.errors"
 local style = require "cleave.repl.style"
+local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 ---@class cleave.Failure
@@ -90,6 +91,18 @@ local function headline(failed)
   return ((redundant and errors.reason(message) or message):gsub("%(upvalue '", "(local '"))
 end
 
+--- What a newcomer may have meant by a name that is nil.
+---@param message string
+---@param input string
+---@return string
+local function hint(message, input)
+  local field = message:match "nil value %(field '([%w_]+)'%)$"
+  if field and input:find("cleave%." .. field .. "%f[^%w_]") then
+    return ("; did you mean cleave.%s?"):format(errors.nearest(field, tables.sorted_keys(require "cleave")))
+  end
+  return message:find "nil value %(global 'help'%)$" and "; type ? for help, or ?svm" or ""
+end
+
 ---@param failed cleave.Failure
 ---@param typed table<string, string> The source of each input, by chunk name.
 ---@param current string The chunk name of the input that failed.
@@ -98,7 +111,7 @@ function failure.describe(failed, typed, current)
   local message = headline(failed):gsub("[^\n\t]+", text.visible)
   local lines = {
     errors.is_interrupt(message) and message:match "interrupted!.*"
-      or style.err("error", "error: ") .. message,
+      or style.err("error", "error: ") .. message .. hint(message, typed[current] or ""),
   }
   local frames = failed.frames
   local in_plain_sight = #frames == 1 and frames[1].source == current and not typed[current]:find "\n"
