@@ -10,6 +10,9 @@ local options = {}
 local MAX_HIDDEN_LAYERS = 63
 local MAX_UNITS = 1 << 24
 
+--- Adam moves every weight by about the rate, so the textbook's 0.5 saturates the units.
+local MAX_DEFAULT_ADAM_RATE = 0.01
+
 ---@param hidden table
 ---@return string?
 local function must_be_sizes(hidden)
@@ -135,6 +138,9 @@ end
 function options.settle(resolved, given)
   if resolved.optimizer == "rprop" and not given.batch then
     resolved.batch = "all"
+  end
+  if resolved.optimizer == "adam" and not given.rate then
+    resolved.rate = math.min(resolved.rate, MAX_DEFAULT_ADAM_RATE)
   end
   local clash = options.clash(resolved.output, resolved.loss)
   if clash then
