@@ -322,6 +322,7 @@ describe("the perceptron", function()
       helpers.raises(function()
         model:fit({ { 3, 3 }, { 4, 3 }, { 1, 2 } }, BOOK_Y, { resume = true })
       end, "same rows")
+      assert.same(BOOK_Y, model:predict(BOOK_X))
     end)
   end)
 

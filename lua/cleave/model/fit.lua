@@ -92,6 +92,8 @@ local function predecessor(self, options)
     errors.raise "model:fit: give `from` or `resume`, not both"
   elseif from and not (from.family == self.family and from.fitted and not from.training) then
     errors.raise("model:fit: `from` must be a fitted cleave.%s", self.family.name)
+  elseif from and self.family.declaration:option "task" and (self.given.task or from.task) ~= from.task then
+    errors.raise("model:fit: `from` was fitted for %s, but `task` is %s", from.task, self.given.task)
   end
   return from or (options.resume and self.fitted and self or nil)
 end
@@ -179,11 +181,19 @@ function fit.run(self, data, options, extras)
       "every row has the label %s; a classifier needs at least two classes",
       errors.show(training.labels[1])
     )
+  elseif task == "regression" and family.one_target and training.y.cols > 1 then
+    errors.raise(
+      "cleave.%s predicts one number for each row; for several outputs use cleave.mlp",
+      family.name
+    )
   end
   local run = tables.merge(extras, { resume = previous == self, from = previous ~= self and previous or nil })
   if options.validation then
     local validation = schema.align(data.schema, options.validation, family)
     run.validation = checked_examples(self, validation, task, training.labels)
+  end
+  if run.resume and family.check_resume then
+    family.check_resume(self, training, run)
   end
   do
     local _ <close> = begin_training(self)

@@ -21,6 +21,8 @@ local tables = require "cleave.tables"
 ---@field raw? boolean Whether it takes missing values and categories.
 ---@field extra_features? boolean Whether LIBSVM features that training never saw still count.
 ---@field readable_in_training? boolean Whether a callback may predict with the model.
+---@field one_target? boolean Whether a regression must have a single target.
+---@field check_resume? fun(self: any, examples: cleave.Examples, run: cleave.Run) Raises while the model is still whole.
 ---@field fit fun(self: any, examples: cleave.Examples, run: cleave.Run): table Returns its part of the report.
 ---@field predict? fun(self: any, data: cleave.Dataset): any[]
 ---@field decision? fun(self: any, data: cleave.Dataset, options: table): cleave.Matrix

@@ -35,9 +35,6 @@ end
 ---@param run cleave.Run
 ---@return table
 local function learn(self, training, run)
-  if training.y.cols > 1 then
-    errors.raise "cleave.linear_svr predicts one number for each row; for several outputs use cleave.mlp"
-  end
   local previous = run.resume and self or run.from --[[@as cleave.LinearSVM?]]
   local state = starting_state(self, training.x, previous and previous.state)
   local report = native.linear_train(training, self.options, state, run)
@@ -147,7 +144,7 @@ local function define(family, own_option)
     },
     api.seed,
   }
-  family.fit = learn
+  family.fit, family.one_target = learn, true
   function family.snapshot(self)
     return planes.snapshot(fitted_planes(self))
   end

@@ -173,3 +173,17 @@ describe("a kernel SVM", function()
     assert.same({ 1, 2, 3 }, start.classes)
   end)
 end)
+
+describe("a regressor of one number", function()
+  for _, name in ipairs { "svr", "linear_svr" } do
+    it("stays fitted as " .. name .. " when it refuses several targets", function()
+      local X = { { 0 }, { 1 }, { 2 } }
+      local model = cleave[name]():fit(X, { 0.5, 1.5, 2.5 })
+      local before = model:predict(X)
+      helpers.raises(function()
+        model:fit(X, { { 1, 2 }, { 3, 4 }, { 5, 6 } }, { resume = true })
+      end, "one number")
+      assert.same(before, model:predict(X))
+    end)
+  end
+end)

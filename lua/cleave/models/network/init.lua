@@ -68,6 +68,7 @@ local SHARED = {
   allocate = native.network,
   check = options.settle,
   readable_in_training = true,
+  check_resume = train.check_resume,
   fit = train.fit,
   predict = predict,
   decision = decision,

@@ -230,15 +230,19 @@ end
 
 --- Squared error can judge sigmoid outputs by any targets, though it cannot train them on any.
 ---@param net cleave.Network
----@param examples cleave.Examples
 ---@param run cleave.Run
-local function check_targets(net, examples, run)
-  if run.resume then
-    start.check_targets(net, examples, "data", net.design.output == "sigmoid")
-  end
+local function check_validation(net, run)
   if run.validation then
     start.check_targets(net, run.validation, "validation set", net.design.loss == "cross_entropy")
   end
+end
+
+---@param net cleave.Network
+---@param examples cleave.Examples
+---@param run cleave.Run
+function train.check_resume(net, examples, run)
+  start.check_targets(net, examples, "data", net.design.output == "sigmoid")
+  check_validation(net, run)
 end
 
 --- The `fit` hook of both families.
@@ -249,13 +253,7 @@ end
 function train.fit(net, examples, run)
   if not run.resume then
     net.state = train.new_state(start.fresh(net, examples, run.from --[[@as cleave.Network?]]))
-  end
-  local suitable, refusal = pcall(check_targets, net, examples, run)
-  if not suitable and run.resume then -- raising here would cost the user a trained network
-    run.failure = { refusal }
-    return net.report
-  elseif not suitable then
-    error(refusal, 0)
+    check_validation(net, run)
   end
   local fit, state = new_fit(net, examples, run), net.state
   local ok, result = pcall(fit.run_epochs, fit)

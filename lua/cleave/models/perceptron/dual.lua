@@ -60,16 +60,24 @@ local function has_same_rows(previous, x)
   return true
 end
 
+---@param previous cleave.Perceptron
+---@param x cleave.Matrix
+function dual.check_rows(previous, x)
+  if not has_same_rows(previous, x) then
+    errors.raise "a dual perceptron has a coefficient for each training row, so it can go on only with the same rows"
+  end
+end
+
 ---@param self cleave.Perceptron
 ---@param x cleave.Matrix
 ---@param run cleave.Run
 ---@return cleave.Matrix rows
 ---@return cleave.Matrix? start
 function dual.begin(self, x, run)
-  local previous = run.resume and self or run.from --[[@as cleave.Perceptron?]]
-  if previous and not has_same_rows(previous, x) then
-    errors.raise "a dual perceptron has a coefficient for each training row, so it can go on only with the same rows"
-  elseif 8.0 * x.rows * x.rows > native.memory_limit() / 2 then
+  if run.from then
+    dual.check_rows(run.from --[[@as cleave.Perceptron]], x)
+  end
+  if 8.0 * x.rows * x.rows > native.memory_limit() / 2 then
     errors.raise(
       "the dual form needs %.1f GB for the Gram matrix of %d rows; use the primal form, or cleave.svm",
       8e-9 * x.rows * x.rows,

@@ -17,6 +17,7 @@ local Perceptron = {}
 --- `begin` gives the rows to train on, and start values unless the run resumes.
 ---@class cleave.PerceptronForm
 ---@field begin fun(model: cleave.Perceptron, x: cleave.Matrix, run: cleave.Run): cleave.Matrix, cleave.Matrix?
+---@field check_rows? fun(model: cleave.Perceptron, x: cleave.Matrix) Raises if it cannot go on with these.
 ---@field finish fun(model: cleave.Perceptron, rows: cleave.Matrix)
 ---@field show_update fun(model: cleave.Perceptron, info: table, position: integer) Adds a plane's present values.
 ---@field decision fun(model: cleave.Perceptron, x: cleave.Matrix): cleave.Matrix
@@ -156,6 +157,15 @@ end
 
 ---@param self cleave.Perceptron
 ---@param training cleave.Examples
+local function check_resume(self, training)
+  local check_rows = form_of(self).check_rows
+  if check_rows then
+    check_rows(self, training.x)
+  end
+end
+
+---@param self cleave.Perceptron
+---@param training cleave.Examples
 ---@param run cleave.Run
 ---@return table
 local function learn(self, training, run)
@@ -262,6 +272,7 @@ local perceptron = model.family {
   check = check,
   readable_in_training = true,
   methods = Perceptron,
+  check_resume = check_resume,
   fit = learn,
   decision = function(self, data)
     return form_of(self).decision(self, data.x)

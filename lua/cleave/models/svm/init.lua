@@ -111,6 +111,7 @@ local function family(own)
   return model.family(tables.merge({
     allocate = native.svm.new,
     extra_features = true,
+    one_target = true,
     fit = fit,
     snapshot = snapshot,
     restore = restore,

@@ -109,7 +109,10 @@ function inspect:support(negative, positive)
   local signed = tables.map(rows, function(row)
     return by_row[row]
   end)
-  return rows, tables.map(signed, math.abs), machine and signed or nil
+  if not machine then
+    return rows, signed
+  end
+  return rows, tables.map(signed, math.abs), signed
 end
 
 api.declare {
