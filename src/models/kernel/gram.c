@@ -47,17 +47,29 @@ static bool load_words(Batch *batch, const Points *points)
     return words != NULL;
 }
 
+/* A mask comes first, since neither a branch on each word nor a store for each is quick. */
+static Term *list_terms(Term *terms, const float *row, size_t depth)
+{
+    for (size_t first = 0; first < depth; first += 64) {
+        uint64_t mask = 0;
+        for (size_t k = size_min(first + 64, depth); k > first; k--)
+            mask = 2 * mask + (fabsf(row[k - 1]) > 0);
+        for (; mask; mask &= mask - 1) {
+            size_t k = first + (size_t)__builtin_ctzll(mask);
+            *terms++ = (Term){(uint32_t)k, row[k]};
+        }
+    }
+    return terms;
+}
+
 static bool load_terms(Batch *batch, const Points *points)
 {
     Term *terms = workspace_reserve(&batch->words, batch->count * points->depth, sizeof *terms);
-    uint32_t count = batch->term_starts[0] = 0;
+    batch->term_starts[0] = 0;
     for (size_t i = 0; terms && i < batch->count; i++) {
         const float *row = (const float *)points->words + batch->ids[i] * points->stride;
-        for (uint32_t k = 0; k < points->depth; k++) {
-            terms[count] = (Term){k, row[k]};
-            count += row[k] != 0;
-        }
-        batch->term_starts[i + 1] = count;
+        Term *end = list_terms(terms + batch->term_starts[i], row, points->depth);
+        batch->term_starts[i + 1] = (uint32_t)(end - terms);
     }
     return terms != NULL;
 }
