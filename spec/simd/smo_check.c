@@ -57,12 +57,33 @@ static void check_scans(size_t count, bool wide)
         check_near("gradient", expected[j] + 3 * rows[1][j], gradient[j], 0);
 }
 
+static void check_selection(size_t count)
+{
+    const Slopes steepest = {0.75, 1.25};
+    SmoScan scan = {count, gradient, rise, fall, diagonal, false};
+    size_t active = 0;
+    for (size_t j = 0; j < count; j++)
+        active +=
+            gradient[j] + rise[j] < steepest.highest || gradient[j] + fall[j] > steepest.lowest;
+    check_near("active", (double)active, (double)smo_kernels()->count_active(&scan, steepest), 0);
+
+    uint32_t found[MAX_COUNT] = {0};
+    SmoSide down = {gradient, fall, -1, -1.5};
+    size_t hits = smo_kernels()->list_below(down, SMO_ALIGNMENT, count, found);
+    size_t expected = 0;
+    for (size_t j = SMO_ALIGNMENT; j < count; j++)
+        if (gradient[j] + fall[j] > 1.5)
+            check_near("listed", (double)j, found[expected++], 0);
+    check_near("hits", (double)expected, (double)hits, 0);
+}
+
 int main(void)
 {
     check_begin();
     Random random = random_new(1, 0);
     for (size_t trial = 0; trial < 360; trial++) {
         draw(&random);
+        check_selection((trial % 9 + 1) * SMO_ALIGNMENT);
         check_scans((trial % 9 + 1) * SMO_ALIGNMENT, trial % 2);
     }
     return check_end();

@@ -1,4 +1,4 @@
-/* The two scans that make up a step of sequential minimal optimisation.
+/* The scans that choose variables for sequential minimal optimisation, and make up its steps.
  *
  * A variable's slope is its gradient plus an offset, which is infinite where a bound blocks the
  * move. Every count is a multiple of SMO_ALIGNMENT, and ties go to the lowest index. */
@@ -9,6 +9,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { SMO_ALIGNMENT = 8 };
 
@@ -33,8 +34,21 @@ typedef struct SmoScan {
     bool wide; /* whether kernel rows are doubles or floats */
 } SmoScan;
 
+/* One way to move, up or down. A variable's key is its slope times `sign`. */
+typedef struct SmoSide {
+    const double *gradient, *offsets;
+    double sign, limit;
+} SmoSide;
+
 typedef struct SmoKernels {
     Slopes (*slopes)(const SmoScan *scan);
+
+    /* How many variables would gain from a move that is paired with one of the steepest. */
+    size_t (*count_active)(const SmoScan *scan, Slopes steepest);
+
+    /* Lists the variables from `first` to `end` whose keys are below the limit. `found` needs room
+     * for them all, listed or not. */
+    size_t (*list_below)(SmoSide side, size_t first, size_t end, uint32_t *found);
 
     /* gradient += step * (risen - fallen), then the variable with the lowest slope. */
     Pick (*step)(const SmoScan *scan, const void *risen, const void *fallen, double step);

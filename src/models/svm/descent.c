@@ -189,14 +189,13 @@ void descend(Descent *descent, Level *level, double target, double gap,
     }
     if (try_newton(descent, level, active))
         return;
-    size_t in_play = select_active(&level->dual, slopes, active);
-    if (worth_shrinking(level, in_play)) {
+    if (worth_shrinking(level, count_active(&level->dual, slopes))) {
+        size_t in_play = select_active(&level->dual, slopes, active);
         solve_subproblem(descent, level, active, in_play, fmax(target, SHRUNK_GAIN * gap));
     } else if (count <= SMO_MAX_VARIABLES) {
         run_smo(descent, level, target, 2 * count + LEAST_ROUND);
     } else {
-        descent->status =
-            select_working_set(&level->working_set, &level->dual, slopes, active, in_play);
+        descent->status = select_working_set(&level->working_set, &level->dual, slopes);
         if (descent->status == STATUS_OK)
             solve_working_set(descent, level, fmax(target, WORKING_SET_GAIN * gap));
     }

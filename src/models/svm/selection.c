@@ -7,6 +7,16 @@
 /* The loops here add comparisons to counters instead of branching on them, as no predictor could
  * guess which variables violate the most. */
 
+size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS])
+{
+    size_t count = 0;
+    for (int group = 0; group < dual->groups; group++) {
+        SmoScan scan = dual_scan(dual, group);
+        count += smo_kernels()->count_active(&scan, slopes[group]);
+    }
+    return count;
+}
+
 size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t *chosen)
 {
     size_t count = 0;
@@ -30,20 +40,21 @@ size_t select_free(const Dual *dual, uint32_t *chosen)
     return count;
 }
 
+enum { STRETCH = 512, MAX_CANDIDATES = STRETCH + WORKING_SET_SIZE };
+
+/* The `wanted` lowest keys seen so far, in order of arrival, among others not yet weeded out. */
 typedef struct Candidates {
-    size_t count;
-    double *keys;
-    uint32_t *places; /* in the list of active variables */
-    double *spare;    /* room for twice the keys */
+    size_t wanted, count;
+    double keys[MAX_CANDIDATES];
+    uint32_t variables[MAX_CANDIDATES];
 } Candidates;
 
 /* Quickselect: the key of the given rank. `rank` comes back as its rank among equal keys. */
-static double key_of_rank(const Candidates *candidates, size_t *rank)
+static double key_of_rank(const double *keys, size_t count, size_t *rank)
 {
-    const double *keys = candidates->keys;
-    double *lower = candidates->spare;
-    double *higher = lower + candidates->count;
-    for (size_t count = candidates->count;;) {
+    double lower[MAX_CANDIDATES];
+    double higher[MAX_CANDIDATES];
+    for (;;) {
         double a = keys[0];
         double b = keys[count / 2];
         double c = keys[count - 1];
@@ -70,95 +81,101 @@ static double key_of_rank(const Candidates *candidates, size_t *rank)
     }
 }
 
-/* The list of active variables doubles as the record of which are taken. */
-enum { TAKEN_BIT = 31 };
-
-/* Marks the candidates with the lowest keys, and returns how many. Ties go to the earliest. */
-static size_t take_lowest(const Candidates *candidates, size_t wanted, uint32_t *active)
+/* Of more than the wanted, leaves those alone and returns their highest key. Ties go to the
+ * earliest. */
+static double weed_out(Candidates *candidates)
 {
-    size_t rank = wanted - 1;
-    double last = candidates->count > wanted ? key_of_rank(candidates, &rank) : INFINITY;
+    size_t rank = candidates->wanted - 1;
+    double last = key_of_rank(candidates->keys, candidates->count, &rank);
+    size_t kept = 0;
     size_t ties = 0;
     for (size_t k = 0; k < candidates->count; k++) {
-        double key = candidates->keys[k];
-        uint32_t taken = (key < last) | ((key == last) & (ties <= rank));
-        active[candidates->places[k]] |= taken << TAKEN_BIT;
+        double key = candidates->keys[kept] = candidates->keys[k];
+        candidates->variables[kept] = candidates->variables[k];
+        kept += (key < last) | ((key == last) & (ties <= rank));
         ties += key == last;
     }
-    return size_min(candidates->count, wanted);
+    candidates->count = kept;
+    return last;
 }
 
-static void list_free_members(Candidates *candidates, const WorkingSet *set, const Dual *dual,
-                              const uint32_t *active, size_t active_count)
+/* Returns how many it marked. */
+static size_t take_wanted(Candidates *candidates, bool *taken)
 {
-    size_t count = 0;
-    for (size_t k = 0, place = 0; k < set->count && place < active_count;) {
-        uint32_t member = set->members[k];
-        uint32_t variable = active[place];
-        candidates->keys[count] = set->ages[k];
-        candidates->places[count] = (uint32_t)place;
-        count += (member == variable) & dual_is_free(dual, member);
-        k += member <= variable;
-        place += variable <= member;
-    }
-    candidates->count = count;
+    if (candidates->count > candidates->wanted)
+        weed_out(candidates);
+    for (size_t k = 0; k < candidates->count; k++)
+        taken[candidates->variables[k]] = true;
+    return candidates->count;
 }
 
-/* Those not yet taken whose slope, times `sign`, is below the limit. */
-static void list_violators(Candidates *candidates, const double *gradient, const double *offsets,
-                           double sign, double limit, const uint32_t *active, size_t active_count)
+static size_t take_youngest_free(const WorkingSet *set, const Dual *dual, bool *taken)
 {
-    size_t count = 0;
-    for (size_t place = 0; place < active_count; place++) {
-        size_t i = active[place] & ~(1U << TAKEN_BIT);
-        double key = sign * (gradient[i] + offsets[i]);
-        candidates->keys[count] = key;
-        candidates->places[count] = (uint32_t)place;
-        count += (key < limit) & (i == active[place]);
+    Candidates candidates;
+    candidates.wanted = WORKING_SET_SIZE / 2;
+    candidates.count = 0;
+    for (size_t k = 0; k < set->count; k++) {
+        candidates.keys[candidates.count] = set->ages[k];
+        candidates.variables[candidates.count] = set->members[k];
+        candidates.count += dual_is_free(dual, set->members[k]);
     }
-    candidates->count = count;
+    return take_wanted(&candidates, taken);
 }
 
-static void replace_members(WorkingSet *set, uint32_t *active, size_t active_count)
+/* Each weeding lowers the limit, so that few of a large problem's variables get past the scan. */
+static void take_violators(SmoSide side, size_t variables, size_t wanted, bool *taken)
 {
-    size_t count = 0;
-    for (size_t place = 0; place < active_count; place++) {
-        uint32_t entry = active[place];
-        active[count] = entry & ~(1U << TAKEN_BIT);
-        count += entry >> TAKEN_BIT;
+    Candidates candidates;
+    candidates.wanted = wanted;
+    candidates.count = 0;
+    size_t padded = round_up(variables, SMO_ALIGNMENT);
+    for (size_t first = 0; first < padded; first += STRETCH) {
+        if (candidates.count > 2 * wanted)
+            side.limit = weed_out(&candidates);
+        uint32_t found[STRETCH];
+        size_t hits =
+            smo_kernels()->list_below(side, first, size_min(first + STRETCH, padded), found);
+        for (const uint32_t *i = found; i < found + hits; i++) {
+            candidates.keys[candidates.count] = side.sign * (side.gradient[*i] + side.offsets[*i]);
+            candidates.variables[candidates.count] = *i;
+            candidates.count += !taken[*i];
+        }
     }
+    take_wanted(&candidates, taken);
+}
+
+static void replace_members(WorkingSet *set, const bool *taken, size_t variables)
+{
+    uint32_t members[WORKING_SET_SIZE];
+    size_t count = 0;
+    for (const bool *at = taken; (at = memchr(at, true, (size_t)(taken + variables - at))); at++)
+        members[count++] = (uint32_t)(at - taken);
     uint32_t ages[WORKING_SET_SIZE] = {0};
-    for (size_t old = 0, new = 0; old < set->count &&new < count;) {
+    for (size_t old = 0, now = 0; old < set->count && now < count;) {
         uint32_t was = set->members[old];
-        ages[new] = (set->ages[old] + 1) * (was == active[new]);
-        old += was <= active[new];
-        new += active[new] <= was;
+        ages[now] = (set->ages[old] + 1) * (was == members[now]);
+        old += was <= members[now];
+        now += members[now] <= was;
     }
-    memcpy(set->members, active, count * sizeof *active);
+    memcpy(set->members, members, count * sizeof *members);
     memcpy(set->ages, ages, count * sizeof *ages);
     set->count = count;
 }
 
-Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS],
-                          uint32_t *active, size_t active_count)
+Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS])
 {
-    double *space =
-        workspace_reserve(&set->space, active_count, 3 * sizeof(double) + sizeof(uint32_t));
-    if (!space)
+    bool *taken = workspace_reserve(&set->space, dual->count, sizeof *taken);
+    if (!taken)
         return STATUS_NO_MEMORY;
-    Candidates candidates = {0, space, (uint32_t *)(space + 3 * active_count),
-                             space + active_count};
-    list_free_members(&candidates, set, dual, active, active_count);
-    size_t kept = take_lowest(&candidates, WORKING_SET_SIZE / 2, active);
+    memset(taken, 0, dual->count * sizeof *taken);
+    size_t kept = take_youngest_free(set, dual, taken);
     size_t each_side = (WORKING_SET_SIZE - kept) / (2 * (size_t)dual->groups);
     for (int group = 0; group < dual->groups; group++) {
-        list_violators(&candidates, dual->gradient, dual->rise[group], 1, slopes[group].highest,
-                       active, active_count);
-        take_lowest(&candidates, each_side, active);
-        list_violators(&candidates, dual->gradient, dual->fall[group], -1, -slopes[group].lowest,
-                       active, active_count);
-        take_lowest(&candidates, each_side, active);
+        SmoSide up = {dual->gradient, dual->rise[group], 1, slopes[group].highest};
+        SmoSide down = {dual->gradient, dual->fall[group], -1, -slopes[group].lowest};
+        take_violators(up, dual->count, each_side, taken);
+        take_violators(down, dual->count, each_side, taken);
     }
-    replace_members(set, active, active_count);
+    replace_members(set, taken, dual->count);
     return STATUS_OK;
 }

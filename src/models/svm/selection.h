@@ -8,6 +8,7 @@ enum { WORKING_SET_SIZE = 256 };
 
 /* Those that are in some violating pair. The rest are at a bound, and pressed against it. */
 size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t *chosen);
+size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS]);
 
 size_t select_free(const Dual *dual, uint32_t *chosen);
 
@@ -20,8 +21,7 @@ typedef struct WorkingSet {
 } WorkingSet;
 
 /* Keeps the youngest free members, up to half of the set, and fills up with the worst violators on
- * each side from among the `active`, which it overwrites. */
-Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS],
-                          uint32_t *active, size_t active_count);
+ * each side. */
+Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS]);
 
 #endif

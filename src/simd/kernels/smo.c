@@ -45,6 +45,34 @@ static Slopes slopes(const SmoScan *scan)
     return (Slopes){least_lane(lowest), -least_lane(-highest)};
 }
 
+static size_t count_active(const SmoScan *scan, Slopes steepest)
+{
+    Longs counts = {0};
+    for (size_t j = 0; j < scan->count; j += DOUBLE_LANES) {
+        Doubles gradient = doubles_load(scan->gradient + j);
+        counts -= (gradient + doubles_load(scan->rise + j) < steepest.highest) |
+                  (gradient + doubles_load(scan->fall + j) > steepest.lowest);
+    }
+    return (size_t)doubles_sum(__builtin_convertvector(counts, Doubles));
+}
+
+static size_t list_below(SmoSide side, size_t first, size_t end, uint32_t *found)
+{
+    size_t count = 0;
+    for (size_t j = first; j < end; j += DOUBLE_LANES) {
+        Doubles slope = doubles_load(side.gradient + j) + doubles_load(side.offsets + j);
+        unsigned bits = ints_bits((Ints)(slope * side.sign < side.limit)); /* two for each lane */
+        if (bits == 0)
+            continue;
+        UNROLL
+        for (int lane = 0; lane < DOUBLE_LANES; lane++) {
+            found[count] = (uint32_t)j + (uint32_t)lane;
+            count += bits >> (2 * lane) & 1;
+        }
+    }
+    return count;
+}
+
 INLINE Pick step_as(SmoScan scan, const void *risen, const void *fallen, double step, bool wide)
 {
     Lowest lowest = {doubles_all(INFINITY), {0}};
@@ -96,4 +124,11 @@ static void add_scaled(double *values, const double *others, double factor, size
                                               doubles_load(values + j)));
 }
 
-const SmoKernels KERNEL_TABLE(smo_kernels) = {slopes, step, partner, add_scaled};
+const SmoKernels KERNEL_TABLE(smo_kernels) = {
+    .slopes = slopes,
+    .count_active = count_active,
+    .list_below = list_below,
+    .step = step,
+    .partner = partner,
+    .add_scaled = add_scaled,
+};
