@@ -112,8 +112,9 @@ INLINE void walk_panel(const Product *p, const uint64_t *masks, size_t column, i
 
 static size_t panel_count(size_t width) { return divide_up(width / FLOAT_LANES, PANEL_VECTORS); }
 
-static void multiply_by_walking(const Product *p, const uint64_t *masks)
+static void multiply_by_walking(const Product *product, const uint64_t *masks)
 {
+    const Product own = *product, *p = &own; /* or every store might have changed its fields */
     size_t column = 0;
     for (size_t panels = panel_count(p->width); panels > 0; panels--) {
         size_t vectors = (p->width - column) / FLOAT_LANES / panels;
@@ -126,13 +127,15 @@ static void multiply_by_walking(const Product *p, const uint64_t *masks)
     }
 }
 
-static void mask_along_rows(const Product *p, uint64_t *masks)
+static void mask_along_rows(const Product *p, uint64_t *restrict masks)
 {
     for (size_t row = 0; row < p->rows; row++) {
         const float *a = p->a + row * p->a_row;
         uint64_t mask = 0;
-        for (size_t k = 0; k < p->depth; k += FLOAT_LANES)
-            mask |= (uint64_t)ints_bits(floats_load(a + k) != 0) << k;
+        UNROLL
+        for (size_t k = 0; k < BLOCK_DEPTH; k += FLOAT_LANES)
+            if (k < p->depth)
+                mask |= (uint64_t)ints_bits(floats_load(a + k) != 0) << k;
         masks[row] = mask & (UINT64_MAX >> (BLOCK_DEPTH - p->depth));
     }
 }
