@@ -135,7 +135,7 @@ local function python_peer(name, module)
     elseif request.job.kind == "process" then
       return time_process(1, command(PYTHON, "-c", IRIS_IN_PYTHON))
     end
-    return ask(name, command(PYTHON, "-B", "scripts/bench/peers/worker.py", name), request)
+    return ask(name, command(PYTHON, "-B", "-Wignore", "scripts/bench/peers/worker.py", name), request)
   end
 end
 

@@ -77,10 +77,6 @@ end
 local function introduce()
   local processor = require("cleave.files").read("/proc/cpuinfo"):match "model name%s*: ([^\n]*)"
   print(("%s on %s."):format(cleave.info(), processor or "an unnamed processor"))
-  print(
-    settings.runs and ("Runs for each median: %d."):format(settings.runs)
-      or "Medians of 3 runs; the slow workloads run once, and the perceptron 40 times."
-  )
   if os.getenv "CLEAVE_ISA" then
     print "CLEAVE_ISA binds cleave alone: the peers still use all of the processor."
   end

@@ -100,6 +100,7 @@ end
 
 report.RACE = {
   "Work",
+  "Runs",
   "cleave, s",
   "Peers, s",
   "Ratio",
@@ -120,6 +121,7 @@ function report.race(workload, outcome)
   local targets = workload.must .. "×" .. (workload.goal and " / " .. workload.goal .. "×" or "")
   return {
     workload.title,
+    tostring(#outcome.ours.runs),
     timing(outcome.ours),
     table.concat(peers, ", "),
     ratio,

@@ -13,7 +13,7 @@ local tables = require "cleave.tables"
 ---@field peers? string[] The likeliest to be fastest comes first, so that the rest can be cut off.
 ---@field must? number
 ---@field goal? number
----@field runs? integer Instead of 3, unless RUNS is set.
+---@field runs? integer Instead of 3, unless RUNS is set: more where noise could turn a verdict.
 ---@field threads? boolean Also times one thread against two.
 ---@field patience? number The seconds after which even the first peer is cut off.
 ---@field tenth? table For the growth check: the fields that make the work a tenth as large.
@@ -38,13 +38,13 @@ local GRID = { C = cleave.powers(2, -5, 15, 2), gamma = cleave.powers(2, -15, 3,
 -- stylua: ignore
 ---@type bench.Workload[]
 local named = {
-  { name = "fashion-10k", title = "RBF SVM, 10,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true,
+  { name = "fashion-10k", title = "RBF SVM, 10,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true, runs = 9,
     kind = "svm", options = FASHION_SVM, train = fashion_10k, test = fashion_test, peers = SVM_PEERS },
   { name = "predict", title = "That model predicting 10,000 rows", must = 3, goal = 4,
     kind = "predict", options = FASHION_SVM, train = fashion_10k, test = fashion_test, peers = SVM_PEERS },
-  { name = "fashion-60k", title = "RBF SVM, 60,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true, runs = 1,
+  { name = "fashion-60k", title = "RBF SVM, 60,000 Fashion-MNIST rows", must = 3, goal = 5, threads = true,
     kind = "svm", options = FASHION_SVM, train = fashion, test = fashion_test, peers = { "oneDAL" } },
-  { name = "a9a", title = "RBF SVM, a9a", must = 4, goal = 8, threads = true,
+  { name = "a9a", title = "RBF SVM, a9a", must = 4, goal = 8, threads = true, runs = 9,
     kind = "svm", options = { C = 1, gamma = 0.05 }, train = a9a, test = a9a_test,
     peers = { "oneDAL", "scikit-learn", "LIBSVM" } },
   { name = "letter", title = "RBF SVM, 12,000 letter rows", must = 6, goal = 15,
@@ -66,7 +66,7 @@ local named = {
     kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test, peers = SKLEARN },
   { name = "averaged", title = "The same, with cleave's planes averaged", must = 6, goal = 12,
     kind = "perceptron", options = { epochs = 10, average = true }, train = fashion, test = fashion_test, peers = SKLEARN },
-  { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5,
+  { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5, runs = 15,
     kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 5 }, train = fashion, test = fashion_test,
     peers = NETWORK_PEERS },
   { name = "mlp-32", title = "The same with batch 32", must = 5, goal = 10,

@@ -3,9 +3,9 @@ local report = dofile "scripts/bench/report.lua"
 
 describe("the benchmark's verdict", function()
   local function reached(ours, peer, stochastic)
-    peer.name = "peer"
+    peer.name, ours.runs = "peer", {}
     local outcome = { ours = ours, peers = { peer }, fastest = peer, stochastic = stochastic }
-    return report.race({ title = "work", must = 3, goal = 5 }, outcome)[6]
+    return report.race({ title = "work", must = 3, goal = 5 }, outcome)[7]
   end
 
   it("follows the ratio", function()
@@ -57,7 +57,7 @@ describe("the benchmark", function()
       true
     )
     assert.matches(
-      "| sparse: [^|]* | [%d.e-]+ | oneDAL absent, scikit%-learn absent |.* %d+ of %d+",
+      "| sparse: [^|]* | 2 | [%d.e-]+ | oneDAL absent, scikit%-learn absent |.* %d+ of %d+",
       result.out
     )
     assert.not_matches("Fashion", result.out)

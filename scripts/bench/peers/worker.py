@@ -8,7 +8,6 @@ import os
 import signal
 import sys
 import time
-import warnings
 
 from work import prepare
 
@@ -49,5 +48,4 @@ def serve(peer, answers):
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore")
     serve(sys.argv[1], private_output())
