@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/threads.h"
+#include "simd/square.h"
 
 #include <float.h>
 #include <math.h>
@@ -95,21 +96,46 @@ void batch_release(Batch *batch)
     workspace_release(&batch->rare.space);
 }
 
-/* Transposes up to `width` rows into one panel. `size` is a constant, so each copy is one move. */
-static inline void pack_panel(char *panel, size_t width, const Points *points, const uint32_t *ids,
-                              size_t count, size_t size)
+/* Transposes the words from `start` to `end` of `count` rows into a panel of `width` columns.
+ * `size` is a constant, so each copy is one move. */
+static inline void pack_words(char *panel, size_t width, const Points *points, const uint32_t *ids,
+                              size_t count, size_t start, size_t end, size_t size)
+{
+    for (size_t j = 0; j < count; j++) {
+        const char *row = points->words + ids[j] * points->stride * size;
+        for (size_t k = start; k < end; k++)
+            memcpy(panel + (k * width + j) * size, row + k * size, size);
+    }
+}
+
+/* The same for a full panel of narrow words, and a whole number of squares. */
+static void pack_squares(float *panel, size_t width, const Points *points, const uint32_t *ids,
+                         size_t start, size_t end)
+{
+    for (size_t j = 0; j < width; j += SQUARE_SIDE) {
+        const float *rows[SQUARE_SIDE];
+        for (size_t i = 0; i < SQUARE_SIDE; i++)
+            rows[i] = (const float *)points->words + ids[j + i] * points->stride;
+        for (size_t k = start; k < end; k += SQUARE_SIDE)
+            transpose_square(rows, k, panel + k * width + j, width);
+    }
+}
+
+static void pack_panel(char *panel, size_t width, const Points *points, const uint32_t *ids,
+                       size_t count)
 {
     enum { DEPTH_BLOCK = 128 }; /* this much of the panel stays in the first cache */
-    size_t depth = points->depth;
     if (count < width)
-        memset(panel, 0, width * depth * size);
-    for (size_t start = 0; start < depth; start += DEPTH_BLOCK) {
-        size_t end = size_min(start + DEPTH_BLOCK, depth);
-        for (size_t j = 0; j < count; j++) {
-            const char *row = points->words + ids[j] * points->stride * size;
-#pragma GCC unroll 4
-            for (size_t k = start; k < end; k++)
-                memcpy(panel + (k * width + j) * size, row + k * size, size);
+        memset(panel, 0, width * points->depth * format_size(points->format));
+    for (size_t start = 0; start < points->depth; start += DEPTH_BLOCK) {
+        size_t end = size_min(start + DEPTH_BLOCK, points->depth);
+        if (points->format == FORMAT_DOUBLE) {
+            pack_words(panel, width, points, ids, count, start, end, sizeof(double));
+        } else {
+            size_t squared = count < width ? start : end - end % SQUARE_SIDE;
+            if (squared > start)
+                pack_squares((float *)panel, width, points, ids, start, squared);
+            pack_words(panel, width, points, ids, count, squared, end, sizeof(float));
         }
     }
 }
@@ -125,11 +151,8 @@ static Status pack_panels(Columns *columns, const Points *points, size_t padded)
     for (size_t first = 0; first < padded; first += width) {
         size_t present = size_min(first, columns->count);
         size_t count = size_min(width, columns->count - present);
-        char *panel = panels + first * points->depth * size;
-        if (size == sizeof(double))
-            pack_panel(panel, width, points, columns->ids + present, count, sizeof(double));
-        else
-            pack_panel(panel, width, points, columns->ids + present, count, sizeof(float));
+        pack_panel(panels + first * points->depth * size, width, points, columns->ids + present,
+                   count);
     }
     return STATUS_OK;
 }

@@ -5,6 +5,7 @@
  * register tile, or a walk over the non-zeros of one row of a at a time. */
 #include "base/sizes.h"
 #include "simd/network.h"
+#include "simd/square.h"
 #include "simd/tile.h"
 
 enum {
@@ -286,28 +287,15 @@ static void scatter(Terms terms, const float *line, size_t width, float *matrix)
     }
 }
 
-typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
-
-INLINE Quad zip_low(Quad a, Quad b) { return (Quad){a[0], b[0], a[1], b[1]}; }
-
-INLINE Quad zip_high(Quad a, Quad b) { return (Quad){a[2], b[2], a[3], b[3]}; }
-
-INLINE void transpose_square(const float *from, size_t width, float *to, size_t to_stride)
-{
-    Quad a = *(const Quad *)from, b = *(const Quad *)(from + width);
-    Quad c = *(const Quad *)(from + 2 * width), d = *(const Quad *)(from + 3 * width);
-    *(Quad *)to = zip_low(zip_low(a, c), zip_low(b, d));
-    *(Quad *)(to + to_stride) = zip_high(zip_low(a, c), zip_low(b, d));
-    *(Quad *)(to + 2 * to_stride) = zip_low(zip_high(a, c), zip_high(b, d));
-    *(Quad *)(to + 3 * to_stride) = zip_high(zip_high(a, c), zip_high(b, d));
-}
-
 static void transpose(const float *from, size_t rows, size_t width, float *to, size_t to_stride)
 {
     size_t row = 0;
-    for (; row + 4 <= rows; row += 4)
-        for (size_t j = 0; j < width; j += 4)
-            transpose_square(from + row * width + j, width, to + j * to_stride + row, to_stride);
+    for (; row + SQUARE_SIDE <= rows; row += SQUARE_SIDE) {
+        const float *top = from + row * width;
+        const float *const lines[] = {top, top + width, top + 2 * width, top + 3 * width};
+        for (size_t j = 0; j < width; j += SQUARE_SIDE)
+            transpose_square(lines, j, to + j * to_stride + row, to_stride);
+    }
     for (; row < rows; row++)
         for (size_t j = 0; j < width; j++)
             to[j * to_stride + row] = from[row * width + j];
