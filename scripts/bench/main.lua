@@ -61,7 +61,7 @@ local thread_rows = {}
 ---@return string[]?, string?
 local function race_row(workload)
   local outcome, absent = race.against_peers(workload)
-  if outcome and workload.threads then
+  if outcome and outcome.by_threads then
     table.insert(thread_rows, report.threads(workload, table.unpack(outcome.by_threads)))
   end
   return outcome and report.race(workload, outcome), absent

@@ -129,11 +129,27 @@ local function run_peers(peers, request)
   end
 end
 
+--- They take turns with no peer between them, since a run that follows a peer's finds the memory
+--- and the other core cold.
+---@param workload bench.Workload
+---@param job table
+---@return bench.Result[]
+local function one_thread_against_two(workload, job)
+  local results = { new_result "one", new_result "two" }
+  for round = 1, settings.runs or workload.runs or RUNS do
+    for threads, result in ipairs(results) do
+      local request = tables.merge(request_for(workload, job, round), { threads = threads, judge = false })
+      run_once(result, contenders.cleave, request)
+    end
+  end
+  return results
+end
+
 ---@class bench.Outcome
 ---@field ours bench.Result
 ---@field peers bench.Result[]
 ---@field fastest? bench.Result
----@field by_threads bench.Result[] Ours on one thread and on two, if the workload asks.
+---@field by_threads? bench.Result[] Ours on one thread and on two, if the workload asks.
 ---@field stochastic? boolean
 
 ---@param workload bench.Workload
@@ -144,18 +160,12 @@ function race.against_peers(workload)
     return nil, absent
   end
   local ours, peers = new_result "cleave", tables.map(workload.peers, new_result)
-  local has_two = require("cleave").threads() == 2
-  local by_threads = workload.threads and { new_result "one", has_two and ours or new_result "two" } or {}
   for round = 1, settings.runs or workload.runs or RUNS do
     local request = request_for(workload, job, round)
     run_once(ours, contenders.cleave, request)
-    for threads, result in ipairs(by_threads) do
-      if result ~= ours then
-        run_once(result, contenders.cleave, tables.merge(request, { threads = threads, judge = false }))
-      end
-    end
     run_peers(peers, request)
   end
+  local by_threads = workload.threads and one_thread_against_two(workload, job)
   contenders.dismiss "^cleave"
   return {
     ours = ours,
