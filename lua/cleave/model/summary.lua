@@ -60,13 +60,12 @@ function summary.of(self)
   lines[#lines + 1] = ("features: %d, %s"):format(self.schema.count, outcome)
   lines[#lines + 1] = self.family.describe and self.family.describe(self)
   local report = self.report
-  local ending = ("%s: %s (iterations: %d, %s s)"):format(
-    report.converged and "converged" or "not converged",
-    report.reason,
+  local ending = ("%s: %s"):format(report.converged and "converged" or "not converged", report.reason)
+  lines[#lines + 1] = table.concat(text.wrap(ending, LINE_WIDTH), "\n    ")
+  lines[#lines + 1] = ("iterations: %d, in %s s"):format(
     report.iterations,
     text.format("%.3g", report.seconds)
   )
-  lines[#lines + 1] = table.concat(text.wrap(ending, LINE_WIDTH), "\n    ")
   return table.concat(lines, "\n  ")
 end
 
