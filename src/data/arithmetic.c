@@ -51,7 +51,7 @@ static bool is_number(const Matrix *matrix)
 
 static Status combine_stored(Matrix *result, const Matrix *sparse, Operator operation, double b)
 {
-    Status status = matrix_take(result, sparse, NULL, sparse->rows);
+    Status status = matrix_copy(result, sparse);
     for (size_t k = 0; k < matrix_entries(result); k++) {
         if (interrupt_pending())
             return STATUS_INTERRUPTED;

@@ -1,5 +1,6 @@
 #include "data/matrix.h"
 
+#include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/sizes.h"
 #include "base/threads.h"
@@ -75,20 +76,33 @@ static Status init_for_rows(Matrix *result, const Matrix *source, const uint32_t
     return status;
 }
 
-Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count)
+static Status take_rows(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count,
+                        bool may_stop)
 {
     Status status = init_for_rows(result, source, rows, count);
     if (status != STATUS_OK)
         return status;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
     for (size_t i = 0; i < count; i++) {
+        if (may_stop && interrupt_pending())
+            continue;
         Row row = matrix_row(source, rows ? rows[i] : i);
         size_t start = row.columns ? result->row_start[i] : i * result->cols;
         memcpy(result->values + start, row.values, row.count * sizeof *row.values);
         if (row.columns)
             memcpy(result->columns + start, row.columns, row.count * sizeof *row.columns);
     }
-    return STATUS_OK;
+    return may_stop && interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+}
+
+Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count)
+{
+    return take_rows(result, source, rows, count, false);
+}
+
+Status matrix_copy(Matrix *result, const Matrix *source)
+{
+    return take_rows(result, source, NULL, source->rows, true);
 }
 
 Status matrix_to_dense(Matrix *result, const Matrix *source)

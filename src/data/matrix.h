@@ -58,6 +58,9 @@ Status matrix_init_sparse(Matrix *matrix, size_t rows, size_t cols, size_t entri
 /* The listed rows (NULL: the first `count`) in the same kind of storage. */
 Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count);
 
+/* All the rows. Unlike matrix_take(), which stopped fits still need, it gives way to Ctrl-C. */
+Status matrix_copy(Matrix *result, const Matrix *source);
+
 /* Copies in the other kind of storage, or the same. The second leaves zeros out. */
 Status matrix_to_dense(Matrix *result, const Matrix *source);
 Status matrix_to_sparse(Matrix *result, const Matrix *source);

@@ -129,12 +129,7 @@ static int push_derived(lua_State *L, Status (*derive)(Matrix *result, const Mat
     return 1;
 }
 
-static Status copy(Matrix *result, const Matrix *source)
-{
-    return matrix_take(result, source, NULL, source->rows);
-}
-
-static int method_copy(lua_State *L) { return push_derived(L, copy); }
+static int method_copy(lua_State *L) { return push_derived(L, matrix_copy); }
 
 static int method_dense(lua_State *L) { return push_derived(L, matrix_to_dense); }
 
