@@ -86,6 +86,10 @@ local function describe_life_cycle(new, data)
     assert.matches("not fitted", tostring(model))
   end)
 
+  it("sends an option of fit to its place", function()
+    raises("'time_limit' is an option of fit", new().with, new(), { time_limit = 1 })
+  end)
+
   it("returns itself from fit, with a report", function()
     local model = new()
     assert.equal(model, model:fit(data))

@@ -323,6 +323,19 @@ local function guard(name, method)
   return guarded[method]
 end
 
+--- The nearest of the model's own names would only mislead.
+---@param family cleave.Family
+---@param given any
+local function refuse_fit_options(family, given)
+  for _, option in ipairs(type(given) == "table" and fit.declaration.options or {}) do
+    local name = option.name
+    if rawget(given, name) ~= nil and not family.declaration:option(name) then
+      local example = ("model:fit(data, { %s = ... })"):format(name)
+      errors.raise("cleave.%s: '%s' is an option of fit, as in %s", family.name, name, example)
+    end
+  end
+end
+
 --- Makes a family's constructor, and declares it for help and for loading saved models.
 ---@param family cleave.Family
 ---@return fun(options: table?): any
@@ -341,6 +354,7 @@ function model.family(family)
   end
   meta.__index = setmetatable(tables.merge(family.methods), { __index = Model })
   function family.resolve(given)
+    refuse_fit_options(family, given)
     local options = tables.copy(family.declaration:resolve(given))
     if family.check then
       family.check(options, given or {})
