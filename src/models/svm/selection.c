@@ -47,14 +47,17 @@ typedef struct Candidates {
     size_t wanted, count;
     double keys[MAX_CANDIDATES];
     uint32_t variables[MAX_CANDIDATES];
+    double lower[MAX_CANDIDATES], higher[MAX_CANDIDATES]; /* room for weeding */
+    bool taken[];                                         /* for each variable of the problem */
 } Candidates;
 
 /* Quickselect: the key of the given rank. `rank` comes back as its rank among equal keys. */
-static double key_of_rank(const double *keys, size_t count, size_t *rank)
+static double key_of_rank(Candidates *candidates, size_t *rank)
 {
-    double lower[MAX_CANDIDATES];
-    double higher[MAX_CANDIDATES];
-    for (;;) {
+    const double *keys = candidates->keys;
+    double *lower = candidates->lower;
+    double *higher = candidates->higher;
+    for (size_t count = candidates->count;;) {
         double a = keys[0];
         double b = keys[count / 2];
         double c = keys[count - 1];
@@ -86,7 +89,7 @@ static double key_of_rank(const double *keys, size_t count, size_t *rank)
 static double weed_out(Candidates *candidates)
 {
     size_t rank = candidates->wanted - 1;
-    double last = key_of_rank(candidates->keys, candidates->count, &rank);
+    double last = key_of_rank(candidates, &rank);
     size_t kept = 0;
     size_t ties = 0;
     for (size_t k = 0; k < candidates->count; k++) {
@@ -100,48 +103,47 @@ static double weed_out(Candidates *candidates)
 }
 
 /* Returns how many it marked. */
-static size_t take_wanted(Candidates *candidates, bool *taken)
+static size_t take_wanted(Candidates *candidates)
 {
     if (candidates->count > candidates->wanted)
         weed_out(candidates);
     for (size_t k = 0; k < candidates->count; k++)
-        taken[candidates->variables[k]] = true;
+        candidates->taken[candidates->variables[k]] = true;
     return candidates->count;
 }
 
-static size_t take_youngest_free(const WorkingSet *set, const Dual *dual, bool *taken)
+static size_t take_youngest_free(Candidates *candidates, const WorkingSet *set, const Dual *dual)
 {
-    Candidates candidates;
-    candidates.wanted = WORKING_SET_SIZE / 2;
-    candidates.count = 0;
+    candidates->wanted = WORKING_SET_SIZE / 2;
+    candidates->count = 0;
     for (size_t k = 0; k < set->count; k++) {
-        candidates.keys[candidates.count] = set->ages[k];
-        candidates.variables[candidates.count] = set->members[k];
-        candidates.count += dual_is_free(dual, set->members[k]);
+        candidates->keys[candidates->count] = set->ages[k];
+        candidates->variables[candidates->count] = set->members[k];
+        candidates->count += dual_is_free(dual, set->members[k]);
     }
-    return take_wanted(&candidates, taken);
+    return take_wanted(candidates);
 }
 
 /* Each weeding lowers the limit, so that few of a large problem's variables get past the scan. */
-static void take_violators(SmoSide side, size_t variables, size_t wanted, bool *taken)
+static void take_violators(Candidates *candidates, SmoSide side, size_t variables, size_t wanted)
 {
-    Candidates candidates;
-    candidates.wanted = wanted;
-    candidates.count = 0;
+    candidates->wanted = wanted;
+    candidates->count = 0;
     size_t padded = round_up(variables, SMO_ALIGNMENT);
     for (size_t first = 0; first < padded; first += STRETCH) {
-        if (candidates.count > 2 * wanted)
-            side.limit = weed_out(&candidates);
+        if (candidates->count > 2 * wanted)
+            side.limit = weed_out(candidates);
         uint32_t found[STRETCH];
         size_t hits =
             smo_kernels()->list_below(side, first, size_min(first + STRETCH, padded), found);
         for (const uint32_t *i = found; i < found + hits; i++) {
-            candidates.keys[candidates.count] = side.sign * (side.gradient[*i] + side.offsets[*i]);
-            candidates.variables[candidates.count] = *i;
-            candidates.count += !taken[*i];
+            candidates->keys[candidates->count] =
+                side.sign * (side.gradient[*i] + side.offsets[*i]);
+            candidates->variables[candidates->count] = *i;
+            candidates->count += !candidates->taken[*i];
         }
     }
-    take_wanted(&candidates, taken);
+    take_wanted(candidates);
 }
 
 static void replace_members(WorkingSet *set, const bool *taken, size_t variables)
@@ -164,18 +166,19 @@ static void replace_members(WorkingSet *set, const bool *taken, size_t variables
 
 Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS])
 {
-    bool *taken = workspace_reserve(&set->space, dual->count, sizeof *taken);
-    if (!taken)
+    size_t marks = dual->count * sizeof(bool);
+    Candidates *candidates = workspace_reserve(&set->space, 1, sizeof *candidates + marks);
+    if (!candidates)
         return STATUS_NO_MEMORY;
-    memset(taken, 0, dual->count * sizeof *taken);
-    size_t kept = take_youngest_free(set, dual, taken);
+    memset(candidates->taken, 0, marks);
+    size_t kept = take_youngest_free(candidates, set, dual);
     size_t each_side = (WORKING_SET_SIZE - kept) / (2 * (size_t)dual->groups);
     for (int group = 0; group < dual->groups; group++) {
         SmoSide up = {dual->gradient, dual->rise[group], 1, slopes[group].highest};
         SmoSide down = {dual->gradient, dual->fall[group], -1, -slopes[group].lowest};
-        take_violators(up, dual->count, each_side, taken);
-        take_violators(down, dual->count, each_side, taken);
+        take_violators(candidates, up, dual->count, each_side);
+        take_violators(candidates, down, dual->count, each_side);
     }
-    replace_members(set, taken, dual->count);
+    replace_members(set, candidates->taken, dual->count);
     return STATUS_OK;
 }
