@@ -212,7 +212,9 @@ end)
 
 describe("a network's results", function()
   it("do not depend on the number of threads", function()
-    local data, threads = cleave.dataset(support.rows(70, 700, 0.5), support.labels(70, 3)), cleave.threads()
+    -- Fewer rows would not be given five threads.
+    local data = cleave.dataset(support.rows(1500, 700, 0.5), support.labels(1500, 3))
+    local threads = cleave.threads()
     finally(function()
       cleave.threads(threads)
     end)

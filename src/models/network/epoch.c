@@ -8,8 +8,10 @@
 
 #include <math.h>
 
-/* In multiply-adds: less than this for a thread costs more in handing over than it saves. */
+/* In multiply-adds: less than this for a thread costs more in handing over than it saves.
+ * An epoch ends in a barrier, at which a busy machine keeps a thread waiting for milliseconds. */
 #define MIN_THREAD_WORK 3e5
+#define MIN_THREAD_EPOCH 2e7
 #define MIN_GROUP_ROWS 8
 
 typedef struct Epoch {
@@ -135,7 +137,9 @@ static size_t choose_threads(const Trainer *trainer)
     double absent = (double)first->inputs - (double)matrix_entries(x) / (double)x->rows;
     double work = (size - absent * (double)first->width) * (double)trainer->block_rows +
                   size * (double)trainer_update_rows(trainer);
-    size_t useful = size_min((size_t)(work / MIN_THREAD_WORK), trainer->slice_count);
+    double epoch_work = work * (double)divide_up(x->rows, trainer->block_rows);
+    size_t useful = size_min((size_t)fmin(work / MIN_THREAD_WORK, epoch_work / MIN_THREAD_EPOCH),
+                             trainer->slice_count);
     return size_max(1, size_min(useful, (size_t)threads_for(work)));
 }
 
