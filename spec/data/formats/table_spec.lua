@@ -210,6 +210,12 @@ describe("a table's cells", function()
     assert.same({ { "Café" }, { "Co", "CO" } }, data.schema.categories)
     assert.matches('read "CAFÉ" as "Café"', notices)
     assert.equal(3, #loading.text(content, { categorical = "place" }).schema.categories[1])
+    assert.matches('"Co" and "CO" are kept apart', notices)
+  end)
+
+  it("are one category however a short answer is typed", function()
+    local data = loading.text "sex,paid,y\nm,no,1\nM,NO,1\nm,no,2\nF,yes,2\nf,No,2\nF,yes,1\n"
+    assert.same({ { "m", "F" }, { "no", "yes" } }, data.schema.categories)
   end)
 
   it("give hints of IDs, dates and free text", function()
