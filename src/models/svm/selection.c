@@ -40,6 +40,7 @@ size_t select_free(const Dual *dual, uint32_t *chosen)
     return count;
 }
 
+/* A stretch may add all of its variables to twice the wanted, which is at most a working set. */
 enum { STRETCH = 512, MAX_CANDIDATES = STRETCH + WORKING_SET_SIZE };
 
 /* The `wanted` lowest keys seen so far, in order of arrival, among others not yet weeded out. */
