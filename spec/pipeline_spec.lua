@@ -116,6 +116,7 @@ describe("cleave.pipeline", function()
       ["step 1 must be a model, not minmax"] = function() cleave.pipeline { cleave.minmax() } end,
       ["step 1 must be a transform, not pipeline"] = function() cleave.pipeline { plain, plain } end,
       ["call the constructor"] = function() cleave.pipeline { cleave.minmax, plain } end,
+      ["as in cleave.svm { C = ... }"] = function() cleave.pipeline { cleave.svm() }:fit({ { 1 } }, { 1 }, { C = 2 }) end,
       ['did you mean "polynomial"'] = function() plain:with { ["poly.degree"] = 2 } end,
       ['did you mean ["minmax.low"]'] = function() cleave.pipeline { cleave.minmax(), plain }:with { low = 0 } end,
       ["is not fitted"] = function() closed:predict(test) end,

@@ -1,7 +1,6 @@
 --- `cleave.pipeline`: transforms and then a model, as one model.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
-local fit = require "cleave.model.fit"
 local model = require "cleave.model"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
@@ -295,7 +294,7 @@ function Pipeline:fit(x, y, options)
       adopt(transforms(self), before)
     end
   end)
-  fit_steps(self, fit.arguments(x, y, options))
+  fit_steps(self, model.fit_arguments(self, x, y, options))
   return self
 end
 

@@ -87,7 +87,7 @@ local function describe_life_cycle(new, data)
   end)
 
   it("sends an option of fit to its place", function()
-    raises("'time_limit' is an option of fit", new().with, new(), { time_limit = 1 })
+    raises("'time_limit' is an option of model:fit", new().with, new(), { time_limit = 1 })
   end)
 
   it("returns itself from fit, with a report", function()

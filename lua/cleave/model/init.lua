@@ -149,13 +149,47 @@ function model.shaped(scores, single)
   return scores.cols == 1 and scores:get(1, 1) or scores:row(1)
 end
 
+--- An option that was given `here` and belongs `there`. The nearest name would only mislead.
+---@param given any
+---@param here cleave.Declaration
+---@param there cleave.Declaration
+---@return string?
+local function misplaced(given, here, there)
+  for _, option in ipairs(type(given) == "table" and there.options or {}) do
+    if rawget(given, option.name) ~= nil and not here:option(option.name) then
+      return option.name
+    end
+  end
+end
+
+--- The data and options of a call of `fit` on a model or a pipeline.
+---@param self cleave.Model
+---@param x any
+---@param y any
+---@param options any
+---@return cleave.Dataset
+---@return table options
+function model.fit_arguments(self, x, y, options)
+  local family = model.learner(self).family
+  local stray = misplaced(options or y, fit.declaration, family.declaration)
+  if stray then
+    errors.raise(
+      "model:fit: '%s' is the model's option, as in cleave.%s { %s = ... }",
+      stray,
+      family.name,
+      stray
+    )
+  end
+  return fit.arguments(x, y, options)
+end
+
 ---@param x any
 ---@param y? any
 ---@param options? table
 ---@return self
 function Model:fit(x, y, options)
   model.check(self)
-  fit.run(self, fit.arguments(x, y, options))
+  fit.run(self, model.fit_arguments(self, x, y, options))
   return self
 end
 
@@ -323,19 +357,6 @@ local function guard(name, method)
   return guarded[method]
 end
 
---- The nearest of the model's own names would only mislead.
----@param family cleave.Family
----@param given any
-local function refuse_fit_options(family, given)
-  for _, option in ipairs(type(given) == "table" and fit.declaration.options or {}) do
-    local name = option.name
-    if rawget(given, name) ~= nil and not family.declaration:option(name) then
-      local example = ("model:fit(data, { %s = ... })"):format(name)
-      errors.raise("cleave.%s: '%s' is an option of fit, as in %s", family.name, name, example)
-    end
-  end
-end
-
 --- Makes a family's constructor, and declares it for help and for loading saved models.
 ---@param family cleave.Family
 ---@return fun(options: table?): any
@@ -354,7 +375,10 @@ function model.family(family)
   end
   meta.__index = setmetatable(tables.merge(family.methods), { __index = Model })
   function family.resolve(given)
-    refuse_fit_options(family, given)
+    local stray = misplaced(given, family.declaration, fit.declaration)
+    if stray then
+      errors.raise("cleave.%s: '%s' is an option of model:fit, not of the model", family.name, stray)
+    end
     local options = tables.copy(family.declaration:resolve(given))
     if family.check then
       family.check(options, given or {})
