@@ -129,21 +129,31 @@ local function run_peers(peers, request)
   end
 end
 
---- They take turns with no peer between them, since a run that follows a peer's finds the memory
---- and the other core cold.
+---@param workload bench.Workload
+---@return integer
+local function rounds_of(workload)
+  return settings.runs or workload.runs or RUNS
+end
+
+--- Variants of our own run, each a change to the request. They take turns with no peer between
+--- them, since a run that follows a peer's finds the memory and the other core cold.
 ---@param workload bench.Workload
 ---@param job table
+---@param variants table[]
 ---@return bench.Result[]
-local function one_thread_against_two(workload, job)
-  local results = { new_result "one", new_result "two" }
-  for round = 1, settings.runs or workload.runs or RUNS do
-    for threads, result in ipairs(results) do
-      local request = tables.merge(request_for(workload, job, round), { threads = threads, judge = false })
-      run_once(result, contenders.cleave, request)
+local function take_turns(workload, job, variants)
+  local results = tables.map(variants, function()
+    return new_result "cleave"
+  end)
+  for round = 1, rounds_of(workload) do
+    for i, changes in ipairs(variants) do
+      run_once(results[i], contenders.cleave, tables.merge(request_for(workload, job, round), changes))
     end
   end
   return results
 end
+
+local ONE_AND_TWO_THREADS = { { threads = 1, judge = false }, { threads = 2, judge = false } }
 
 ---@class bench.Outcome
 ---@field ours bench.Result
@@ -160,12 +170,12 @@ function race.against_peers(workload)
     return nil, absent
   end
   local ours, peers = new_result "cleave", tables.map(workload.peers, new_result)
-  for round = 1, settings.runs or workload.runs or RUNS do
+  for round = 1, rounds_of(workload) do
     local request = request_for(workload, job, round)
     run_once(ours, contenders.cleave, request)
     run_peers(peers, request)
   end
-  local by_threads = workload.threads and one_thread_against_two(workload, job)
+  local by_threads = workload.threads and take_turns(workload, job, ONE_AND_TWO_THREADS)
   contenders.dismiss "^cleave"
   return {
     ours = ours,
@@ -184,13 +194,8 @@ function race.against_tenth(workload)
   if not job then
     return nil, absent
   end
-  local jobs = { job_of(tables.merge(workload, workload.tenth, { name = "tenth" })), job }
-  local results = { new_result "tenth", new_result "all" }
-  for round = 1, settings.runs or RUNS do
-    for i, result in ipairs(results) do
-      run_once(result, contenders.cleave, request_for(workload, jobs[i], round))
-    end
-  end
+  local tenth = job_of(tables.merge(workload, workload.tenth, { name = "tenth" }))
+  local results = take_turns(workload, job, { { job = tenth }, {} })
   contenders.dismiss "^cleave"
   return results
 end
