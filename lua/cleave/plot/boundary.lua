@@ -250,9 +250,8 @@ local function chart_of(model, data, columns, samples)
   local plane =
     { data = data, columns = columns, x = x_axis, y = y_axis, typical = matrix.matrix { typical } }
   local shown = with_labels(model, data)
-  local labels, classes =
-    shown.y, --[[@as any[] ]]
-    points.classes(shown, measure.classes(model))
+  local labels = shown.y --[[@as any[] ]]
+  local classes = points.classes(shown, measure.classes(model))
   local position = tables.positions(classes)
   local class_of = across(plane, function(rows)
     return tables.map(model:predict(rows), function(label)
