@@ -216,6 +216,7 @@ describe("a table's cells", function()
   it("are one category however a short answer is typed", function()
     local data = loading.text "sex,paid,y\nm,no,1\nM,NO,1\nm,no,2\nF,yes,2\nf,No,2\nF,yes,1\n"
     assert.same({ { "m", "F" }, { "no", "yes" } }, data.schema.categories)
+    assert.same({ { "Δ", "δ" } }, loading.text("sign,y\nΔ,1\nδ,2\nΔ,1\n").schema.categories)
   end)
 
   it("give hints of IDs, dates and free text", function()

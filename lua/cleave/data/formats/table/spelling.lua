@@ -22,16 +22,21 @@ local function folded(category)
   return utf8.len(category) and (native.compatibility_fold(category):gsub("([^.])%.$", "%1")) or category
 end
 
+---@param category string
+---@return string
+local function folded_unless_short(category)
+  local key = folded(category)
+  return #key >= SHORTEST_WORD and key or category
+end
+
 --- Gives the function whose result all spellings of one word share.
 ---@param categories string[]
 ---@return fun(category: string): string
 local function loose_key_for(categories)
   for _, category in ipairs(categories) do
     local key = folded(category)
-    if #key < SHORTEST_WORD and key:find "%a" and not SHORT_ANSWERS[key] then
-      return function(any)
-        return #folded(any) >= SHORTEST_WORD and folded(any) or any
-      end
+    if #key < SHORTEST_WORD and key:find "[%a\128-\255]" and not SHORT_ANSWERS[key] then
+      return folded_unless_short
     end
   end
   return folded
