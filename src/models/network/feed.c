@@ -61,8 +61,8 @@ static Product chunk_product(const Trainer *trainer, const Slice *slice, Group g
     };
 }
 
-/* While one group is multiplied, the next is fetched: piece by piece in the order of memory, since
- * every new page costs a miss of its own. */
+/* While one group is multiplied, the next is fetched piece by piece. Its pages are looked up first
+ * and all at once, so that those misses overlap. */
 static void feed_group(const Trainer *trainer, const Slice *slice, Group group)
 {
     size_t position = trainer->next.first + group.first, last = trainer->examples->x->rows - 1;
@@ -71,6 +71,11 @@ static void feed_group(const Trainer *trainer, const Slice *slice, Group group)
                                slice->inputs + (group.first + i) * slice->stride);
 
     size_t ahead = position + group.count, column = 0;
+    for (size_t i = 0; i < group.count; i++) {
+        const double *values = dense_values(trainer, slice, size_min(ahead + i, last));
+        __builtin_prefetch(values);
+        __builtin_prefetch(values + slice->count - 1);
+    }
     for (size_t k = 0; k < slice->count; k += slice->chunk) {
         const void *upcoming[GATHER_ROWS];
         for (size_t i = 0; i < group.count; i++) {
