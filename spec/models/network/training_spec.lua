@@ -232,6 +232,29 @@ describe("a network's results", function()
     end
   end)
 
+  it("do not depend on the work that a slow thread lends to another", function()
+    local threads = cleave.threads()
+    finally(function()
+      cleave.threads(threads)
+    end)
+    -- Work is divided by a sample, here every fourth row. The rest load one thread far more.
+    for _, empty in ipairs { { 1, 350 }, { 351, 700 } } do
+      local rows = support.rows(1020, 700, 0.9)
+      for i, row in ipairs(rows) do
+        for j = empty[1], i % 4 == 1 and 0 or empty[2] do
+          row[j] = 0
+        end
+      end
+      local data = cleave.dataset(rows, support.labels(1020, 3))
+      local results = tables.map({ 1, 2, 4 }, function(count)
+        cleave.threads(count)
+        return cleave.mlp({ hidden = { 200 }, batch = 40, epochs = 2 }):fit(data):layers()
+      end)
+      assert.same(results[1], results[2])
+      assert.same(results[1], results[3])
+    end
+  end)
+
   it("do not depend on sparse storage", function()
     for _, density in ipairs { 0.05, 0.5 } do
       local rows, labels = support.rows(300, 340, density), support.labels(300, 3)

@@ -10,7 +10,9 @@
 
 enum { CACHE_LINE = 64, MAX_LOTS = 64, SPINS_BEFORE_YIELD = 500 };
 
-/* A round's tasks are dealt into lots, one task each unless there are very many. Whoever closes an
+typedef enum LotState { LOT_DONE, LOT_OPEN, LOT_TAKEN } LotState;
+
+/* A round's tasks are dealt into lots, one task each unless there are very many. Whoever takes an
  * open lot runs it, and until then the round cannot end. */
 struct Crew {
     void *context;
@@ -23,16 +25,19 @@ struct Crew {
         _Alignas(CACHE_LINE) atomic_size_t count;
     } unfinished;
     struct {
-        _Alignas(CACHE_LINE) atomic_bool open;
+        _Alignas(CACHE_LINE) _Atomic LotState state;
     } lot[MAX_LOTS];
 };
 
 static void take_lot(Crew *crew, size_t lot)
 {
-    if (!crew->lot[lot].open || !atomic_exchange(&crew->lot[lot].open, false))
+    _Atomic LotState *state = &crew->lot[lot].state;
+    if (*state != LOT_OPEN ||
+        !atomic_compare_exchange_strong(state, &(LotState){LOT_OPEN}, LOT_TAKEN))
         return;
     for (size_t index = lot; index < crew->tasks; index += MAX_LOTS)
-        crew->task(crew->context, index);
+        crew->task(crew, crew->context, index);
+    atomic_store_explicit(state, LOT_DONE, memory_order_release);
     crew->unfinished.count--;
 }
 
@@ -68,7 +73,7 @@ void crew_round(Crew *crew, Task *task, size_t count)
 {
     if (crew->threads == 1 || count == 1) {
         for (size_t index = 0; index < count; index++)
-            task(crew->context, index);
+            task(crew, crew->context, index);
         return;
     }
     size_t lots = size_min(count, MAX_LOTS);
@@ -77,10 +82,17 @@ void crew_round(Crew *crew, Task *task, size_t count)
     atomic_store_explicit(&crew->lots, lots, memory_order_relaxed);
     atomic_store_explicit(&crew->unfinished.count, lots, memory_order_relaxed);
     for (size_t lot = 0; lot < lots; lot++)
-        atomic_store_explicit(&crew->lot[lot].open, true, memory_order_release);
+        atomic_store_explicit(&crew->lot[lot].state, LOT_OPEN, memory_order_release);
     crew->round++;
     take_lots(crew, 0);
     for (size_t spins = 0; crew->unfinished.count > 0; spins++)
+        wait_a_moment(spins);
+}
+
+void crew_await(Crew *crew, size_t index)
+{
+    take_lot(crew, index);
+    for (size_t spins = 0; crew->lot[index].state != LOT_DONE; spins++)
         wait_a_moment(spins);
 }
 

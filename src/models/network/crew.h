@@ -9,12 +9,16 @@
 #include <stddef.h>
 
 typedef struct Crew Crew;
-typedef void Task(void *context, size_t index);
+typedef void Task(Crew *crew, void *context, size_t index);
 
 /* Calls `lead` on this thread while the others stand by. All flush denormals meanwhile. */
 void crew_work(int threads, void (*lead)(Crew *crew, void *context), void *context);
 
 /* For `lead`: returns once tasks 0 to count - 1 have run. */
 void crew_round(Crew *crew, Task *task, size_t count);
+
+/* For a task: returns once the earlier task `index` has run, and runs it if nobody has begun it.
+ * Both must be among the first 64 of the round. */
+void crew_await(Crew *crew, size_t index);
 
 #endif

@@ -4,7 +4,7 @@
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "models/network/crew.h"
-#include "models/network/trainer.h"
+#include "models/network/runs.h"
 
 #include <math.h>
 
@@ -20,39 +20,26 @@ typedef struct Epoch {
     Monitor *monitor;
     size_t threads;
     size_t groups; /* of rows in the block */
-    size_t runs;   /* of the first layer's slices */
+    Runs runs;
 } Epoch;
 
-static void pass_group(void *context, size_t index)
+static void pass_group(Crew *crew, void *context, size_t index)
 {
+    (void)crew;
     const Epoch *epoch = context;
     size_t rows = epoch->trainer.block.count, first = index * rows / epoch->groups;
     trainer_pass(&epoch->trainer, (Group){first, (index + 1) * rows / epoch->groups - first});
 }
 
-/* Consecutive slices of the first layer, whose net inputs end up summed in the first one's. */
-static void advance_run(const Trainer *trainer, size_t first)
+/* The first layer's tasks come first, then the upper slices one by one. */
+static void advance_slices(Crew *crew, void *context, size_t index)
 {
-    size_t end = size_min(first + trainer->run_slices, trainer->input_slices);
-    for (const Slice *slice = &trainer->slices[first]; slice < &trainer->slices[end]; slice++) {
-        if (trainer->block.count > 0)
-            trainer_learn(trainer, slice, (Group){0, trainer->block.count});
-        if (trainer->next.count > 0)
-            trainer_feed(trainer, slice);
-    }
-    for (size_t span = 1; span < trainer->run_slices; span *= 2)
-        trainer_sum_pairs(trainer, first, end, span, (Group){0, trainer->next.count});
-}
-
-/* The runs of the first layer's slices come first, then the upper slices one by one. */
-static void advance_slices(void *context, size_t index)
-{
-    const Epoch *epoch = context;
+    Epoch *epoch = context;
     const Trainer *trainer = &epoch->trainer;
-    if (index < epoch->runs)
-        advance_run(trainer, index * trainer->run_slices);
+    if (index < epoch->runs.tasks)
+        runs_advance(&epoch->runs, trainer, crew, index);
     else
-        trainer_learn(trainer, &trainer->slices[trainer->input_slices + index - epoch->runs],
+        trainer_learn(trainer, &trainer->slices[trainer->input_slices + index - epoch->runs.tasks],
                       (Group){0, trainer->block.count});
 }
 
@@ -106,7 +93,7 @@ static void run_blocks(Crew *crew, void *context)
     size_t start = position->row;
     trainer->next = block_at(trainer, start);
     size_t upper_slices = trainer->deferring ? 0 : trainer->slice_count - trainer->input_slices;
-    crew_round(crew, advance_slices, epoch->runs);
+    crew_round(crew, advance_slices, epoch->runs.tasks);
     while (trainer->next.count > 0 && !monitor_stopped(epoch->monitor)) {
         Block block = trainer->block = trainer->next;
         trainer->next = block_at(trainer, block.first + block.count);
@@ -120,7 +107,8 @@ static void run_blocks(Crew *crew, void *context)
             position->error = error;
             return;
         }
-        crew_round(crew, advance_slices, epoch->runs + upper_slices);
+        crew_round(crew, advance_slices, epoch->runs.tasks + upper_slices);
+        runs_balance(&epoch->runs, trainer);
         if (block.closes_batch) {
             position->steps += trainer->deferring ? block.count : 1;
             position->row = block.first + block.count;
@@ -141,17 +129,6 @@ static size_t choose_threads(const Trainer *trainer)
     size_t useful = size_min((size_t)fmin(work / MIN_THREAD_WORK, epoch_work / MIN_THREAD_EPOCH),
                              trainer->slice_count);
     return size_max(1, size_min(useful, (size_t)threads_for(work)));
-}
-
-/* The fewer runs there are, the fewer partial sums cross between cores. */
-static void share_work(Epoch *epoch)
-{
-    Trainer *trainer = &epoch->trainer;
-    epoch->threads = choose_threads(trainer);
-    trainer->run_slices = 1;
-    while (2 * trainer->run_slices * epoch->threads <= trainer->input_slices)
-        trainer->run_slices *= 2;
-    epoch->runs = divide_up(trainer->input_slices, trainer->run_slices);
 }
 
 /* Stream 0 of the seed gave the start values, and each epoch has the next. */
@@ -177,7 +154,8 @@ Status network_train_epoch(Network *network, const Examples *examples, const Pla
     Status status = trainer_open(&epoch.trainer);
     if (status == STATUS_OK) {
         draw_epoch(&epoch.trainer, position->epochs);
-        share_work(&epoch);
+        epoch.threads = choose_threads(&epoch.trainer);
+        runs_open(&epoch.runs, &epoch.trainer, epoch.threads);
         crew_work((int)epoch.threads, run_blocks, &epoch);
         if (!trainer_store(&epoch.trainer))
             position->error = NAN;

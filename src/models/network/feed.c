@@ -47,6 +47,7 @@ static Product chunk_product(const Trainer *trainer, const Slice *slice, Group g
 {
     size_t width = trainer->network->layers[0].width;
     float *nets = slice->nets + group.first * width;
+    bool begun = k > 0 || slice->continues;
     return (Product){
         .rows = group.count,
         .depth = count,
@@ -55,8 +56,8 @@ static Product chunk_product(const Trainer *trainer, const Slice *slice, Group g
         .a_row = slice->stride,
         .a_step = 1,
         .b = trainer->values + (slice->first + k) * width,
-        .start = k > 0 ? nets : starting_nets(trainer, slice),
-        .start_stride = k > 0 ? width : 0,
+        .start = begun ? nets : starting_nets(trainer, slice),
+        .start_stride = begun ? width : 0,
         .c = nets,
     };
 }

@@ -3,9 +3,7 @@
 #include "models/network/trainer.h"
 
 enum {
-    LINE_FLOATS = 16, /* a multiple of any vector */
     CHUNK_INPUTS = 64,
-    MAX_INPUT_SLICES = 16,
     MIN_SLICE_WEIGHTS = 16384,
     MIN_SLICE_INPUTS = 96,
     GATHER_COST = 32, /* reading an input from memory takes as long as this many weights */
@@ -26,13 +24,27 @@ static size_t count_input_slices(const Layer *layer)
     return count;
 }
 
+/* Whole lines, so that no vector reaches from one part of a slice into the next. */
+static size_t chunk_of(size_t count)
+{
+    return size_min(count, round_up(divide_up(count, divide_up(count, CHUNK_INPUTS)), LINE_FLOATS));
+}
+
+Slice slice_part(const Slice *slice, size_t from, size_t end)
+{
+    Slice part = *slice;
+    part.first += from;
+    part.count = end - from;
+    part.chunk = chunk_of(part.count);
+    part.inputs += from;
+    part.continues = from > 0;
+    return part;
+}
+
 static void add_slice(Trainer *trainer, size_t l, size_t first, size_t count)
 {
     Slice *slice = &trainer->slices[trainer->slice_count++];
-    *slice = (Slice){.layer = l,
-                     .first = first,
-                     .count = count,
-                     .chunk = divide_up(count, divide_up(count, CHUNK_INPUTS))};
+    *slice = (Slice){.layer = l, .first = first, .count = count, .chunk = chunk_of(count)};
     if (l > 0)
         return;
     slice->nets =

@@ -14,7 +14,12 @@
 #include "base/memory.h"
 #include "models/network/epoch.h"
 
-enum { MAX_BLOCK_ROWS = 256, DEFERRED_ROWS = 16 };
+enum {
+    MAX_BLOCK_ROWS = 256,
+    DEFERRED_ROWS = 16,
+    MAX_INPUT_SLICES = 16,
+    LINE_FLOATS = 16, /* a multiple of any vector */
+};
 
 /* A batch, a part of a large one, or several batches of one row. */
 typedef struct Block {
@@ -36,6 +41,7 @@ typedef struct Slice {
     float *inputs;       /* its columns of the block; NULL if the rows are kept sparse */
     size_t stride;       /* of `inputs` */
     float *nets;         /* its part of the block's net inputs */
+    bool continues;      /* whether `nets` already holds the sums of the inputs before `first` */
     float *transposed_inputs, *overlaps; /* when deferring: its part of the rows' dot products */
 } Slice;
 
@@ -88,6 +94,10 @@ float *trainer_new_floats(Trainer *trainer, size_t rows, size_t width);
 
 /* Cuts every layer into slices. A failure shows in the arena. */
 void trainer_cut_slices(Trainer *trainer);
+
+/* Inputs `from` to `end` of a slice of dense rows. Feeding its parts in order gives the very sums
+ * that feeding the whole would. `from` is a multiple of LINE_FLOATS. */
+Slice slice_part(const Slice *slice, size_t from, size_t end);
 
 /* Copies the parameters back. Returns whether all are finite. */
 bool trainer_store(const Trainer *trainer);
