@@ -24,8 +24,8 @@ MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 ISAS := baseline $(if $(filter x86_64,$(MACHINE)),avx2 avx512) $(if $(filter aarch64,$(MACHINE)),neon)
 ISA_baseline := -DSIMD_BYTES=16
 ISA_neon := -DSIMD_BYTES=16 -DSIMD_NEON
-ISA_avx2 := -DSIMD_BYTES=32 -mavx2 -mfma
-ISA_avx512 := -DSIMD_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma
+ISA_avx2 := -DSIMD_BYTES=32 -mavx2 -mfma -mbmi
+ISA_avx512 := -DSIMD_BYTES=64 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma -mbmi
 
 # Runs the 64-byte code on an AVX2 machine, so that it can be tested there.
 ifdef EMULATE_AVX512

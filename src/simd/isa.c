@@ -17,14 +17,16 @@ static bool cpu_runs(Isa isa)
 {
 #if defined(__x86_64__)
     if (isa == ISA_AVX2)
-        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+        return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+               __builtin_cpu_supports("bmi");
 #ifdef CLEAVE_EMULATE_AVX512
     if (isa == ISA_AVX512)
         return cpu_runs(ISA_AVX2);
 #endif
     if (isa == ISA_AVX512)
-        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
-               __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw");
+        return cpu_runs(ISA_AVX2) && __builtin_cpu_supports("avx512f") &&
+               __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+               __builtin_cpu_supports("avx512bw");
 #elif defined(__aarch64__)
     if (isa == ISA_NEON)
         return true;

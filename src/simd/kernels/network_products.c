@@ -81,30 +81,39 @@ static void multiply_by_tiles(const Product *p)
     }
 }
 
+/* An address that the compiler must keep in a register, instead of working it out at each use. */
+INLINE const float *address_of(const float *base, size_t bytes)
+{
+    const char *address = (const char *)base + bytes;
+    __asm__("" : "+r"(address));
+    return (const float *)address;
+}
+
+/* Where another thread shares the core, every instruction here shows in the time. */
 INLINE void walk_panel(const Product *p, const uint64_t *masks, size_t column, int vectors)
 {
-    const size_t width = p->width, a_step = p->a_step;
+    const size_t a_bytes = p->a_step * sizeof(float), b_bytes = p->width * sizeof(float);
     const bool in_place = p->start && p->start == p->c;
-    const float *b = p->b + column;
+    const float *b = address_of(p->b, column * sizeof(float));
     for (size_t row = 0; row < p->rows; row++) {
         if (column == 0)
             fetch_upcoming(p, row);
         if (in_place && !masks[row])
             continue;
-        const float *a = p->a + row * p->a_row;
+        const char *a = (const char *)address_of(p->a, row * p->a_row * sizeof(float));
         Floats sums[PANEL_VECTORS];
         UNROLL
         for (int v = 0; v < vectors; v++)
             sums[v] = starting_sum(p, row, column + (size_t)v * FLOAT_LANES);
         for (uint64_t mask = masks[row]; mask; mask &= mask - 1) {
-            size_t k = (size_t)__builtin_ctzll(mask);
-            Floats factor = floats_all(a[k * a_step]);
-            const float *line = b + k * width;
+            size_t k = (unsigned)__builtin_ctzll(mask);
+            Floats factor = floats_all(*(const float *)(a + k * a_bytes));
+            const float *line = address_of(b, k * b_bytes);
             UNROLL
             for (int v = 0; v < vectors; v++)
                 sums[v] = floats_fma(factor, floats_load(line + (size_t)v * FLOAT_LANES), sums[v]);
         }
-        float *c = p->c + row * width + column;
+        float *c = p->c + row * p->width + column;
         UNROLL
         for (int v = 0; v < vectors; v++)
             floats_store(c + (size_t)v * FLOAT_LANES, sums[v]);
