@@ -68,10 +68,11 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
     static Term terms[MAX_ROWS * MAX_FEATURES];
     uint32_t starts[MAX_ROWS + 1] = {0};
     for (size_t i = 0; i < rows; i++) {
-        starts[i + 1] = starts[i];
-        for (uint32_t k = 0; k < features; k++)
-            if (points[i][k] != 0)
-                terms[starts[i + 1]++] = (Term){k, (float)points[i][k]};
+        float row[MAX_FEATURES];
+        for (size_t k = 0; k < features; k++)
+            row[k] = (float)points[i][k];
+        starts[i + 1] =
+            (uint32_t)(gram_kernels()->list_terms(terms + starts[i], row, features) - terms);
     }
     GramBlock block = {
         .kernel = kernel,

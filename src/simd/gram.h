@@ -93,6 +93,9 @@ typedef struct FormatKernels {
 typedef struct GramKernels {
     bool shorts_pay; /* whether this instruction set multiplies them faster than floats */
     FormatKernels formats[FORMAT_COUNT];
+
+    /* Writes the row's non-zeros in order, and returns their end. */
+    Term *(*list_terms)(Term *terms, const float *row, size_t depth);
 } GramKernels;
 
 DECLARE_KERNELS(GramKernels, gram_kernels)

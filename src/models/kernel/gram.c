@@ -8,7 +8,14 @@
 #include <math.h>
 #include <string.h>
 
-enum { PANEL_CACHE_BYTES = 160 << 10, FUNCTION_COST = 16, RARE_ENTRY_COST = 4 };
+enum {
+    PANEL_CACHE_BYTES = 160 << 10,
+    LINE_FLOATS = 16,
+    ROWS_AHEAD = 4, /* a batch's rows lie anywhere in memory, so they are fetched this early */
+};
+
+/* In operations. */
+enum { FUNCTION_COST = 16, RARE_ENTRY_COST = 4, PACK_COST = 4 };
 
 static bool uses_tile(const Gram *gram) { return gram->points && !gram->products; }
 
@@ -48,19 +55,9 @@ static bool load_words(Batch *batch, const Points *points)
     return words != NULL;
 }
 
-/* A mask comes first, since neither a branch on each word nor a store for each is quick. */
-static Term *list_terms(Term *terms, const float *row, size_t depth)
+static const float *thin_row(const Points *points, uint32_t id)
 {
-    for (size_t first = 0; first < depth; first += 64) {
-        uint64_t mask = 0;
-        for (size_t k = size_min(first + 64, depth); k > first; k--)
-            mask = 2 * mask + (fabsf(row[k - 1]) > 0);
-        for (; mask; mask &= mask - 1) {
-            size_t k = first + (size_t)__builtin_ctzll(mask);
-            *terms++ = (Term){(uint32_t)k, row[k]};
-        }
-    }
-    return terms;
+    return (const float *)points->words + id * points->stride;
 }
 
 static bool load_terms(Batch *batch, const Points *points)
@@ -68,8 +65,12 @@ static bool load_terms(Batch *batch, const Points *points)
     Term *terms = workspace_reserve(&batch->words, batch->count * points->depth, sizeof *terms);
     batch->term_starts[0] = 0;
     for (size_t i = 0; terms && i < batch->count; i++) {
-        const float *row = (const float *)points->words + batch->ids[i] * points->stride;
-        Term *end = list_terms(terms + batch->term_starts[i], row, points->depth);
+        const float *later =
+            thin_row(points, batch->ids[size_min(i + ROWS_AHEAD, batch->count - 1)]);
+        for (size_t k = 0; k < points->depth; k += LINE_FLOATS)
+            __builtin_prefetch(later + k);
+        Term *end = gram_kernels()->list_terms(terms + batch->term_starts[i],
+                                               thin_row(points, batch->ids[i]), points->depth);
         batch->term_starts[i + 1] = (uint32_t)(end - terms);
     }
     return terms != NULL;
@@ -147,7 +148,7 @@ static Status pack_panels(Columns *columns, const Points *points, size_t padded)
     char *panels = workspace_reserve(&columns->panels, padded, points->depth * size);
     if (!panels)
         return STATUS_NO_MEMORY;
-#pragma omp parallel for num_threads(threads_for((double)(padded * points->depth)))
+#pragma omp parallel for num_threads(threads_for(PACK_COST *(double)(padded * points->depth)))
     for (size_t first = 0; first < padded; first += width) {
         size_t present = size_min(first, columns->count);
         size_t count = size_min(width, columns->count - present);

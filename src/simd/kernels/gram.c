@@ -309,8 +309,27 @@ static void accumulate_doubles(double *sums, size_t width, void *const *rows, co
     accumulate(sums, width, rows, weights, count, true);
 }
 
+/* A mask comes first, since neither a branch on each word nor a store for each is quick. */
+static Term *list_terms(Term *terms, const float *row, size_t depth)
+{
+    for (size_t first = 0; first < depth; first += 64) {
+        size_t count = size_min(64, depth - first), k = 0;
+        uint64_t mask = 0;
+        for (; k + FLOAT_LANES <= count; k += FLOAT_LANES)
+            mask |= (uint64_t)ints_bits(floats_load(row + first + k) != 0) << k;
+        for (; k < count; k++)
+            mask |= (uint64_t)(row[first + k] != 0) << k;
+        for (; mask; mask &= mask - 1) {
+            size_t word = first + (size_t)__builtin_ctzll(mask);
+            *terms++ = (Term){(uint32_t)word, row[word]};
+        }
+    }
+    return terms;
+}
+
 const GramKernels KERNEL_TABLE(gram_kernels) = {
     .shorts_pay = SIMD_BYTES >= 32,
+    .list_terms = list_terms,
     .formats =
         {
             {TILE_COLUMNS, encode_shorts, multiply_shorts, finish_floats, accumulate_floats},
