@@ -55,6 +55,11 @@ static void check_scans(size_t count, bool wide)
     kernels->add_scaled(gradient, rows[1], 3, count);
     for (size_t j = 0; j < count; j++)
         check_near("gradient", expected[j] + 3 * rows[1][j], gradient[j], 0);
+    double squares = 0;
+    for (size_t j = 0; j < count - 3; j++)
+        squares += pow(gradient[j] * rows[1][j], 2);
+    check_near("squared products", squares, kernels->squared_products(gradient, rows[1], count - 3),
+               1e-12);
 }
 
 static void check_selection(size_t count)

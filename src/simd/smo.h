@@ -59,6 +59,9 @@ typedef struct SmoKernels {
 
     /* values += factor * others */
     void (*add_scaled)(double *values, const double *others, double factor, size_t count);
+
+    /* The sum of (a * b)^2. This `count` may be any number. */
+    double (*squared_products)(const double *a, const double *b, size_t count);
 } SmoKernels;
 
 DECLARE_KERNELS(SmoKernels, smo_kernels)

@@ -4,9 +4,10 @@ local kernels = require "cleave.models.kernels"
 local problems = require "spec.models.svm.problems"
 
 -- Between them they take every path: working sets, shrinking, each format, the inverted index,
--- shared products, Newton steps and the move to double precision.
+-- shared products, scans on several threads, Newton steps and the move to double precision.
 local SHAPES = {
   narrow = { rows = 2600, features = 3, classes = 2, options = { C = 3 } },
+  long = { rows = 13001, features = 3, classes = 2, options = {} },
   wide = { rows = 900, features = 300, classes = 2, noise = 6, options = {} },
   quantised = { rows = 900, features = 70, classes = 3, noise = 3, levels = 8, options = { C = 5 } },
   sparse = { rows = 900, features = 400, classes = 6, density = 0.03, options = { C = 5 } },

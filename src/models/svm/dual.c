@@ -1,7 +1,10 @@
 #include "models/svm/dual.h"
 
 #include "base/sizes.h"
+#include "base/threads.h"
 #include "simd/gram.h"
+
+enum { SCAN_COST = 8 }; /* of one variable, in operations */
 
 Status dual_resize(Dual *dual, size_t count, int groups, double epsilon)
 {
@@ -58,12 +61,44 @@ SmoScan dual_scan(const Dual *dual, int group)
     };
 }
 
+int dual_scan_threads(const Dual *dual) { return threads_for(SCAN_COST * (double)dual->count); }
+
+SmoScan dual_scan_part(const Dual *dual, int group, int part, int parts)
+{
+    size_t vectors = divide_up(dual->count, SMO_ALIGNMENT);
+    size_t first = vectors * (size_t)part / (size_t)parts * SMO_ALIGNMENT;
+    size_t end = vectors * (size_t)(part + 1) / (size_t)parts * SMO_ALIGNMENT;
+    return (SmoScan){
+        .count = end - first,
+        .gradient = dual->gradient + first,
+        .rise = dual->rise[group] + first,
+        .fall = dual->fall[group] + first,
+    };
+}
+
+static Slopes steepest_slopes(const Dual *dual, int group)
+{
+    int threads = dual_scan_threads(dual);
+    if (threads == 1) {
+        SmoScan scan = dual_scan(dual, group);
+        return smo_kernels()->slopes(&scan);
+    }
+    double lowest = INFINITY, highest = -INFINITY;
+#pragma omp parallel for num_threads(threads) reduction(min : lowest) reduction(max : highest)
+    for (int part = 0; part < threads; part++) {
+        SmoScan scan = dual_scan_part(dual, group, part, threads);
+        Slopes slopes = smo_kernels()->slopes(&scan);
+        lowest = fmin(lowest, slopes.lowest);
+        highest = fmax(highest, slopes.highest);
+    }
+    return (Slopes){lowest, highest};
+}
+
 double dual_gap(const Dual *dual, Slopes slopes[MAX_GROUPS])
 {
     double gap = 0;
     for (int group = 0; group < dual->groups; group++) {
-        SmoScan scan = dual_scan(dual, group);
-        slopes[group] = smo_kernels()->slopes(&scan);
+        slopes[group] = steepest_slopes(dual, group);
         gap = fmax(gap, slopes[group].highest - slopes[group].lowest);
     }
     return gap;

@@ -52,6 +52,10 @@ static inline bool dual_is_free(const Dual *dual, size_t i)
 
 SmoScan dual_scan(const Dual *dual, int group);
 
+/* How many threads a scan can use, and the part of it for one of them. */
+int dual_scan_threads(const Dual *dual);
+SmoScan dual_scan_part(const Dual *dual, int group, int part, int parts);
+
 /* Fills in each group's steepest slopes, and returns the widest gap. */
 double dual_gap(const Dual *dual, Slopes slopes[MAX_GROUPS]);
 

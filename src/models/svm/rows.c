@@ -10,7 +10,7 @@
 enum {
     CHEAP = 48, /* up to this cost, computing a value beats gathering it from a long row */
     LONG_ROW = 2048,
-    TURNS = 16,           /* that each thread takes at a row, so that a slow one holds up little */
+    TURNS = 32,           /* that each thread takes at a row, so that a slow one holds up little */
     MEMORY_COST = 800,    /* touching fresh memory for a value, in the same units */
     FREE_BYTES = 8 << 20, /* so little that it is not worth the thought */
 };

@@ -7,13 +7,25 @@
 /* The loops here add comparisons to counters instead of branching on them, as no predictor could
  * guess which variables violate the most. */
 
-size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS])
+static size_t count_in_part(const Dual *dual, const Slopes slopes[MAX_GROUPS], int part, int parts)
 {
     size_t count = 0;
     for (int group = 0; group < dual->groups; group++) {
-        SmoScan scan = dual_scan(dual, group);
+        SmoScan scan = dual_scan_part(dual, group, part, parts);
         count += smo_kernels()->count_active(&scan, slopes[group]);
     }
+    return count;
+}
+
+size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS])
+{
+    int threads = dual_scan_threads(dual);
+    if (threads == 1)
+        return count_in_part(dual, slopes, 0, 1);
+    size_t count = 0;
+#pragma omp parallel for num_threads(threads) reduction(+ : count)
+    for (int part = 0; part < threads; part++)
+        count += count_in_part(dual, slopes, part, threads);
     return count;
 }
 
@@ -49,8 +61,12 @@ typedef struct Candidates {
     double keys[MAX_CANDIDATES];
     uint32_t variables[MAX_CANDIDATES];
     double lower[MAX_CANDIDATES], higher[MAX_CANDIDATES]; /* room for weeding */
-    bool taken[];                                         /* for each variable of the problem */
 } Candidates;
+
+typedef struct Choice {
+    Candidates sides[2 * MAX_GROUPS];
+    bool taken[]; /* for each variable of the problem */
+} Choice;
 
 /* Quickselect: the key of the given rank. `rank` comes back as its rank among equal keys. */
 static double key_of_rank(Candidates *candidates, size_t *rank)
@@ -103,17 +119,19 @@ static double weed_out(Candidates *candidates)
     return last;
 }
 
-/* Returns how many it marked. */
-static size_t take_wanted(Candidates *candidates)
+static void keep_wanted(Candidates *candidates)
 {
     if (candidates->count > candidates->wanted)
         weed_out(candidates);
-    for (size_t k = 0; k < candidates->count; k++)
-        candidates->taken[candidates->variables[k]] = true;
-    return candidates->count;
 }
 
-static size_t take_youngest_free(Candidates *candidates, const WorkingSet *set, const Dual *dual)
+static void take(const Candidates *candidates, bool *taken)
+{
+    for (size_t k = 0; k < candidates->count; k++)
+        taken[candidates->variables[k]] = true;
+}
+
+static void find_youngest_free(Candidates *candidates, const WorkingSet *set, const Dual *dual)
 {
     candidates->wanted = WORKING_SET_SIZE / 2;
     candidates->count = 0;
@@ -122,11 +140,12 @@ static size_t take_youngest_free(Candidates *candidates, const WorkingSet *set, 
         candidates->variables[candidates->count] = set->members[k];
         candidates->count += dual_is_free(dual, set->members[k]);
     }
-    return take_wanted(candidates);
+    keep_wanted(candidates);
 }
 
 /* Each weeding lowers the limit, so that few of a large problem's variables get past the scan. */
-static void take_violators(Candidates *candidates, SmoSide side, size_t variables, size_t wanted)
+static void find_violators(Candidates *candidates, SmoSide side, const bool *taken,
+                           size_t variables, size_t wanted)
 {
     candidates->wanted = wanted;
     candidates->count = 0;
@@ -141,10 +160,10 @@ static void take_violators(Candidates *candidates, SmoSide side, size_t variable
             candidates->keys[candidates->count] =
                 side.sign * (side.gradient[*i] + side.offsets[*i]);
             candidates->variables[candidates->count] = *i;
-            candidates->count += !candidates->taken[*i];
+            candidates->count += !taken[*i];
         }
     }
-    take_wanted(candidates);
+    keep_wanted(candidates);
 }
 
 static void replace_members(WorkingSet *set, const bool *taken, size_t variables)
@@ -165,21 +184,32 @@ static void replace_members(WorkingSet *set, const bool *taken, size_t variables
     set->count = count;
 }
 
+/* Each group has two sides: those that would rise, then those that would fall. */
+static SmoSide side_of(const Dual *dual, const Slopes slopes[MAX_GROUPS], int side)
+{
+    int group = side / 2;
+    return side % 2 == 0 ? (SmoSide){dual->gradient, dual->rise[group], 1, slopes[group].highest}
+                         : (SmoSide){dual->gradient, dual->fall[group], -1, -slopes[group].lowest};
+}
+
+/* A variable that both sides choose leaves the set one short, but lets them be scanned at once. */
 Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS])
 {
     size_t marks = dual->count * sizeof(bool);
-    Candidates *candidates = workspace_reserve(&set->space, 1, sizeof *candidates + marks);
-    if (!candidates)
+    Choice *choice = workspace_reserve(&set->space, 1, sizeof *choice + marks);
+    if (!choice)
         return STATUS_NO_MEMORY;
-    memset(candidates->taken, 0, marks);
-    size_t kept = take_youngest_free(candidates, set, dual);
-    size_t each_side = (WORKING_SET_SIZE - kept) / (2 * (size_t)dual->groups);
-    for (int group = 0; group < dual->groups; group++) {
-        SmoSide up = {dual->gradient, dual->rise[group], 1, slopes[group].highest};
-        SmoSide down = {dual->gradient, dual->fall[group], -1, -slopes[group].lowest};
-        take_violators(candidates, up, dual->count, each_side);
-        take_violators(candidates, down, dual->count, each_side);
-    }
-    replace_members(set, candidates->taken, dual->count);
+    memset(choice->taken, 0, marks);
+    find_youngest_free(choice->sides, set, dual);
+    take(choice->sides, choice->taken);
+    int sides = 2 * dual->groups;
+    size_t wanted = (WORKING_SET_SIZE - choice->sides->count) / (size_t)sides;
+#pragma omp parallel for num_threads(dual_scan_threads(dual))
+    for (int side = 0; side < sides; side++)
+        find_violators(&choice->sides[side], side_of(dual, slopes, side), choice->taken,
+                       dual->count, wanted);
+    for (int side = 0; side < sides; side++)
+        take(&choice->sides[side], choice->taken);
+    replace_members(set, choice->taken, dual->count);
     return STATUS_OK;
 }

@@ -119,11 +119,7 @@ static Status widen(Solver *solver)
 static double gradient_error(const Solver *solver)
 {
     const Dual *dual = &solver->top.dual;
-    double squares = 0;
-    for (size_t i = 0; i < dual->count; i++) {
-        double error = dual->beta[i] * solver->errors[i];
-        squares += error * error;
-    }
+    double squares = smo_kernels()->squared_products(dual->beta, solver->errors, dual->count);
     return (solver->wide ? 4 : 1) * sqrt(squares); /* in double, summing errs as much again */
 }
 

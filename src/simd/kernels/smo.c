@@ -124,6 +124,20 @@ static void add_scaled(double *values, const double *others, double factor, size
                                               doubles_load(values + j)));
 }
 
+static double squared_products(const double *a, const double *b, size_t count)
+{
+    Doubles sums = {0};
+    size_t j = 0;
+    for (; j + DOUBLE_LANES <= count; j += DOUBLE_LANES) {
+        Doubles product = doubles_load(a + j) * doubles_load(b + j);
+        sums += product * product;
+    }
+    double sum = doubles_sum(sums);
+    for (; j < count; j++)
+        sum += (a[j] * b[j]) * (a[j] * b[j]);
+    return sum;
+}
+
 const SmoKernels KERNEL_TABLE(smo_kernels) = {
     .slopes = slopes,
     .count_active = count_active,
@@ -131,4 +145,5 @@ const SmoKernels KERNEL_TABLE(smo_kernels) = {
     .step = step,
     .partner = partner,
     .add_scaled = add_scaled,
+    .squared_products = squared_products,
 };
