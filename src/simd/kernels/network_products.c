@@ -155,6 +155,7 @@ INLINE Ints half_masks(const float *a, size_t a_step, size_t first, size_t end)
 {
     typedef uint32_t Bits __attribute__((vector_size(SIMD_BYTES)));
     Bits bits = {0};
+#pragma GCC unroll 8
     for (size_t k = end; k > first; k--)
         bits = bits + bits - (Bits)(floats_load(a + (k - 1) * a_step) != 0);
     return (Ints)bits;
