@@ -85,12 +85,12 @@ void runs_advance(Runs *runs, const Trainer *trainer, Crew *crew, size_t task)
         advance_run(runs, trainer, crew, task);
         return;
     }
-    double start = clock_seconds();
+    double start = clock_seconds(), waited = 0;
     if (task < runs->count)
         advance_loan(runs, trainer, partner_of(task));
     else
-        start += advance_run(runs, trainer, crew, task - runs->count);
-    runs->spent[task].seconds += clock_seconds() - start;
+        waited = advance_run(runs, trainer, crew, task - runs->count);
+    runs->spent[task].seconds += clock_seconds() - start - waited;
 }
 
 static double seconds_of_thread(const Runs *runs, size_t run)

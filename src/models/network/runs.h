@@ -11,7 +11,7 @@
 
 typedef struct Runs {
     size_t count;
-    size_t tasks; /* with loans, one for each run's thread comes before the runs */
+    size_t tasks; /* the runs, after as many loans if there may be any */
     size_t rounds;
     size_t lent[MAX_INPUT_SLICES]; /* inputs, by each run */
     struct {

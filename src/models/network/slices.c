@@ -24,7 +24,7 @@ static size_t count_input_slices(const Layer *layer)
     return count;
 }
 
-/* Whole lines, so that no vector reaches from one part of a slice into the next. */
+/* Whole lines or everything, so that no vector reaches from one part of a slice into the next. */
 static size_t chunk_of(size_t count)
 {
     return size_min(count, round_up(divide_up(count, divide_up(count, CHUNK_INPUTS)), LINE_FLOATS));

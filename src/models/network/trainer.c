@@ -70,7 +70,8 @@ bool trainer_store(const Trainer *trainer)
     const Layer *last = network_last(network);
     bool finite = true;
     for (size_t at = 0; at < network->size; at++) {
-        network->values[at] = trainer->values[at];
+        /* Whether a product skipped a zero can show in a zero's sign, which adding 0 drops. */
+        network->values[at] = trainer->values[at] + 0.0F;
         finite &= isfinite(trainer->values[at]) != 0;
     }
     for (size_t i = 0; plan->scales && i <= last->inputs; i++) {

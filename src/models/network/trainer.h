@@ -3,8 +3,8 @@
  * Rows go through in blocks, and a block takes two rounds of tasks. The row round (rows.c) carries
  * groups of rows forward and their deltas back. The slice round updates the weights (learn.c), a
  * slice of one layer's inputs to each task. A slice of the first layer then multiplies its columns
- * of the next block at once (feed.c), so that those weights, usually most of all, never leave their
- * core.
+ * of the next block at once (feed.c), so that those weights, usually most of all, stay on their
+ * core for as long as the threads keep pace (runs.h).
  *
  * Slices depend on the network and the data alone, and a row's values do not depend on its group,
  * so the number of threads changes no result. */
