@@ -148,7 +148,8 @@ static Status pack_panels(Columns *columns, const Points *points, size_t padded)
     char *panels = workspace_reserve(&columns->panels, padded, points->depth * size);
     if (!panels)
         return STATUS_NO_MEMORY;
-#pragma omp parallel for num_threads(threads_for(PACK_COST *(double)(padded * points->depth)))
+#pragma omp parallel for num_threads(                                                              \
+    threads_for_burst((double)(padded * points->depth * PACK_COST)))
     for (size_t first = 0; first < padded; first += width) {
         size_t present = size_min(first, columns->count);
         size_t count = size_min(width, columns->count - present);

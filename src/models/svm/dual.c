@@ -51,17 +51,12 @@ Status dual_restrict(Dual *part, const Dual *whole, const uint32_t *chosen, size
     return status;
 }
 
-SmoScan dual_scan(const Dual *dual, int group)
-{
-    return (SmoScan){
-        .count = round_up(dual->count, SMO_ALIGNMENT),
-        .gradient = dual->gradient,
-        .rise = dual->rise[group],
-        .fall = dual->fall[group],
-    };
-}
+SmoScan dual_scan(const Dual *dual, int group) { return dual_scan_part(dual, group, 0, 1); }
 
-int dual_scan_threads(const Dual *dual) { return threads_for(SCAN_COST * (double)dual->count); }
+int dual_scan_threads(const Dual *dual)
+{
+    return threads_for_burst(SCAN_COST * (double)dual->count);
+}
 
 SmoScan dual_scan_part(const Dual *dual, int group, int part, int parts)
 {

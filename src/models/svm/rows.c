@@ -184,8 +184,9 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
         status = prepare_tile(rows, request);
     size_t padded = padded_count(rows);
     double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 4;
-    int threads =
-        source->is_small ? 1 : threads_for((column_cost + (double)request->count) * (double)padded);
+    int threads = source->is_small
+                      ? 1
+                      : threads_for_burst((column_cost + (double)request->count) * (double)padded);
     size_t scratch_bytes = BATCH_ROWS * STRETCH_STRIDE * value_size(rows);
     char *scratch = workspace_reserve(&source->scratch, (size_t)threads, scratch_bytes);
     if (status != STATUS_OK || !scratch)
@@ -195,17 +196,23 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     size_t stretch =
         size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
     const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
-#pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, TURNS *stretch))
+    size_t turn = divide_up(share, TURNS * stretch);
+    double start = omp_get_wtime(), working = 0;
+#pragma omp parallel for num_threads(threads) schedule(dynamic, turn) reduction(+ : working)
     for (size_t first = 0; first < padded; first += stretch) {
         if (gradient && monitor_stopped(source->monitor))
             continue;
+        double began = threads > 1 ? omp_get_wtime() : 0;
         void *stretches[BATCH_ROWS];
         size_t width = size_min(stretch, padded - first);
         fetch_stretch(rows, request, first, width, scratch + omp_get_thread_num() * scratch_bytes,
                       stretches);
         if (gradient)
             kernels->accumulate(gradient + first, width, stretches, amounts, request->count);
+        working += threads > 1 ? omp_get_wtime() - began : 0;
     }
+    if (threads > 1)
+        threads_note_saving(working - (omp_get_wtime() - start));
     return STATUS_OK;
 }
 

@@ -52,7 +52,7 @@ size_t select_free(const Dual *dual, uint32_t *chosen)
     return count;
 }
 
-/* A stretch may add all of its variables to twice the wanted, which is at most a working set. */
+/* A stretch may add all of its variables to twice the wanted, and those are at most half a set. */
 enum { STRETCH = 512, MAX_CANDIDATES = STRETCH + WORKING_SET_SIZE };
 
 /* The `wanted` lowest keys seen so far, in order of arrival, among others not yet weeded out. */
@@ -64,7 +64,7 @@ typedef struct Candidates {
 } Candidates;
 
 typedef struct Choice {
-    Candidates sides[2 * MAX_GROUPS];
+    Candidates kept, sides[2 * MAX_GROUPS];
     bool taken[]; /* for each variable of the problem */
 } Choice;
 
@@ -200,10 +200,10 @@ Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes
     if (!choice)
         return STATUS_NO_MEMORY;
     memset(choice->taken, 0, marks);
-    find_youngest_free(choice->sides, set, dual);
-    take(choice->sides, choice->taken);
+    find_youngest_free(&choice->kept, set, dual);
+    take(&choice->kept, choice->taken);
     int sides = 2 * dual->groups;
-    size_t wanted = (WORKING_SET_SIZE - choice->sides->count) / (size_t)sides;
+    size_t wanted = (WORKING_SET_SIZE - choice->kept.count) / (size_t)sides;
 #pragma omp parallel for num_threads(dual_scan_threads(dual))
     for (int side = 0; side < sides; side++)
         find_violators(&choice->sides[side], side_of(dual, slopes, side), choice->taken,
