@@ -255,6 +255,14 @@ describe("a network's results", function()
     end
   end)
 
+  it("hold no negative zero, whose sign would show where a product skipped zeros", function()
+    local X, y = { { 0, 1 }, { 0, 2 } }, { "a", "b" }
+    local init = cleave.mlp({ hidden = { 2 }, epochs = 1 }):fit(X, y):layers()
+    init[1].weights[1] = { -0.0, -0.0 }
+    local net = cleave.mlp({ init = init, optimizer = "sgd", epochs = 1 }):fit(X, y)
+    assert.equal(math.huge, 1 / net:layers()[1].weights[1][1])
+  end)
+
   it("do not depend on sparse storage", function()
     for _, density in ipairs { 0.05, 0.5 } do
       local rows, labels = support.rows(300, 340, density), support.labels(300, 3)
