@@ -197,7 +197,8 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
         size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
     const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
     double start = omp_get_wtime(), working = 0;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, stretch * TURNS)) reduction(+ : working)
+#pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, stretch * TURNS)) \
+    reduction(+ : working)
     for (size_t first = 0; first < padded; first += stretch) {
         if (gradient && monitor_stopped(source->monitor))
             continue;
