@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+enum { CACHE_LINE = 64 }; /* bytes */
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 static inline size_t size_min(size_t a, size_t b) { return a < b ? a : b; }

@@ -1,5 +1,7 @@
 #include "base/threads.h"
 
+#include "base/monitor.h"
+
 #include <math.h>
 #include <omp.h>
 #include <stdatomic.h>
@@ -36,7 +38,7 @@ int threads_for(double operations)
 
 int threads_for_burst(double operations)
 {
-    return threads_for(operations) > 1 && omp_get_wtime() >= rest_until ? threads_count() : 1;
+    return threads_for(operations) > 1 && clock_seconds() >= rest_until ? threads_count() : 1;
 }
 
 void threads_note_saving(double seconds)
@@ -44,6 +46,6 @@ void threads_note_saving(double seconds)
     saved = fmin(saved + seconds, MAX_SAVED_SECONDS);
     if (saved >= -WAKING_SECONDS)
         return;
-    rest_until = omp_get_wtime() + fmin(-saved * REST_PER_LOSS, MAX_REST_SECONDS);
+    rest_until = clock_seconds() + fmin(-saved * REST_PER_LOSS, MAX_REST_SECONDS);
     saved = 0;
 }

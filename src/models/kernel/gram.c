@@ -10,7 +10,6 @@
 
 enum {
     PANEL_CACHE_BYTES = 160 << 10,
-    LINE_FLOATS = 16,
     ROWS_AHEAD = 4, /* a batch's rows lie anywhere in memory, so they are fetched this early */
 };
 
@@ -55,7 +54,7 @@ static bool load_words(Batch *batch, const Points *points)
     return words != NULL;
 }
 
-static const float *thin_row(const Points *points, uint32_t id)
+static const float *narrow_row(const Points *points, uint32_t id)
 {
     return (const float *)points->words + id * points->stride;
 }
@@ -66,11 +65,11 @@ static bool load_terms(Batch *batch, const Points *points)
     batch->term_starts[0] = 0;
     for (size_t i = 0; terms && i < batch->count; i++) {
         const float *later =
-            thin_row(points, batch->ids[size_min(i + ROWS_AHEAD, batch->count - 1)]);
-        for (size_t k = 0; k < points->depth; k += LINE_FLOATS)
+            narrow_row(points, batch->ids[size_min(i + ROWS_AHEAD, batch->count - 1)]);
+        for (size_t k = 0; k < points->depth; k += CACHE_LINE / sizeof(float))
             __builtin_prefetch(later + k);
         Term *end = gram_kernels()->list_terms(terms + batch->term_starts[i],
-                                               thin_row(points, batch->ids[i]), points->depth);
+                                               narrow_row(points, batch->ids[i]), points->depth);
         batch->term_starts[i + 1] = (uint32_t)(end - terms);
     }
     return terms != NULL;
@@ -116,7 +115,7 @@ static void pack_squares(float *panel, size_t width, const Points *points, const
     for (size_t j = 0; j < width; j += SQUARE_SIDE) {
         const float *rows[SQUARE_SIDE];
         for (size_t i = 0; i < SQUARE_SIDE; i++)
-            rows[i] = (const float *)points->words + ids[j + i] * points->stride;
+            rows[i] = narrow_row(points, ids[j + i]);
         for (size_t k = start; k < end; k += SQUARE_SIDE)
             transpose_square(rows, k, panel + k * width + j, width);
     }

@@ -8,7 +8,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-enum { CACHE_LINE = 64, MAX_LOTS = 64, SPINS_BEFORE_YIELD = 500 };
+enum { MAX_LOTS = 64, SPINS_BEFORE_YIELD = 500 };
 
 typedef enum LotState { LOT_DONE, LOT_OPEN, LOT_TAKEN } LotState;
 

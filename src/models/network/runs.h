@@ -6,6 +6,7 @@
 #ifndef CLEAVE_MODELS_NETWORK_RUNS_H
 #define CLEAVE_MODELS_NETWORK_RUNS_H
 
+#include "base/sizes.h"
 #include "models/network/crew.h"
 #include "models/network/trainer.h"
 
@@ -15,7 +16,7 @@ typedef struct Runs {
     size_t rounds;
     size_t lent[MAX_INPUT_SLICES]; /* inputs, by each run */
     struct {
-        _Alignas(LINE_FLOATS * sizeof(float)) double seconds;
+        _Alignas(CACHE_LINE) double seconds;
     } spent[2 * MAX_INPUT_SLICES]; /* by each task since the loans were last set */
 } Runs;
 

@@ -196,23 +196,23 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     size_t stretch =
         size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
     const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
-    double start = omp_get_wtime(), working = 0;
+    double start = clock_seconds(), working = 0;
 #pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, stretch * TURNS)) \
     reduction(+ : working)
     for (size_t first = 0; first < padded; first += stretch) {
         if (gradient && monitor_stopped(source->monitor))
             continue;
-        double began = threads > 1 ? omp_get_wtime() : 0;
+        double began = threads > 1 ? clock_seconds() : 0;
         void *stretches[BATCH_ROWS];
         size_t width = size_min(stretch, padded - first);
         fetch_stretch(rows, request, first, width, scratch + omp_get_thread_num() * scratch_bytes,
                       stretches);
         if (gradient)
             kernels->accumulate(gradient + first, width, stretches, amounts, request->count);
-        working += threads > 1 ? omp_get_wtime() - began : 0;
+        working += threads > 1 ? clock_seconds() - began : 0;
     }
     if (threads > 1)
-        threads_note_saving(working - (omp_get_wtime() - start));
+        threads_note_saving(working - (clock_seconds() - start));
     return STATUS_OK;
 }
 

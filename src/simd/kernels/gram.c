@@ -8,7 +8,6 @@
 enum {
     DOUBLE_TILE_COLUMNS = TILE_VECTORS * DOUBLE_LANES,
     PANEL_LINE = TILE_VECTORS * SIMD_BYTES, /* bytes in one word of each of a panel's columns */
-    CACHE_LINE = 64,
 };
 
 typedef int32_t HalfInts __attribute__((vector_size(SIMD_BYTES / 2)));

@@ -14,7 +14,6 @@ enum {
     PANEL_VECTORS = SIMD_BYTES == 64 ? 8 : 14,
     BAND_COLUMNS = 112 / TILE_COLUMNS * TILE_COLUMNS, /* of b, which tiles keep in the cache */
     SHORT_TILE_ROWS = 4,
-    CACHE_LINE = 64,
 };
 
 INLINE Floats starting_sum(const Product *p, size_t row, size_t column)
