@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvl
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc -fopenmp -ffp-contract=off -fno-math-errno
 INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags lua5.4 $(LIBRARIES) 2>/dev/null))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) -fopenmp $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+LINK = $(CC) -fopenmp -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
 HOST_LIBS := $(shell $(PKG_CONFIG) --libs lua5.4 readline 2>/dev/null)
 

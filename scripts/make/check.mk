@@ -31,7 +31,7 @@ $(BUILD)/checks/two_states: $(BUILD)/obj/spec/ship/two_states.o
 
 check-sanitized:
 	ASAN_OPTIONS=allocator_may_return_null=1 $(MAKE) $(PARALLEL) check BUILD=$(BUILD)/sanitized \
-	  CFLAGS='-O1 -g $(SANITIZERS) -DCLEAVE_FAULT_INJECTION'
+	  CFLAGS='-O1 -g $(SANITIZERS) -DCLEAVE_CHECKED -DCLEAVE_FAULT_INJECTION'
 
 # The suite checks the kernels that this CPU runs. These two check the others.
 check-neon: require-neon

@@ -1,4 +1,4 @@
-/* The Ctrl-C flag. A host's signal handler sets it, and long loops on any thread poll it. */
+/* The Ctrl-C flag. A host's signal handler sets it, and long work sees it through its run. */
 #ifndef CLEAVE_BASE_INTERRUPT_H
 #define CLEAVE_BASE_INTERRUPT_H
 

@@ -3,45 +3,11 @@
 #include "base/sizes.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum { HUGE_PAGE = 2 << 20, LARGE_BLOCK = 2 * HUGE_PAGE };
-
-static size_t limit_in_file(const char *path)
-{
-    char text[32] = "";
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return SIZE_MAX;
-    size_t limit = fgets(text, sizeof text, file) ? strtoull(text, NULL, 10) : 0;
-    fclose(file);
-    return limit ? limit : SIZE_MAX; /* an unlimited cgroup says "max" */
-}
-
-static size_t resource_limit(int resource)
-{
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 ? (size_t)limit.rlim_cur : SIZE_MAX;
-}
-
-size_t memory_limit(void)
-{
-    static atomic_size_t known;
-    size_t limit = known;
-    if (limit)
-        return limit;
-    limit = size_product((size_t)sysconf(_SC_PHYS_PAGES), (size_t)sysconf(_SC_PAGESIZE));
-    limit = size_min(limit, limit_in_file("/sys/fs/cgroup/memory.max"));
-    limit = size_min(limit, limit_in_file("/sys/fs/cgroup/memory/memory.limit_in_bytes"));
-    limit = size_min(limit, size_min(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
-    known = limit;
-    return limit;
-}
 
 #ifdef CLEAVE_FAULT_INJECTION
 static atomic_long until_fault;

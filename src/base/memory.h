@@ -2,11 +2,10 @@
 #ifndef CLEAVE_BASE_MEMORY_H
 #define CLEAVE_BASE_MEMORY_H
 
+#include "base/limits.h"
+
 #include <stdbool.h>
 #include <stddef.h>
-
-/* Bytes that this process may use: the least of RAM, its cgroup's limit and its rlimits. */
-size_t memory_limit(void);
 
 /* Aligned to a cache line, and not NULL for a count of zero. Release with free(). */
 void *memory_new(size_t count, size_t size);

@@ -1,6 +1,6 @@
 /* Facts about the process: version, instruction set, threads, clock, memory and terminal. */
+#include "base/clock.h"
 #include "base/memory.h"
-#include "base/monitor.h"
 #include "base/threads.h"
 #include "base/version.h"
 #include "bind/fields.h"
@@ -34,6 +34,20 @@ static int native_memory_limit(lua_State *L)
     return 1;
 }
 
+static int native_memory_budget(lua_State *L)
+{
+    lua_pushinteger(L, (lua_Integer)memory_budget());
+    return 1;
+}
+
+static int native_share_memory(lua_State *L)
+{
+    lua_Integer processes = luaL_checkinteger(L, 1);
+    luaL_argcheck(L, processes >= 1, 1, "out of range");
+    lua_pushinteger(L, (lua_Integer)memory_share_among((size_t)processes));
+    return 1;
+}
+
 static int native_terminal_size(lua_State *L)
 {
     static const char *const STREAMS[] = {"stdin", "stdout", "stderr", NULL};
@@ -59,6 +73,8 @@ static const luaL_Reg FUNCTIONS[] = {
     {"threads", native_threads},
     {"clock", native_clock},
     {"memory_limit", native_memory_limit},
+    {"memory_budget", native_memory_budget},
+    {"share_memory", native_share_memory},
     {"terminal_size", native_terminal_size},
 #ifdef CLEAVE_FAULT_INJECTION
     {"fail_allocation", native_fail_allocation},

@@ -1,6 +1,6 @@
 #include "data/arithmetic.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -33,7 +33,7 @@ static Status combine_dense(Matrix *result, const Matrix *a, Operator operation,
     size_t b_step = b->cols != 1;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
     for (size_t i = 0; i < rows; i++) {
-        if (interrupt_pending())
+        if (run_stopped(NULL))
             continue;
         const double *left = matrix_row(a, a->rows == 1 ? 0 : i).values;
         const double *right = matrix_row(b, b->rows == 1 ? 0 : i).values;
@@ -41,7 +41,7 @@ static Status combine_dense(Matrix *result, const Matrix *a, Operator operation,
         for (size_t j = 0; j < cols; j++)
             out[j] = apply(left[j * a_step], operation, right[j * b_step]);
     }
-    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return run_status(NULL);
 }
 
 static bool is_number(const Matrix *matrix)
@@ -53,7 +53,7 @@ static Status combine_stored(Matrix *result, const Matrix *sparse, Operator oper
 {
     Status status = matrix_copy(result, sparse);
     for (size_t k = 0; k < matrix_entries(result); k++) {
-        if (interrupt_pending())
+        if (run_stopped(NULL))
             return STATUS_INTERRUPTED;
         result->values[k] = apply(result->values[k], operation, b);
     }
@@ -89,7 +89,7 @@ static Status transpose_sparse(Matrix *result, const Matrix *source)
     for (size_t j = 0; j < source->cols; j++)
         next[j + 1] += next[j];
     for (size_t i = 0; i < source->rows; i++) {
-        if (interrupt_pending())
+        if (run_stopped(NULL))
             return STATUS_INTERRUPTED;
         Row row = matrix_row(source, i);
         for (size_t k = 0; k < row.count; k++) {
@@ -114,10 +114,10 @@ Status matrix_transpose(Matrix *result, const Matrix *source)
         return status;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(source)))
     for (size_t first = 0; first < source->rows; first += BAND)
-        for (size_t j = 0; j < source->cols && !interrupt_pending(); j++)
+        for (size_t j = 0; j < source->cols && !run_stopped(NULL); j++)
             for (size_t i = first; i < size_min(first + BAND, source->rows); i++)
                 result->values[j * source->rows + i] = source->values[i * source->cols + j];
-    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return run_status(NULL);
 }
 
 /* Pairwise, so that the error grows with the logarithm of the count. */
@@ -203,8 +203,8 @@ Status matrix_smallest(const Matrix *matrix, size_t k, uint32_t *columns)
         return STATUS_NO_MEMORY;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(dense)))
     for (size_t i = 0; i < dense->rows; i++)
-        if (!interrupt_pending())
+        if (!run_stopped(NULL))
             row_smallest(matrix_row(dense, i), k, columns + i * k);
     matrix_release(&copy);
-    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return run_status(NULL);
 }

@@ -1,6 +1,6 @@
 #include "data/encode.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/threads.h"
 
 #include <math.h>
@@ -51,9 +51,9 @@ static Status encode_dense(Matrix *result, const Matrix *source, const Plan *pla
         return status;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
     for (size_t i = 0; i < source->rows; i++)
-        if (!interrupt_pending())
+        if (!run_stopped(NULL))
             encode_row(result->values + i * plan->count, matrix_row(source, i), plan);
-    if (!interrupt_pending())
+    if (!run_stopped(NULL))
         return STATUS_OK;
     matrix_release(result);
     return STATUS_INTERRUPTED;

@@ -1,7 +1,7 @@
 #include "data/matrix.h"
 
-#include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -84,7 +84,7 @@ static Status take_rows(Matrix *result, const Matrix *source, const uint32_t *ro
         return status;
 #pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
     for (size_t i = 0; i < count; i++) {
-        if (may_stop && interrupt_pending())
+        if (may_stop && run_stopped(NULL))
             continue;
         Row row = matrix_row(source, rows ? rows[i] : i);
         size_t start = row.columns ? result->row_start[i] : i * result->cols;
@@ -92,7 +92,7 @@ static Status take_rows(Matrix *result, const Matrix *source, const uint32_t *ro
         if (row.columns)
             memcpy(result->columns + start, row.columns, row.count * sizeof *row.columns);
     }
-    return may_stop && interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return may_stop && run_stopped(NULL) ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count)

@@ -1,6 +1,6 @@
 #include "data/model_text.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "data/readers/number.h"
 
@@ -57,7 +57,7 @@ static const char *read_line(Span line, size_t row, ModelLines *result)
 static Status read_lines(Text text, ModelLines *result, Error *error)
 {
     for (size_t row = 0; row < result->pairs->rows; row++) {
-        if (interrupt_pending())
+        if (run_stopped(NULL))
             return STATUS_INTERRUPTED;
         size_t line = text.line;
         const char *expected = read_line(text_next_line(&text), row, result);

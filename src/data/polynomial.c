@@ -1,6 +1,6 @@
 #include "data/polynomial.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/threads.h"
 
 /* The ways to pick `picks` of `kinds` things, with repeats and without order. */
@@ -68,10 +68,10 @@ Status polynomial_expand(Matrix *result, const Matrix *source, size_t degree)
         size_t start = result->columns ? result->row_start[i] : i * result->cols;
         Expansion expansion = {matrix_row(source, i), source->cols, result->values + start,
                                result->columns ? result->columns + start : NULL};
-        for (size_t factors = 1; factors <= degree && !interrupt_pending(); factors++)
+        for (size_t factors = 1; factors <= degree && !run_stopped(NULL); factors++)
             expand(&expansion, 0, factors, 1, (size_t)polynomial_terms(source->cols, factors) - 1);
     }
-    if (!interrupt_pending())
+    if (!run_stopped(NULL))
         return STATUS_OK;
     matrix_release(result);
     return STATUS_INTERRUPTED;

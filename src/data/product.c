@@ -1,6 +1,6 @@
 #include "data/product.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "simd/dot.h"
@@ -15,7 +15,7 @@ static int threads_for_product(const Matrix *a, const Matrix *b)
 
 static void multiply_block(Matrix *result, const Matrix *a, const Matrix *b, size_t i, size_t j)
 {
-    for (size_t k = 0; k < a->cols && !interrupt_pending(); k += DOT_MAX_DEPTH) {
+    for (size_t k = 0; k < a->cols && !run_stopped(NULL); k += DOT_MAX_DEPTH) {
         dot_kernels()->accumulate(&(DotBlock){
             .rows = size_min(BLOCK_ROWS, a->rows - i),
             .depth = size_min(DOT_MAX_DEPTH, a->cols - k),
@@ -55,7 +55,7 @@ static void multiply_sparse(Matrix *result, const Matrix *a, const Matrix *b)
 #pragma omp parallel for num_threads(threads_for_product(a, b))
     for (size_t i = 0; i < a->rows; i++) {
         Row row = matrix_row(a, i);
-        for (size_t k = 0; k < row.count && !interrupt_pending(); k++)
+        for (size_t k = 0; k < row.count && !run_stopped(NULL); k++)
             add_multiple(result->values + i * b->cols, row.values[k],
                          matrix_row(b, row_column(row, k)));
     }
@@ -67,7 +67,7 @@ Status matrix_product(Matrix *result, const Matrix *a, const Matrix *b)
     if (status != STATUS_OK)
         return status;
     (matrix_is_sparse(a) || matrix_is_sparse(b) ? multiply_sparse : multiply_dense)(result, a, b);
-    if (!interrupt_pending())
+    if (!run_stopped(NULL))
         return STATUS_OK;
     matrix_release(result);
     return STATUS_INTERRUPTED;

@@ -1,7 +1,7 @@
 #include "data/statistics.h"
 
-#include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -45,7 +45,7 @@ static inline void add_powers(Sums *sums, double value, size_t times)
 static inline void visit(const Matrix *matrix, size_t first, size_t end, Sums *sums,
                          void (*add)(Sums *sums, double value, size_t times))
 {
-    for (size_t i = 0; i < matrix->rows && !interrupt_pending(); i++) {
+    for (size_t i = 0; i < matrix->rows && !run_stopped(NULL); i++) {
         Row row = matrix_row(matrix, i);
         for (size_t k = first; k < size_min(end, row.count); k++)
             add(&sums[row_column(row, k)], row.values[k], 1);
@@ -101,7 +101,7 @@ Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
             summaries[j] = conclude(&sums[j]);
     }
     free(sums);
-    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return run_status(NULL);
 }
 
 static int ascending(const void *a, const void *b)

@@ -1,7 +1,7 @@
 #include "host/ctrl_c.h"
 
+#include "base/clock.h"
 #include "base/interrupt.h"
-#include "base/monitor.h"
 #include "bind/errors.h"
 #include "host/swallowing.h"
 

@@ -8,6 +8,8 @@
 ---@field threads fun(count: integer?): integer
 ---@field clock fun(): number
 ---@field memory_limit fun(): integer Bytes that the process may use.
+---@field memory_budget fun(): integer Its share of them, for sizing caches.
+---@field share_memory fun(processes: integer): integer Sets how many processes share; gives the last number.
 ---@field terminal_size fun(stream: "stdin"|"stdout"|"stderr"): integer?, integer? Columns and rows; nothing off a terminal.
 ---@field user_position fun(): string "file:line: " of the innermost frame outside the library.
 ---@field set_library_prefix fun(prefix: string)

@@ -36,12 +36,12 @@ static int native_train(lua_State *L)
     LinearState state = {.planes = field_of_shape(L, "planes", count, examples.x->cols + 1)};
     if (field_flag(L, 3, "duals"))
         state.duals = field_of_shape(L, "duals", count, examples.x->rows);
-    Run run;
+    RunLink link;
     LinearOutcome outcome;
     Error error;
-    run_open(L, 4, &run);
-    run_close(&run, linear_train(&examples, &settings, state, &run.monitor, &outcome, &error),
-              &error);
+    run_link_open(L, 4, &link);
+    run_link_close(&link, linear_train(&examples, &settings, state, &link.run, &outcome, &error),
+                   &error);
     lua_newtable(L);
     set_flag(L, "converged", outcome.converged);
     set_integer(L, "iterations", (lua_Integer)outcome.iterations);

@@ -227,8 +227,8 @@ static int native_train_epoch(lua_State *L)
     check_agreement(L, plan.batch >= 1 && plan.batch <= examples.x->rows &&
                            position.row < examples.x->rows && position.row % plan.batch == 0 &&
                            (!joint || examples.classes > 2));
-    Monitor monitor = {.deadline = field_number_or(L, 3, "deadline", 0)};
-    check_status(L, network_train_epoch(network, &examples, &plan, &position, &monitor), NULL);
+    Run run = {.deadline = field_number_or(L, 3, "deadline", 0)};
+    check_status(L, network_train_epoch(network, &examples, &plan, &position, &run), NULL);
     /* Taking the flag keeps the host's hook from raising before Lua has the new position. */
     lua_pushboolean(L, interrupt_take());
     lua_pushinteger(L, (lua_Integer)position.steps);

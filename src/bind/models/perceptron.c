@@ -140,9 +140,9 @@ static int call_on_update(lua_State *L)
     return 1;
 }
 
-static bool on_update(void *run, const PerceptronUpdate *update)
+static bool on_update(void *link, const PerceptronUpdate *update)
 {
-    return run_call(run, call_on_update, (void *)update);
+    return run_link_call(link, call_on_update, (void *)update);
 }
 
 static int native_train(lua_State *L)
@@ -154,7 +154,7 @@ static int native_train(lua_State *L)
     luaL_checktype(L, 3, LUA_TTABLE);
     luaL_checktype(L, 4, LUA_TTABLE);
     luaL_argcheck(L, examples.classes >= 2, 2, "a perceptron needs classes");
-    Run run;
+    RunLink link;
     PerceptronSettings settings = {
         .rate = field_number(L, 3, "rate"),
         .epochs = field_count(L, 3, "epochs"),
@@ -162,13 +162,13 @@ static int native_train(lua_State *L)
         .dual = field_choice(L, 3, "form", FORMS),
         .seed = (uint64_t)field_integer(L, 3, "seed"),
         .on_update = field_flag(L, 4, "on_update") ? on_update : NULL,
-        .context = &run,
+        .context = &link,
     };
     PerceptronOutcome outcome;
     Error error;
-    run_open(L, 4, &run);
-    Status status = perceptron_train(self, &examples, &settings, &run.monitor, &outcome, &error);
-    run_close(&run, status, &error);
+    run_link_open(L, 4, &link);
+    Status status = perceptron_train(self, &examples, &settings, &link.run, &outcome, &error);
+    run_link_close(&link, status, &error);
     lua_newtable(L);
     set_flag(L, "converged", outcome.converged);
     set_integer(L, "iterations", (lua_Integer)self->epochs);

@@ -135,9 +135,9 @@ static int svm_fit(lua_State *L)
     check_setup(L, SETUP, &training);
     size_t pairs = pair_count(examples.classes);
     Machine *machines = push_scratch(L, pairs, sizeof *machines);
-    Run run;
-    run_open(L, RUN, &run);
-    training.monitor = &run.monitor;
+    RunLink link;
+    run_link_open(L, RUN, &link);
+    training.run = &link.run;
 
     Error error;
     Space space = {0};
@@ -152,7 +152,7 @@ static int svm_fit(lua_State *L)
     space_release(&space);
     if (status == STATUS_OK)
         svm_replace(L, svm, &model);
-    run_close(&run, status, &error);
+    run_link_close(&link, status, &error);
     push_summary(L, machines, pairs);
     return 1;
 }

@@ -57,37 +57,37 @@ static int call_report(lua_State *L)
     return 1;
 }
 
-static bool report_to_lua(void *run, const Progress *progress)
+static bool report_to_lua(void *link, const Progress *progress)
 {
-    return run_call(run, call_report, (void *)progress);
+    return run_link_call(link, call_report, (void *)progress);
 }
 
-void run_open(lua_State *L, int index, Run *run)
+void run_link_open(lua_State *L, int index, RunLink *link)
 {
-    *run = (Run){.L = L, .table = lua_absindex(L, index)};
+    *link = (RunLink){.L = L, .table = lua_absindex(L, index)};
     if (!lua_isnil(L, index)) {
         luaL_checktype(L, index, LUA_TTABLE);
-        run->monitor.deadline = field_number_or(L, index, "deadline", 0);
-        run->monitor.listener = report_to_lua;
-        run->monitor.context = run;
+        link->run.deadline = field_number_or(L, index, "deadline", 0);
+        link->run.listener = report_to_lua;
+        link->run.context = link;
     }
     luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_pushnil(L);
-    run->failure = lua_gettop(L);
+    link->failure = lua_gettop(L);
 }
 
-bool run_call(Run *run, lua_CFunction function, void *context)
+bool run_link_call(RunLink *link, lua_CFunction function, void *context)
 {
-    lua_State *L = run->L;
-    if (run->failed)
+    lua_State *L = link->L;
+    if (link->failed)
         return false;
     lua_pushcfunction(L, function);
     lua_pushlightuserdata(L, context);
-    lua_pushvalue(L, run->table);
+    lua_pushvalue(L, link->table);
     if (lua_pcall(L, 2, 1, 0) != LUA_OK) {
-        lua_replace(L, run->failure);
-        run->failed = true;
-        run->monitor.stop = STOP_CALLBACK;
+        lua_replace(L, link->failure);
+        link->failed = true;
+        run_stop(&link->run, STOP_CALLBACK);
         return false;
     }
     bool result = lua_toboolean(L, -1);
@@ -95,29 +95,28 @@ bool run_call(Run *run, lua_CFunction function, void *context)
     return result;
 }
 
-void run_close(Run *run, Status status, const Error *error)
+void run_link_close(RunLink *link, Status status, const Error *error)
 {
-    static const char *const STOPS[] = {NULL, "interrupt", "time_limit", "callback"};
-    lua_State *L = run->L;
-    bool deferred = status == STATUS_OK && !lua_isnil(L, run->table);
-    if (run->failed && !deferred) {
-        lua_pushvalue(L, run->failure);
+    lua_State *L = link->L;
+    bool deferred = status == STATUS_OK && !lua_isnil(L, link->table);
+    if (link->failed && !deferred) {
+        lua_pushvalue(L, link->failure);
         lua_error(L);
     }
     check_status(L, status, error);
     if (!deferred) {
-        if (run->monitor.stop == STOP_INTERRUPT)
+        if (link->run.stop == STOP_INTERRUPT)
             raise_interrupt(L);
         return;
     }
     /* Taking the flag keeps the host's hook from raising in the middle of Lua's bookkeeping. */
-    Stop stop = interrupt_take() ? STOP_INTERRUPT : run->monitor.stop;
-    lua_pushstring(L, STOPS[stop]);
-    lua_setfield(L, run->table, "stopped");
-    if (run->failed) {
+    Stop stop = interrupt_take() ? STOP_INTERRUPT : link->run.stop;
+    lua_pushstring(L, stop_name(stop));
+    lua_setfield(L, link->table, "stopped");
+    if (link->failed) {
         lua_createtable(L, 1, 0); /* wrapped, because an error value may be nil or false */
-        lua_pushvalue(L, run->failure);
+        lua_pushvalue(L, link->failure);
         lua_rawseti(L, -2, 1);
-        lua_setfield(L, run->table, "failure");
+        lua_setfield(L, link->table, "failure");
     }
 }

@@ -1,6 +1,6 @@
 #include "models/kernel/points.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -77,12 +77,12 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
     bool may_stop = count * encoding->padded > 1000000;
 #pragma omp parallel for num_threads(threads) reduction(+ : misfits)
     for (size_t i = 0; i < count; i++) {
-        if (!may_stop || !interrupt_pending())
+        if (!may_stop || !run_stopped(NULL))
             misfits += !encode_row(points, encoding, kind, i, matrix_row(x, rows ? rows[i] : i),
                                    scratch + omp_get_thread_num() * scratch_stride);
     }
     points->misfits = misfits;
-    return may_stop && interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return may_stop && run_stopped(NULL) ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,

@@ -1,6 +1,6 @@
 #include "models/kernel/table.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -39,7 +39,7 @@ static Status fill_table(void *values, size_t stride, const Gram *rows, const Gr
     Status status = columns_load(&columns, others, ids, others->points->count);
     for (size_t i = 0; status == STATUS_OK && i < rows->points->count; i += BATCH_ROWS) {
         size_t left = size_min(BATCH_ROWS, rows->points->count - i);
-        status = interrupt_pending() ? STATUS_INTERRUPTED : batch_load(&batch, rows, ids + i, left);
+        status = run_stopped(NULL) ? STATUS_INTERRUPTED : batch_load(&batch, rows, ids + i, left);
         if (status == STATUS_OK)
             fill_batch(values, stride, others, &batch, &columns,
                        rows == others ? i - i % GRAM_ALIGNMENT : 0);

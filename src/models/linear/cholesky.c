@@ -89,11 +89,11 @@ static void factor_panel(const Cholesky *self, size_t from, size_t to)
     }
 }
 
-static void factor_in_place(const Cholesky *self, Monitor *monitor)
+static void factor_in_place(const Cholesky *self, Run *run)
 {
     for (size_t j = 0; j < self->size; j++)
         self->upper[j * self->stride + j] += 1 + JITTER * self->upper[j * self->stride + j];
-    for (size_t from = 0; from < self->size && !monitor_stopped(monitor); from += PANEL) {
+    for (size_t from = 0; from < self->size && !run_stopped(run); from += PANEL) {
         size_t to = size_min(from + PANEL, self->size);
         factor_panel(self, from, to);
         if (to == self->size)
@@ -105,10 +105,10 @@ static void factor_in_place(const Cholesky *self, Monitor *monitor)
 }
 
 void cholesky_factor(Cholesky *self, const Matrix *x, const uint32_t *rows, const double *weights,
-                     size_t count, size_t every, Monitor *monitor)
+                     size_t count, size_t every, Run *run)
 {
     memset(self->upper, 0, self->stride * self->stride * sizeof(double));
-    for (size_t k = 0; k < count && !monitor_stopped(monitor);) {
+    for (size_t k = 0; k < count && !run_stopped(run);) {
         size_t depth = 0;
         for (; depth < DEPTH && k < count; depth++, k += every) {
             Row row = matrix_row(x, rows[k]);
@@ -123,7 +123,7 @@ void cholesky_factor(Cholesky *self, const Matrix *x, const uint32_t *rows, cons
         if (!matrix_is_sparse(x))
             add_packed(self, 1, depth, 0);
     }
-    factor_in_place(self, monitor);
+    factor_in_place(self, run);
 }
 
 void cholesky_solve(const Cholesky *self, double *vector)

@@ -60,7 +60,7 @@ size_t curvature_bytes(const Matrix *x)
            sizeof(double);
 }
 
-Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Monitor *monitor,
+Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Run *run,
                         Arena *arena)
 {
     size_t size = x->cols + 1, parts = 1;
@@ -69,7 +69,7 @@ Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Mo
     return (Curvature){
         .x = x,
         .sketch = sketch,
-        .monitor = monitor,
+        .run = run,
         .arena = arena,
         .decrease = INFINITY,
         .parts = parts,
@@ -108,7 +108,7 @@ static void sum_rows(const Curvature *self, WeightedRows list, bool rough, const
         size_t end = list.count * (part + 1) / self->parts;
         for (size_t k = list.count * part / self->parts; k < end; k += STRETCH) {
             size_t count = size_min(STRETCH, end - k);
-            if (monitor_stopped(self->monitor))
+            if (run_stopped(self->run))
                 break;
             if (rough)
                 sketch_add_rows(self->sketch, sum, list.rows + k, list.weights + k, count, along,
@@ -160,7 +160,7 @@ static void take_diagonal(const Curvature *self, WeightedRows list)
         self->diagonal[j] = 1;
     size_t every = matrix_is_sparse(x) ? 1 : list.count / DIAGONAL_SAMPLE + 1;
     for (size_t k = 0; k < list.count; k += every) {
-        if (k % 256 == 255 && monitor_stopped(self->monitor))
+        if (k % 256 == 255 && run_stopped(self->run))
             return;
         Row row = matrix_row(x, list.rows[k]);
         double weight = DIAGONAL_SHARE * list.weights[k] * (double)every;
@@ -201,7 +201,7 @@ static size_t refactor(Curvature *self, WeightedRows list, double pass, size_t p
         self->factor = cholesky_new(self->arena, x->cols + 1);
     if (self->arena->failed)
         return 0;
-    cholesky_factor(&self->factor, x, list.rows, list.weights, list.count, every, self->monitor);
+    cholesky_factor(&self->factor, x, list.rows, list.weights, list.count, every, self->run);
     self->spent = 0;
     self->remembered = 0;
     return every;
@@ -275,7 +275,7 @@ void curvature_solve(Curvature *self, WeightedRows list, const double *gradient,
     self->decrease = 0;
     for (size_t k = 0; k < MAX_ITERATIONS; k++) {
         size_t every = refactor(self, list, pass, sampling);
-        if (self->arena->failed || monitor_stopped(self->monitor))
+        if (self->arena->failed || run_stopped(self->run))
             break;
         sampling = every ? every : sampling;
         if (k == 0 && !self->factor.upper) {

@@ -21,7 +21,7 @@ typedef struct WeightedRows {
 typedef struct Curvature {
     const Matrix *x;
     const Sketch *sketch;
-    Monitor *monitor;
+    Run *run;
     Arena *arena;
     size_t parts;     /* into which a sum over rows is cut, whatever the thread count */
     double *partials; /* a vector for each part but the first */
@@ -44,7 +44,7 @@ double factor_cycles(const Matrix *x, size_t rows);
 size_t curvature_bytes(const Matrix *x);
 
 /* Check arena->failed after this, and after each solve. */
-Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Monitor *monitor,
+Curvature curvature_new(const Matrix *x, const Sketch *sketch, bool threaded, Run *run,
                         Arena *arena);
 
 /* result = start + sum of weights[k] r. A result longer than `exact_below` may come from the

@@ -34,7 +34,7 @@ static double run_epoch(Solver *solver, size_t *count)
     double gap = 0, violation = 0;
     size_t kept = 0;
     for (size_t at = 0; at < *count; at++) {
-        if (at % 256 == 255 && monitor_stopped(solver->monitor))
+        if (at % 256 == 255 && run_stopped(solver->run))
             break;
         if (at + 2 * LOOK_AHEAD < *count) {
             size_t later = solver->rows[at + 2 * LOOK_AHEAD];
@@ -95,7 +95,7 @@ void descent_round(Solver *solver)
     double limit = smaller(descent->work + ROUND_PASSES * rows, descent->budget);
     do
         gap = run_epoch(solver, &count);
-    while (gap > goal && descent->work < limit && !monitor_stopped(solver->monitor));
+    while (gap > goal && descent->work < limit && !run_stopped(solver->run));
     descent->work += rows;
 }
 

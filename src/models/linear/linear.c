@@ -20,7 +20,7 @@ typedef struct Fit {
     const Examples *examples;
     const LinearSettings *settings;
     LinearState state;
-    Monitor *monitor;
+    Run *run;
     LinearOutcome *outcome;
     double descent_budget; /* 0: Newton's method from the start */
     Arena arena;
@@ -65,7 +65,7 @@ static void open_solver(const Fit *fit, size_t k, Solver *solver)
         .loss = loss_of(fit, k),
         .tolerance = fit->settings->tolerance,
         .alone = fit->state.planes->rows == 1,
-        .monitor = fit->monitor,
+        .run = fit->run,
         .gap_then = INFINITY,
         .best = plane_at(fit->state.planes, k),
         .upper = INFINITY,
@@ -170,13 +170,13 @@ static void run_batch(Fit *fit, Solver *solvers, size_t count)
     Solver *running[PLANE_GROUP];
     size_t left;
     while ((left = list_running(solvers, count, running)) > 0) {
-        if (monitor_stopped(fit->monitor) || !answer_questions(x, running, left))
+        if (run_stopped(fit->run) || !answer_questions(x, running, left))
             break;
         run_rounds(x, running, left);
         Progress progress = {"iteration", ++fit->steps, .measure = "gap"};
         for (size_t s = 0; s < count; s++)
             progress.value = larger(solver_gap(&solvers[s]), progress.value);
-        monitor_report(fit->monitor, &progress);
+        run_report(fit->run, &progress);
     }
 }
 
@@ -206,7 +206,7 @@ static Status run_batches(Fit *fit, Error *error)
     size_t planes = fit->state.planes->rows, batch = batch_size(fit->examples->x, planes);
     Status status = STATUS_OK;
     for (size_t first = 0; first < planes && status == STATUS_OK; first += batch) {
-        if (monitor_stopped(fit->monitor)) {
+        if (run_stopped(fit->run)) {
             *fit->outcome = (LinearOutcome){.objective = INFINITY, .gap = 1};
             break;
         }
@@ -240,13 +240,13 @@ static Status prepare_rows(Fit *fit)
 }
 
 Status linear_train(const Examples *examples, const LinearSettings *settings, LinearState state,
-                    Monitor *monitor, LinearOutcome *outcome, Error *error)
+                    Run *run, LinearOutcome *outcome, Error *error)
 {
     Matrix copy = {0};
     Status status = storage_suit(examples->x, &copy);
     Examples suited = *examples;
     suited.x = copy.values ? &copy : examples->x;
-    Fit fit = {&suited, settings, state, monitor, .outcome = outcome};
+    Fit fit = {&suited, settings, state, run, .outcome = outcome};
     fit.descent_budget = descent_budget(suited.x, settings->squared);
     *outcome = (LinearOutcome){.converged = true};
     if (status == STATUS_OK)

@@ -8,7 +8,7 @@
 #ifndef CLEAVE_MODELS_LINEAR_LINEAR_H
 #define CLEAVE_MODELS_LINEAR_LINEAR_H
 
-#include "base/monitor.h"
+#include "base/run.h"
 #include "models/examples.h"
 
 typedef struct LinearSettings {
@@ -33,6 +33,6 @@ typedef struct LinearOutcome {
 } LinearOutcome;
 
 Status linear_train(const Examples *examples, const LinearSettings *settings, LinearState state,
-                    Monitor *monitor, LinearOutcome *outcome, Error *error);
+                    Run *run, LinearOutcome *outcome, Error *error);
 
 #endif

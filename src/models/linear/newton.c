@@ -65,7 +65,7 @@ static double search_line(Solver *solver)
     double along = kernels->dot(solver->plane, direction, size);
     double square = kernels->dot(direction, direction, size);
     double low = 0, high = INFINITY, step = 1;
-    for (int tries = 0; tries < MAX_LINE_STEPS && !monitor_stopped(solver->monitor); tries++) {
+    for (int tries = 0; tries < MAX_LINE_STEPS && !run_stopped(solver->run); tries++) {
         double slope = along + step * square, bend = square;
         for (size_t i = 0; i < rows; i++) {
             Response response = respond(&spring, i, solver->values[i] + step * changes[i]);
@@ -152,7 +152,7 @@ static void choose_direction(Solver *solver)
     Newton *newton = &solver->newton;
     double objective = solver_objective(solver), wanted_gap = solver_goal(solver, objective);
     Gap gap = take_gradient(solver, wanted_gap);
-    if (monitor_stopped(solver->monitor))
+    if (run_stopped(solver->run))
         return;
     if (!solver_record(solver, objective, gap.rows + gap.gradient))
         return;
@@ -214,7 +214,7 @@ void newton_begin(Solver *solver)
     const Matrix *x = solver->x;
     Arena *arena = &solver->arena;
     solver->newton = (Newton){
-        .curvature = curvature_new(x, solver->sketch, solver->alone, solver->monitor, arena),
+        .curvature = curvature_new(x, solver->sketch, solver->alone, solver->run, arena),
         .gradient = arena_new(arena, x->cols + 1, sizeof(double)),
         .direction = arena_new(arena, x->cols + 1, sizeof(double)),
         .changes = arena_new(arena, x->rows, sizeof(double)),

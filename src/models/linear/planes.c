@@ -1,6 +1,6 @@
 #include "models/linear/planes.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -109,7 +109,7 @@ bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
         size_t length = size_min(STRETCH, x->rows - first);
         for (size_t r = 0; r < length; r++)
             rows[r] = (uint32_t)(first + r);
-        for (size_t at = 0; at < length && !interrupt_pending(); at += DOT_ROWS) {
+        for (size_t at = 0; at < length && !run_stopped(NULL); at += DOT_ROWS) {
             double block[PLANE_GROUP * DOT_ROWS];
             planes_at_block(planes, count, x, rows + at, length - at, block);
             for (size_t p = 0; p < count; p++)
@@ -117,7 +117,7 @@ bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
                     values[p][(first + at + r) * stride] = block[p * DOT_ROWS + r];
         }
     }
-    return !interrupt_pending();
+    return !run_stopped(NULL);
 }
 
 Status planes_decide(const Matrix *planes, const Matrix *x, Matrix *scores)

@@ -4,8 +4,8 @@
 #define CLEAVE_MODELS_LINEAR_SOLVER_H
 
 #include "base/memory.h"
-#include "base/monitor.h"
 #include "base/random.h"
+#include "base/run.h"
 #include "models/linear/curvature.h"
 #include "models/linear/loss.h"
 
@@ -43,7 +43,7 @@ typedef struct Solver {
     Loss loss;
     double tolerance;
     bool alone; /* the only plane, so threads must share its rows */
-    Monitor *monitor;
+    Run *run;
     Arena arena;
     Phase phase;
     size_t rounds;

@@ -17,7 +17,7 @@ typedef enum LotState { LOT_DONE, LOT_OPEN, LOT_TAKEN } LotState;
 struct Crew {
     void *context;
     size_t threads;
-    Task *task;
+    CrewTask *task;
     size_t tasks;
     atomic_size_t lots, round;
     atomic_bool dismissed;
@@ -69,7 +69,7 @@ static void stand_by(Crew *crew, size_t thread)
     }
 }
 
-void crew_round(Crew *crew, Task *task, size_t count)
+void crew_round(Crew *crew, CrewTask *task, size_t count)
 {
     if (crew->threads == 1 || count == 1) {
         for (size_t index = 0; index < count; index++)

@@ -9,13 +9,13 @@
 #include <stddef.h>
 
 typedef struct Crew Crew;
-typedef void Task(Crew *crew, void *context, size_t index);
+typedef void CrewTask(Crew *crew, void *context, size_t index);
 
 /* Calls `lead` on this thread while the others stand by. All flush denormals meanwhile. */
 void crew_work(int threads, void (*lead)(Crew *crew, void *context), void *context);
 
 /* For `lead`: returns once tasks 0 to count - 1 have run. */
-void crew_round(Crew *crew, Task *task, size_t count);
+void crew_round(Crew *crew, CrewTask *task, size_t count);
 
 /* For a task: returns once the earlier task `index` has run, and runs it if nobody has begun it.
  * Both must be among the first 64 of the round. */

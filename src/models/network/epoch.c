@@ -17,7 +17,7 @@
 typedef struct Epoch {
     Trainer trainer;
     Position *position;
-    Monitor *monitor;
+    Run *run;
     size_t threads;
     size_t groups; /* of rows in the block */
     Runs runs;
@@ -94,7 +94,7 @@ static void run_blocks(Crew *crew, void *context)
     trainer->next = block_at(trainer, start);
     size_t upper_slices = trainer->deferring ? 0 : trainer->slice_count - trainer->input_slices;
     crew_round(crew, advance_slices, epoch->runs.tasks);
-    while (trainer->next.count > 0 && !monitor_stopped(epoch->monitor)) {
+    while (trainer->next.count > 0 && !run_stopped(epoch->run)) {
         Block block = trainer->block = trainer->next;
         trainer->next = block_at(trainer, block.first + block.count);
         trainer->step = step_after(trainer->plan, position->steps);
@@ -144,12 +144,12 @@ static void draw_epoch(Trainer *trainer, size_t epochs)
 }
 
 Status network_train_epoch(Network *network, const Examples *examples, const Plan *plan,
-                           Position *position, Monitor *monitor)
+                           Position *position, Run *run)
 {
     Epoch epoch = {
         .trainer = {.network = network, .examples = examples, .plan = plan},
         .position = position,
-        .monitor = monitor,
+        .run = run,
     };
     Status status = trainer_open(&epoch.trainer);
     if (status == STATUS_OK) {

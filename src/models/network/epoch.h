@@ -2,7 +2,7 @@
 #ifndef CLEAVE_MODELS_NETWORK_EPOCH_H
 #define CLEAVE_MODELS_NETWORK_EPOCH_H
 
-#include "base/monitor.h"
+#include "base/run.h"
 #include "models/examples.h"
 #include "models/network/network.h"
 
@@ -24,10 +24,10 @@ typedef struct Position {
     double opening_error; /* a result: the mean error of the first rows that the call took */
 } Position;
 
-/* Goes on from `position` until its row is the number of rows, the monitor stops, or its error is
+/* Goes on from `position` until its row is the number of rows, the run stops, or its error is
  * no longer finite, which is also how parameters that overflow are reported. */
 Status network_train_epoch(Network *network, const Examples *examples, const Plan *plan,
-                           Position *position, Monitor *monitor);
+                           Position *position, Run *run);
 
 /* The weighted mean and standard deviation of each target column; a constant one takes its own
  * size, up to 1, as its scale. */

@@ -1,7 +1,7 @@
 #include "models/network/evaluate.h"
 
-#include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "models/network/loss.h"
@@ -151,7 +151,7 @@ Status network_evaluate(const Network *network, const Matrix *x, Reading reading
         return STATUS_NO_MEMORY;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (size_t group = 0; group < groups; group++) {
-        if (interrupt_pending())
+        if (run_stopped(NULL))
             continue;
         size_t first = group * GROUP_ROWS, count = size_min(GROUP_ROWS, x->rows - first);
         const double *nets =
@@ -161,7 +161,7 @@ Status network_evaluate(const Network *network, const Matrix *x, Reading reading
                      result->values + (first + i) * result->cols);
     }
     free(scratch);
-    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    return run_status(NULL);
 }
 
 /* Gives a row's error, and turns the last layer's net inputs into deltas. */

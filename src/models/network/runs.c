@@ -1,6 +1,6 @@
 #include "models/network/runs.h"
 
-#include "base/monitor.h"
+#include "base/clock.h"
 #include "base/sizes.h"
 
 enum { ROUNDS_PER_BALANCE = 4 };

@@ -8,7 +8,7 @@
 enum {
     MIN_DEFERRED_WEIGHTS = 8192, /* fewer stay in the L1 cache */
     SPARSE_SHARE = 5,            /* rows stay sparse with under one entry in this many columns */
-    BLOCK_WORK = 1 << 28,        /* multiply-adds between two looks at the monitor */
+    BLOCK_WORK = 1 << 28,        /* multiply-adds between two looks at the run */
 };
 
 float *trainer_new_floats(Trainer *trainer, size_t rows, size_t width)

@@ -18,7 +18,7 @@ enum { POCKET_CHECKS_ALL = 256 };
  */
 enum { TAIL_PARTS = 32 };
 
-/* Multiplications between two looks at the monitor. */
+/* Multiplications between two looks at the run. */
 #define STRETCH_WORK 2e7
 
 /* One plane in training. Planes never depend on each other, so threads may split them freely. */
@@ -36,7 +36,7 @@ typedef struct Trainer {
     Perceptron *model;
     const Examples *examples;
     const PerceptronSettings *settings;
-    Monitor *monitor;
+    Run *run;
     Unit *units; /* those that have yet to make a clean pass */
     size_t unit_count;
     uint32_t *order; /* of the rows, and then its tail again */
@@ -99,7 +99,7 @@ static double count_errors(const Trainer *trainer, const Unit *unit, double enou
     const Examples *examples = trainer->examples;
     double errors = 0;
     for (size_t i = 0; i < examples->x->rows && errors < enough; i++) {
-        if (i % 1024 == 1023 && monitor_stopped(trainer->monitor))
+        if (i % 1024 == 1023 && run_stopped(trainer->run))
             return INFINITY;
         double value = settled(trainer, unit, i, plane_value(unit->plane, examples->x, i));
         if ((value >= 0) != (plane_side(examples, unit->index, i) > 0))
@@ -145,7 +145,7 @@ static void announce(const Trainer *trainer, const Unit *unit, size_t i)
     PerceptronUpdate update = {total_tally(model, TALLY_UPDATES), model->epochs + 1, i,
                                unit->index};
     if (!trainer->settings->on_update(trainer->settings->context, &update))
-        trainer->monitor->stop = STOP_CALLBACK;
+        trainer->run->stop = STOP_CALLBACK;
 }
 
 static void update(const Trainer *trainer, Unit *unit, size_t i, double visit)
@@ -162,7 +162,7 @@ static void update(const Trainer *trainer, Unit *unit, size_t i, double visit)
     unit->reach += step * (trainer->settings->dual ? 2 : trainer->lengths[i]);
     unit->tally[TALLY_UPDATES]++;
     unit->tally[TALLY_MISTAKES]++;
-    if (trainer->settings->on_update && trainer->monitor->stop == STOP_NONE)
+    if (trainer->settings->on_update && trainer->run->stop == STOP_NONE)
         announce(trainer, unit, i);
 }
 
@@ -304,7 +304,7 @@ static bool run_epochs(Trainer *trainer, PerceptronOutcome *outcome)
     while (model->epochs < last && trainer->unit_count > 0) {
         bool whole = model->position == 0;
         choose_order(trainer);
-        while (model->position < rows && !monitor_stopped(trainer->monitor))
+        while (model->position < rows && !run_stopped(trainer->run))
             visit_stretch(trainer);
         if (any_overflowed(trainer))
             return false;
@@ -316,7 +316,7 @@ static bool run_epochs(Trainer *trainer, PerceptronOutcome *outcome)
         finish_epoch(trainer, whole);
         Progress progress = {"epoch", model->epochs, last, "mistakes",
                              .value = (double)outcome->mistakes};
-        if (monitor_report(trainer->monitor, &progress))
+        if (run_report(trainer->run, &progress))
             break;
     }
     take_mean(model);
@@ -349,8 +349,8 @@ static void prepare(const Trainer *trainer)
 }
 
 Status perceptron_train(Perceptron *self, const Examples *examples,
-                        const PerceptronSettings *settings, Monitor *monitor,
-                        PerceptronOutcome *outcome, Error *error)
+                        const PerceptronSettings *settings, Run *run, PerceptronOutcome *outcome,
+                        Error *error)
 {
     const Matrix *x = examples->x;
     if (self->current.rows != planes_needed(examples) || self->current.cols != x->cols + 1 ||
@@ -362,7 +362,7 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
         .model = self,
         .examples = examples,
         .settings = settings,
-        .monitor = monitor,
+        .run = run,
         .units = arena_new(&arena, self->current.rows, sizeof(Unit)),
         .unit_count = self->current.rows,
         .order = arena_new(&arena, x->rows + tail, sizeof(uint32_t)),

@@ -6,7 +6,7 @@
 #ifndef CLEAVE_MODELS_PERCEPTRON_PERCEPTRON_H
 #define CLEAVE_MODELS_PERCEPTRON_PERCEPTRON_H
 
-#include "base/monitor.h"
+#include "base/run.h"
 #include "models/examples.h"
 
 typedef enum PerceptronVariant {
@@ -64,8 +64,8 @@ typedef struct PerceptronOutcome {
 Status perceptron_start(Perceptron *self, PerceptronVariant variant, const Matrix *planes);
 
 Status perceptron_train(Perceptron *self, const Examples *examples,
-                        const PerceptronSettings *settings, Monitor *monitor,
-                        PerceptronOutcome *outcome, Error *error);
+                        const PerceptronSettings *settings, Run *run, PerceptronOutcome *outcome,
+                        Error *error);
 
 /* The planes that predict. */
 static inline const Matrix *perceptron_planes(const Perceptron *self)

@@ -36,7 +36,7 @@ static bool worth_shrinking(const Level *level, size_t in_play)
 bool descent_is_live(const Descent *descent)
 {
     return descent->status == STATUS_OK && !descent->stalled &&
-           descent->steps < descent->step_limit && !monitor_stopped(descent->monitor);
+           descent->steps < descent->step_limit && !run_stopped(descent->run);
 }
 
 Status level_move(Level *level, const uint32_t *positions, const double *values, size_t count)
@@ -54,7 +54,7 @@ Status level_move(Level *level, const uint32_t *positions, const double *values,
             dual_refresh(dual, i);
         }
         if (changes.count == BATCH_ROWS || (changes.count > 0 && k + 1 == count)) {
-            if (!monitor_stopped(level->rows.source->monitor))
+            if (!run_stopped(level->rows.source->run))
                 status = rows_apply(&level->rows, &changes, dual->gradient);
             changes.count = 0;
         }
@@ -98,7 +98,7 @@ static void leave_child(Descent *descent, Level *level)
     const uint32_t *positions = level->child->rows.positions;
     if (descent->status == STATUS_OK)
         descent->status = level_move(level, positions, part->beta, part->count);
-    if (descent->monitor->stop != STOP_NONE)
+    if (descent->run->stop != STOP_NONE)
         trust_only_part(&level->dual, part, positions);
 }
 
@@ -174,7 +174,7 @@ static void report(Descent *descent, double gap)
         descent->steps + size_min(descent->steps / 8 + 1, MAX_STEPS_BETWEEN_REPORTS);
     Progress progress = {
         .unit = "iteration", .step = descent->steps, .measure = "gap", .value = gap};
-    monitor_report(descent->monitor, &progress);
+    run_report(descent->run, &progress);
 }
 
 void descend(Descent *descent, Level *level, double target, double gap,

@@ -20,7 +20,7 @@ typedef struct Level {
 } Level;
 
 typedef struct Descent {
-    Monitor *monitor;
+    Run *run;
     size_t steps, step_limit; /* of SMO */
     size_t last_newton;
     size_t next_report; /* in steps; SIZE_MAX for never */

@@ -1,6 +1,6 @@
 #include "models/svm/evaluate.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -93,7 +93,7 @@ static Status sum_machines(const Evaluation *evaluation, Desk *desk, const Gram 
         rows[i] = desk->values + i * (width + 16) * format_size(format);
     memset(desk->sums, 0, pair_count(model->classes) * width * sizeof *desk->sums);
     for (size_t b = 0; b < evaluation->batches->count; b++) {
-        if (interrupt_pending())
+        if (run_stopped(NULL))
             return STATUS_INTERRUPTED;
         const Batch *batch = &evaluation->batches->items[b];
         gram_fill(gram, batch, &desk->columns, 0, width, rows);
@@ -202,7 +202,7 @@ Status evaluate_linear(const Evaluation *evaluation, const Matrix *weights)
         Status status = desk_open(&desk, evaluation, 1);
 #pragma omp for
         for (size_t i = 0; i < x->rows; i++) {
-            if (interrupt_pending())
+            if (run_stopped(NULL))
                 status = STATUS_INTERRUPTED;
             if (status != STATUS_OK)
                 continue;

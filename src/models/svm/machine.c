@@ -266,7 +266,7 @@ Status machine_remember(const Solver *solver, const Task *task, Memory *memory)
         return STATUS_NO_MEMORY;
     memcpy(values, dual->beta, dual->count * sizeof *values);
     memcpy(values + dual->count, dual->gradient, dual->count * sizeof *values);
-    memory->cost = solver->monitor->stop == STOP_NONE ? task->options->cost : 0;
+    memory->cost = solver->run->stop == STOP_NONE ? task->options->cost : 0;
     memory->wide = solver->wide;
     return STATUS_OK;
 }

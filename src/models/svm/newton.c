@@ -54,7 +54,7 @@ static bool invert(Newton *newton)
     for (size_t k = 0; k < newton->count; k++) {
         double *row = newton->inverse[k];
         double pivot = row[k];
-        if (!(pivot > 0) || monitor_stopped(newton->rows->source->monitor))
+        if (!(pivot > 0) || run_stopped(newton->rows->source->run))
             return false;
         memcpy(newton->product, row, newton->width * sizeof *row);
         subtract_outer(newton, pivot);
@@ -179,7 +179,7 @@ Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace)
             newton.direction[i] = dual->group[i] == group;
         constrain(&newton, newton.direction);
     }
-    while (!monitor_stopped(rows->source->monitor) && advance(&newton))
+    while (!run_stopped(rows->source->run) && advance(&newton))
         fix_bounded(&newton);
     return STATUS_OK;
 }

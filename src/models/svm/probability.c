@@ -125,7 +125,7 @@ Status sigmoid_calibrate(Sigmoid *sigmoid, Solver *solver, const Task *task, con
         deal_folds(folds, order, task, stream);
         for (int fold = 0; status == STATUS_OK && fold < FOLDS; fold++)
             status = machine_hold_out(solver, task, folds, fold, values);
-        if (status == STATUS_OK && !monitor_stopped(solver->monitor)) {
+        if (status == STATUS_OK && !run_stopped(solver->run)) {
             *sigmoid = sigmoid_fit(task, values);
             if (sigmoid->slope > 0) /* chance has inverted a machine that knows nothing */
                 *sigmoid = sigmoid_fit(task, memset(values, 0, task->count * sizeof *values));

@@ -1,5 +1,6 @@
 #include "models/svm/rows.h"
 
+#include "base/clock.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -200,7 +201,7 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
 #pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, stretch * TURNS)) \
     reduction(+ : working)
     for (size_t first = 0; first < padded; first += stretch) {
-        if (gradient && monitor_stopped(source->monitor))
+        if (gradient && run_stopped(source->run))
             continue;
         double began = threads > 1 ? clock_seconds() : 0;
         void *stretches[BATCH_ROWS];

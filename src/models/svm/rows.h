@@ -3,14 +3,14 @@
 #ifndef CLEAVE_MODELS_SVM_ROWS_H
 #define CLEAVE_MODELS_SVM_ROWS_H
 
-#include "base/monitor.h"
+#include "base/run.h"
 #include "models/kernel/gram.h"
 #include "models/svm/cache.h"
 
 /* What a problem shares with all its subproblems. */
 typedef struct RowSource {
     Gram gram;
-    Monitor *monitor;
+    Run *run;
     bool is_small;
     Batch batch;
     Workspace scratch, places;
@@ -46,7 +46,7 @@ Status rows_open_part(KernelRows *part, const KernelRows *parent, const uint32_t
 /* Puts every row in `cache.rows`, whatever the room. For a small problem. */
 Status rows_fetch_all(KernelRows *rows);
 
-/* gradient += K * changes. If the monitor stops it, the gradient and the cache are spoiled. */
+/* gradient += K * changes. If the run stops it, the gradient and the cache are spoiled. */
 Status rows_apply(KernelRows *rows, const Changes *changes, double *gradient);
 
 void rows_release(KernelRows *rows);

@@ -13,7 +13,7 @@ enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000, MAX_REFRESHES = 5
 Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)
 {
     solver->descent = (Descent){
-        .monitor = solver->monitor,
+        .run = solver->run,
         .step_limit = LEAST_STEP_LIMIT + STEPS_PER_VARIABLE * count,
         .next_report = solver->reports ? 0 : SIZE_MAX,
     };
@@ -46,7 +46,7 @@ static Status open_kernel(Solver *solver)
     const Space *space = solver->space;
     size_t count = solver->top.dual.count;
     const uint32_t *ids = solver->rows;
-    solver->source.monitor = solver->monitor;
+    solver->source.run = solver->run;
     solver->source.gram = space_gram(space, &solver->kernel);
     if (solver->wide && space->kind != KERNEL_PRECOMPUTED) {
         Status status = points_encode(&solver->wide_points, &space->encoding, space->kind,
@@ -110,7 +110,7 @@ static Status widen(Solver *solver)
     if (status == STATUS_OK)
         status = level_move(&solver->top, NULL, solver->spare, dual->count);
     /* A stop leaves the new gradient half summed, and the bias comes from it. */
-    if (solver->monitor->stop != STOP_NONE)
+    if (solver->run->stop != STOP_NONE)
         solver_jump(solver, solver->spare, solver->rough);
     return status;
 }
@@ -129,7 +129,7 @@ Outcome solver_run(Solver *solver, double tolerance)
     descent->stalled = false;
     size_t fresh_at = descent->steps;
     int refreshes = 0;
-    while (descent->status == STATUS_OK && !monitor_stopped(solver->monitor)) {
+    while (descent->status == STATUS_OK && !run_stopped(solver->run)) {
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(&solver->top.dual, slopes);
         double error = gradient_error(solver);

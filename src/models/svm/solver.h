@@ -10,7 +10,7 @@
 /* From best to worst. */
 typedef enum Outcome {
     OUTCOME_CONVERGED,
-    OUTCOME_STOPPED, /* by the monitor */
+    OUTCOME_STOPPED, /* by the run */
     OUTCOME_STEP_LIMIT,
     OUTCOME_IMPRECISE, /* even double precision cannot resolve the tolerance */
     OUTCOME_NO_MARGIN, /* the classes' hulls meet */
@@ -21,8 +21,8 @@ typedef struct Solver {
     const Space *space;
     Kernel kernel;
     size_t cache_bytes;
-    Monitor *monitor;
-    bool reports; /* whether it may call the monitor's listener */
+    Run *run;
+    bool reports; /* whether it may call the run's listener */
 
     Level top;
     Descent descent;

@@ -160,7 +160,7 @@ static Status train_pair(const Trainer *trainer, Worker *worker, size_t index)
     Task task = {training->options, training->examples, training->space_rows, members, count,
                  positives};
     bool lopsided = positives == 0 || (training->examples->classes && positives == count);
-    if (lopsided || (monitor_stopped(training->monitor) && !training->start)) {
+    if (lopsided || (run_stopped(training->run) && !training->start)) {
         concede(machine, pair, &task, !lopsided);
         return STATUS_OK;
     }
@@ -171,7 +171,7 @@ static Status train_pair(const Trainer *trainer, Worker *worker, size_t index)
         guess_from_start(coefficients, trainer, &task, pair, training->start_scale);
     Status status =
         machine_start(solver, &task, memory, training->start ? coefficients : NULL, &worker->error);
-    if (status == STATUS_OK && training->start && monitor_stopped(training->monitor))
+    if (status == STATUS_OK && training->start && run_stopped(training->run))
         return keep_start(trainer, &task, index, coefficients);
     if (status == STATUS_OK)
         status = machine_solve(solver, &task, machine, coefficients);
@@ -212,12 +212,11 @@ static Status train_waves(const Trainer *trainer, Worker *workers, int threads, 
                 return workers[thread].status;
         }
         for (size_t index = first; trainer->pairs > 1 && index < end; index++)
-            monitor_report(trainer->training->monitor,
-                           &(Progress){.unit = "pair",
-                                       .step = index + 1,
-                                       .total = trainer->pairs,
-                                       .measure = "gap",
-                                       .value = trainer->machines[index].gap});
+            run_report(trainer->training->run, &(Progress){.unit = "pair",
+                                                           .step = index + 1,
+                                                           .total = trainer->pairs,
+                                                           .measure = "gap",
+                                                           .value = trainer->machines[index].gap});
     }
     return STATUS_OK;
 }
@@ -236,7 +235,7 @@ static Status train_pairs(const Trainer *trainer, Error *error)
         solver->space = training->space;
         solver->kernel = training->options->kernel;
         solver->cache_bytes = training->options->cache_bytes / (size_t)threads;
-        solver->monitor = training->monitor;
+        solver->run = training->run;
         solver->reports = trainer->pairs == 1;
     }
     bool slow = rows > LARGE_PAIR * (double)trainer->sides / 2; /* shorter waves show progress */

@@ -18,7 +18,7 @@ typedef struct Training {
     const SvmModel *start;      /* to warm-start from, or NULL */
     double start_scale;         /* for its coefficients */
     Trail *trail;               /* to start from and update, or NULL */
-    Monitor *monitor;
+    Run *run;
     bool watched; /* whether the listener wants a say before each pair */
 } Training;
 

@@ -1,0 +1,14 @@
+#ifndef CLEAVE_BASE_CLOCK_H
+#define CLEAVE_BASE_CLOCK_H
+
+#include <time.h>
+
+/* Seconds since some moment in the past. The clock never goes back. */
+static inline double clock_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+#endif
