@@ -13,6 +13,7 @@ local contenders = {}
 ---@field judge boolean Whether to measure the quality too.
 ---@field limit number The seconds after which a peer is cut off.
 ---@field threads? integer
+---@field release? string The tree of an earlier release, to run instead of this build.
 
 ---@class bench.Run
 ---@field seconds number
@@ -116,10 +117,14 @@ local IRIS_IN_PYTHON = "from sklearn.datasets import load_iris; from sklearn.svm
 
 ---@type bench.Contender
 function contenders.cleave(request)
+  local tree = request.release or "."
+  local program = request.release and tree .. "/build/cleave" or settings.cleave
   if request.job.kind == "process" then
-    return time_process(50, command(settings.cleave, "-E", "-e", IRIS_IN_LUA))
+    return time_process(50, command(program, "-E", "-e", IRIS_IN_LUA))
   end
-  return ask("cleave-" .. request.job.name, command(settings.cleave, "scripts/bench/worker.lua"), request)
+  local name = (request.release and "cleave-release-" or "cleave-") .. request.job.name
+  local path = ("LUA_PATH=%s/scripts/?.lua;;"):format(tree)
+  return ask(name, command("env", path, program, tree .. "/scripts/bench/worker.lua"), request)
 end
 
 ---@param name string

@@ -85,24 +85,47 @@ local function introduce()
   end
 end
 
+local function compare_with_peers()
+  if not wanted or wanted.tile then
+    report.tile(assert(contenders.answer_of(settings.programs .. "tile")))
+  end
+  tabulate("named", report.RACE, race_row)
+  if #thread_rows > 0 then
+    report.header(report.THREADS)
+    for _, row in ipairs(thread_rows) do
+      report.row(row)
+    end
+  end
+  tabulate("shapes", report.RACE, race_row)
+  contenders.dismiss "."
+  tabulate("growth", report.GROWTH, growth_row)
+end
+
+local function compare_with_release()
+  local released = dofile(settings.release .. "/scripts/bench/workloads.lua")
+  for _, group in ipairs(GROUPS) do
+    local names = tables.positions(tables.map(released[group] or {}, function(workload)
+      return workload.name
+    end))
+    tabulate(group, report.RELEASE, function(workload)
+      if not names[workload.name] then
+        return nil, "the release lacks this row"
+      end
+      local results, absent = race.against_release(workload)
+      return results and report.release(workload, table.unpack(results)), absent
+    end)
+  end
+end
+
 local start = cleave.clock()
 local clear_scratch = contenders.command("rm", "-rf", settings.scratch)
 assert(os.execute(clear_scratch .. " && " .. contenders.command("mkdir", "-p", settings.scratch)))
 introduce()
-
-if not wanted or wanted.tile then
-  report.tile(assert(contenders.answer_of(settings.programs .. "tile")))
+if settings.release then
+  compare_with_release()
+else
+  compare_with_peers()
 end
-tabulate("named", report.RACE, race_row)
-if #thread_rows > 0 then
-  report.header(report.THREADS)
-  for _, row in ipairs(thread_rows) do
-    report.row(row)
-  end
-end
-tabulate("shapes", report.RACE, race_row)
-contenders.dismiss "."
-tabulate("growth", report.GROWTH, growth_row)
 
 assert(os.execute(clear_scratch))
 print(("\nThe benchmark took %.0f s."):format(cleave.clock() - start))

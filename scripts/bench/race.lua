@@ -186,6 +186,19 @@ function race.against_peers(workload)
   }
 end
 
+--- The earlier release, and ours.
+---@param workload bench.Workload
+---@return bench.Result[]?, string? absent
+function race.against_release(workload)
+  local job, absent = job_of(workload)
+  if not job then
+    return nil, absent
+  end
+  local results = take_turns(workload, job, { { release = settings.release }, {} })
+  contenders.dismiss "^cleave"
+  return results
+end
+
 --- Ours on a tenth of the rows, and on all of them.
 ---@param workload bench.Workload
 ---@return bench.Result[]?, string? absent

@@ -4,7 +4,7 @@ local tables = require "cleave.tables"
 local report = {}
 
 local OBJECTIVE_SLACK, SVM_POINTS, SEEDED_POINTS, CHECKSUM_SLACK = 1e-4, 0.2, 0.5, 1e-6
-local TILE_SHARE, TWO_THREAD_GAIN, MAX_GROWTH = 0.8, 1.7, 12
+local TILE_SHARE, TWO_THREAD_GAIN, MAX_GROWTH, MAX_SLOWDOWN = 0.8, 1.7, 12, 0.1
 
 ---@param cells string[]
 function report.row(cells)
@@ -147,6 +147,34 @@ function report.threads(workload, one, two)
     timing(two),
     ("%.2f×"):format(gain),
     verdict(gain >= TWO_THREAD_GAIN),
+  }
+end
+
+report.RELEASE = {
+  "Work",
+  "Runs",
+  "The release, s",
+  "This build, s",
+  "Change",
+  ("At most %+.0f%%"):format(100 * MAX_SLOWDOWN),
+}
+
+---@param workload bench.Workload
+---@param release bench.Result
+---@param ours bench.Result
+---@return string[]
+function report.release(workload, release, ours)
+  if release.failure or ours.failure then
+    return { workload.title, "**failed**" }
+  end
+  local change = ours.seconds / release.seconds - 1
+  return {
+    workload.title,
+    tostring(#ours.runs),
+    timing(release),
+    timing(ours),
+    ("%+.0f%%"):format(100 * change),
+    verdict(change <= MAX_SLOWDOWN),
   }
 end
 

@@ -18,6 +18,8 @@ local settings = {
   scale = tonumber(variable "SCALE" or 1),
   --- The folder of the public data files.
   public_data = variable "CLEAVE_TEST_DATA",
+  --- The tree of an earlier release. If it is set, that release takes the place of the peers.
+  release = variable "CLEAVE_RELEASE",
   cleave = build .. "/cleave",
   programs = build .. "/bench/",
   peers = (variable "PEERS" or "peers") .. "/bin/",
