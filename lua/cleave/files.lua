@@ -8,11 +8,21 @@ local native = require "cleave.native"
 
 local files = {}
 
+--- The path with a leading `~/` as the home folder. Every path that a user gives passes through here.
+---@param path string
+---@return string
+function files.expand(path)
+  local home = (path == "~" or path:find "^~/") and os.getenv "HOME"
+  return home and home ~= "" and home .. path:sub(2) or path
+end
+
 ---@param path any
-local function check_path(path)
+---@return string
+local function checked_path(path)
   if type(path) ~= "string" or path == "" or path:find("\0", 1, true) then
     errors.raise("expected the path of a file, got %s", errors.show(path))
   end
+  return files.expand(path)
 end
 
 --- Passes on the results of a call in the style of `io.open`, or raises its failure.
@@ -55,7 +65,7 @@ end
 ---@param path string
 ---@return string
 function files.read(path)
-  check_path(path)
+  path = checked_path(path)
   local file <close> = checked("read", path, io.open(path, "rb"))
   return (checked("read", path, file:read "a"))
 end
@@ -64,7 +74,7 @@ end
 ---@param path string
 ---@param write fun(temporary_path: string)
 function files.replace(path, write)
-  check_path(path)
+  path = checked_path(path)
   if not writes_files() then
     return
   end
@@ -83,7 +93,7 @@ end
 ---@param path string
 ---@param content cleave.Content
 function files.write(path, content)
-  check_path(path)
+  path = checked_path(path)
   local function write(destination)
     local file <close> = checked("write", path, io.open(destination, "wb"))
     pour(file, path, content)

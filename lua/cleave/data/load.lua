@@ -1,6 +1,7 @@
 --- `cleave.load`: its options, and the choice of a loader.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
+local files = require "cleave.files"
 local formats = require "cleave.data.formats"
 local native = require "cleave.native"
 local registry = require "cleave.registry"
@@ -21,6 +22,13 @@ local tables = require "cleave.tables"
 ---@field categorical? cleave.ColumnKey|cleave.ColumnKey[]|boolean
 ---@field encoding? string
 ---@field labels? string
+---@field names? string[]
+---@field weights? cleave.ColumnKey
+---@field groups? cleave.ColumnKey
+---@field quote? boolean
+---@field sheet? string|integer
+---@field member? string
+---@field query? string
 ---@field like? cleave.Schema Not for users: read just these features, with their types.
 ---@field divisor? number Not for users: divides an array's values.
 
@@ -100,6 +108,9 @@ local LOAD = api.declare {
       help = 'Such as "windows-1252", "GBK" or "UTF-16". By default UTF-8.',
     },
     { name = "labels", type = "string", help = "The label file of an IDX or npy pair." },
+    { name = "sheet", type = "string|integer", min = 1, help = "A workbook's sheet, by name or position." },
+    { name = "member", type = "string", help = "The file to read in a zip archive." },
+    { name = "query", type = "string", help = "The SELECT statement that reads an SQLite file." },
   },
   example = [[
 local path = os.tmpname()
@@ -137,16 +148,25 @@ local function call_users_loader(name, path, options)
   return data
 end
 
+---@param options? cleave.LoadOptions
+---@return cleave.LoadOptions
+local function resolve(options)
+  local resolved = LOAD:resolve(options)
+  resolved.labels = resolved.labels and files.expand(resolved.labels)
+  return resolved
+end
+
 ---@param path string
 ---@param options? cleave.LoadOptions
 ---@return cleave.Dataset
 function load.load(path, options)
   api.check(LOAD.name, { name = "the path", type = "string" }, path)
+  path = files.expand(path)
   local name = named_format(path, options)
   if is_users(name) and (options == nil or type(options) == "table") then
     return call_users_loader(name --[[@as string]], path, options)
   end
-  return formats.read(name, path, LOAD:resolve(options))
+  return formats.read(name, path, resolve(options))
 end
 
 --- Hands `consume` a file's rows a batch at a time, as the features of a fitted model's schema.
@@ -156,12 +176,24 @@ end
 ---@param schema cleave.Schema
 ---@param consume fun(batch: cleave.Dataset)
 function load.each_batch(path, options, schema, consume)
+  path = files.expand(path)
   local name = named_format(path, options)
   if is_users(name) then
     consume(call_users_loader(name --[[@as string]], path, options))
   else
-    formats.each_batch(name, path, tables.merge(LOAD:resolve(options), { like = schema }), consume)
+    formats.each_batch(name, path, tables.merge(resolve(options), { like = schema }), consume)
   end
+end
+
+--- How the file behind a schema spelt its numbered classes, where that is not the plain way: "01" for 1.
+---@param schema cleave.Schema
+---@return table<number, string>
+function load.spellings(schema)
+  local spellings, dialect = {}, schema.dialect or {}
+  for _, spelt in ipairs(dialect.labels or {}) do
+    spellings[native.parse_number(spelt, dialect.decimal or ".") or spelt] = spelt
+  end
+  return spellings
 end
 
 return load
