@@ -101,12 +101,14 @@ static double cgroup_limit(const char *controller, GroupLimit *limit_of)
     return least;
 }
 
+double cpu_quota(void) { return cgroup_limit("cpu", group_cpus); }
+
 size_t cpu_limit(void)
 {
     cpu_set_t allowed[MAX_CPUS / CPU_SETSIZE];
     bool known = sched_getaffinity(0, sizeof allowed, allowed) == 0;
     double cpus = known ? CPU_COUNT_S(sizeof allowed, allowed) : 1;
-    return (size_t)fmin(cpus, ceil(cgroup_limit("cpu", group_cpus)));
+    return (size_t)fmin(cpus, ceil(cpu_quota()));
 }
 
 /* What the process has in common with its neighbours. Unlike this, an rlimit is its own. */

@@ -5,7 +5,10 @@
 
 #include <stddef.h>
 
-/* The CPUs that it may run on, or its cgroups' CPU quota, rounded up, if that is less. */
+/* How many CPUs' worth of time its cgroups allow, which may be infinite. */
+double cpu_quota(void);
+
+/* The CPUs that it may run on, or the quota, rounded up, if that is less. */
 size_t cpu_limit(void);
 
 /* The most bytes that it could ever get: the least of RAM, its cgroups' limits and its rlimits. */

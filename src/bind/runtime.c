@@ -28,6 +28,12 @@ static int native_clock(lua_State *L)
     return 1;
 }
 
+static int native_cpu_quota(lua_State *L)
+{
+    lua_pushnumber(L, cpu_quota());
+    return 1;
+}
+
 static int native_memory_limit(lua_State *L)
 {
     lua_pushinteger(L, (lua_Integer)memory_limit());
@@ -72,6 +78,7 @@ static int native_fail_allocation(lua_State *L)
 static const luaL_Reg FUNCTIONS[] = {
     {"threads", native_threads},
     {"clock", native_clock},
+    {"cpu_quota", native_cpu_quota},
     {"memory_limit", native_memory_limit},
     {"memory_budget", native_memory_budget},
     {"share_memory", native_share_memory},

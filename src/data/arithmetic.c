@@ -22,6 +22,29 @@ static inline double apply(double a, Operator operation, double b)
     }
 }
 
+typedef struct Combination {
+    Matrix *result;
+    const Matrix *a, *b;
+    Operator operation;
+} Combination;
+
+static void combine_rows(void *context, size_t first, size_t end)
+{
+    const Combination *job = context;
+    const Matrix *a = job->a, *b = job->b;
+    Operator operation = job->operation;
+    size_t cols = job->result->cols;
+    size_t a_step = a->cols != 1;
+    size_t b_step = b->cols != 1;
+    for (size_t i = first; i < end; i++) {
+        const double *left = matrix_row(a, a->rows == 1 ? 0 : i).values;
+        const double *right = matrix_row(b, b->rows == 1 ? 0 : i).values;
+        double *out = job->result->values + i * cols;
+        for (size_t j = 0; j < cols; j++)
+            out[j] = apply(left[j * a_step], operation, right[j * b_step]);
+    }
+}
+
 static Status combine_dense(Matrix *result, const Matrix *a, Operator operation, const Matrix *b)
 {
     size_t rows = a->rows == 1 ? b->rows : a->rows;
@@ -29,19 +52,8 @@ static Status combine_dense(Matrix *result, const Matrix *a, Operator operation,
     Status status = matrix_init_dense(result, rows, cols);
     if (status != STATUS_OK || cols == 0)
         return status;
-    size_t a_step = a->cols != 1;
-    size_t b_step = b->cols != 1;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
-    for (size_t i = 0; i < rows; i++) {
-        if (run_stopped(NULL))
-            continue;
-        const double *left = matrix_row(a, a->rows == 1 ? 0 : i).values;
-        const double *right = matrix_row(b, b->rows == 1 ? 0 : i).values;
-        double *out = result->values + i * cols;
-        for (size_t j = 0; j < cols; j++)
-            out[j] = apply(left[j * a_step], operation, right[j * b_step]);
-    }
-    return run_status(NULL);
+    return parallel_ranges(NULL, rows, (double)matrix_entries(result), combine_rows,
+                           &(Combination){result, a, b, operation});
 }
 
 static bool is_number(const Matrix *matrix)
@@ -104,20 +116,32 @@ static Status transpose_sparse(Matrix *result, const Matrix *source)
     return STATUS_OK;
 }
 
+enum { BAND = 16 }; /* rows read side by side, so that writes fill whole cache lines */
+
+typedef struct Transposition {
+    Matrix *result;
+    const Matrix *source;
+} Transposition;
+
+static void transpose_bands(void *context, size_t first, size_t end)
+{
+    const Transposition *job = context;
+    size_t rows = job->source->rows, cols = job->source->cols;
+    for (size_t top = first * BAND; top < end * BAND; top += BAND)
+        for (size_t j = 0; j < cols; j++)
+            for (size_t i = top; i < size_min(top + BAND, rows); i++)
+                job->result->values[j * rows + i] = job->source->values[i * cols + j];
+}
+
 Status matrix_transpose(Matrix *result, const Matrix *source)
 {
-    enum { BAND = 16 }; /* rows read side by side, so that writes fill whole cache lines */
     if (matrix_is_sparse(source))
         return transpose_sparse(result, source);
     Status status = matrix_init_dense(result, source->cols, source->rows);
     if (status != STATUS_OK)
         return status;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(source)))
-    for (size_t first = 0; first < source->rows; first += BAND)
-        for (size_t j = 0; j < source->cols && !run_stopped(NULL); j++)
-            for (size_t i = first; i < size_min(first + BAND, source->rows); i++)
-                result->values[j * source->rows + i] = source->values[i * source->cols + j];
-    return run_status(NULL);
+    return parallel_ranges(NULL, divide_up(source->rows, BAND), (double)matrix_entries(source),
+                           transpose_bands, &(Transposition){result, source});
 }
 
 /* Pairwise, so that the error grows with the logarithm of the count. */
@@ -195,16 +219,27 @@ static void row_smallest(Row row, size_t k, uint32_t *heap)
     }
 }
 
+typedef struct Ranking {
+    const Matrix *matrix;
+    size_t k;
+    uint32_t *columns;
+} Ranking;
+
+static void rank_rows(void *context, size_t first, size_t end)
+{
+    const Ranking *job = context;
+    for (size_t i = first; i < end; i++)
+        row_smallest(matrix_row(job->matrix, i), job->k, job->columns + i * job->k);
+}
+
 Status matrix_smallest(const Matrix *matrix, size_t k, uint32_t *columns)
 {
     Matrix copy = {0};
     const Matrix *dense = matrix_as_dense(matrix, &copy);
     if (!dense)
         return STATUS_NO_MEMORY;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(dense)))
-    for (size_t i = 0; i < dense->rows; i++)
-        if (!run_stopped(NULL))
-            row_smallest(matrix_row(dense, i), k, columns + i * k);
+    Status status = parallel_ranges(NULL, dense->rows, (double)matrix_entries(dense), rank_rows,
+                                    &(Ranking){dense, k, columns});
     matrix_release(&copy);
-    return run_status(NULL);
+    return status;
 }

@@ -1,11 +1,27 @@
 #include "data/columns.h"
 
 #include "base/memory.h"
-#include "base/sizes.h"
 #include "base/threads.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+typedef struct Selection {
+    Matrix *result;
+    const Matrix *source;
+    const uint32_t *columns;
+} Selection;
+
+static void select_in_rows(void *context, size_t first, size_t end)
+{
+    const Selection *job = context;
+    size_t count = job->result->cols;
+    for (size_t i = first; i < end; i++) {
+        Row row = matrix_row(job->source, i);
+        for (size_t j = 0; j < count; j++)
+            job->result->values[i * count + j] = row.values[job->columns[j]];
+    }
+}
 
 static Status select_dense(Matrix *result, const Matrix *source, const uint32_t *columns,
                            size_t count)
@@ -13,10 +29,8 @@ static Status select_dense(Matrix *result, const Matrix *source, const uint32_t 
     Status status = matrix_init_dense(result, source->rows, count);
     if (status != STATUS_OK)
         return status;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
-    for (size_t i = 0; i < source->rows; i++)
-        for (size_t j = 0; j < count; j++)
-            result->values[i * count + j] = source->values[i * source->cols + columns[j]];
+    parallel_ranges_to_end(source->rows, (double)matrix_entries(result), select_in_rows,
+                           &(Selection){result, source, columns});
     return STATUS_OK;
 }
 
@@ -119,14 +133,23 @@ static bool block_is_finite(const double *values, size_t count)
     return total == 0 && isfinite(values[count / 2]);
 }
 
+typedef struct FiniteCheck {
+    const double *values;
+    atomic_bool finite;
+} FiniteCheck;
+
+static void check_range(void *context, size_t first, size_t end)
+{
+    FiniteCheck *check = context;
+    if (!block_is_finite(check->values + first, end - first))
+        check->finite = false;
+}
+
 static bool all_finite(const double *values, size_t count)
 {
-    enum { BLOCK = 1 << 16 };
-    bool finite = true;
-#pragma omp parallel for reduction(&& : finite) num_threads(threads_for((double)count))
-    for (size_t first = 0; first < count; first += BLOCK)
-        finite = finite && block_is_finite(values + first, size_min(BLOCK, count - first));
-    return finite;
+    FiniteCheck check = {values, true};
+    parallel_ranges_to_end(count, (double)count, check_range, &check);
+    return check.finite;
 }
 
 bool columns_find_nonfinite(const Matrix *matrix, size_t *row, size_t *column)

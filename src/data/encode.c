@@ -44,19 +44,30 @@ static void encode_row(double *out, Row row, const Plan *plan)
     }
 }
 
+typedef struct Encoding {
+    Matrix *result;
+    const Matrix *source;
+    const Plan *plan;
+} Encoding;
+
+static void encode_rows(void *context, size_t first, size_t end)
+{
+    const Encoding *job = context;
+    for (size_t i = first; i < end; i++)
+        encode_row(job->result->values + i * job->plan->count, matrix_row(job->source, i),
+                   job->plan);
+}
+
 static Status encode_dense(Matrix *result, const Matrix *source, const Plan *plan)
 {
     Status status = matrix_init_dense(result, source->rows, plan->count);
     if (status != STATUS_OK)
         return status;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
-    for (size_t i = 0; i < source->rows; i++)
-        if (!run_stopped(NULL))
-            encode_row(result->values + i * plan->count, matrix_row(source, i), plan);
-    if (!run_stopped(NULL))
-        return STATUS_OK;
-    matrix_release(result);
-    return STATUS_INTERRUPTED;
+    status = parallel_ranges(NULL, source->rows, (double)matrix_entries(result), encode_rows,
+                             &(Encoding){result, source, plan});
+    if (status != STATUS_OK)
+        matrix_release(result);
+    return status;
 }
 
 static size_t first_output(const Plan *plan, size_t column)
@@ -128,13 +139,25 @@ static void normalize(double *values, size_t count, Norm norm)
         values[k] /= length;
 }
 
+typedef struct Normalization {
+    Matrix *matrix;
+    Norm norm;
+} Normalization;
+
+static void normalize_range(void *context, size_t first, size_t end)
+{
+    const Normalization *job = context;
+    Matrix *matrix = job->matrix;
+    for (size_t i = first; i < end; i++) {
+        Row row = matrix_row(matrix, i);
+        normalize(matrix->values + (row.values - matrix->values), row.count, job->norm);
+    }
+}
+
 Status normalize_rows(Matrix *result, const Matrix *source, Norm norm)
 {
     Status status = matrix_take(result, source, NULL, source->rows);
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
-    for (size_t i = 0; i < result->rows; i++) {
-        Row row = matrix_row(result, i);
-        normalize(result->values + (row.values - result->values), row.count, norm);
-    }
+    parallel_ranges_to_end(result->rows, (double)matrix_entries(result), normalize_range,
+                           &(Normalization){result, norm});
     return status;
 }

@@ -76,33 +76,41 @@ static Status init_for_rows(Matrix *result, const Matrix *source, const uint32_t
     return status;
 }
 
-static Status take_rows(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count,
-                        bool may_stop)
+typedef struct Taking {
+    Matrix *result;
+    const Matrix *source;
+    const uint32_t *rows;
+} Taking;
+
+static void take_rows(void *context, size_t first, size_t end)
 {
-    Status status = init_for_rows(result, source, rows, count);
-    if (status != STATUS_OK)
-        return status;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
-    for (size_t i = 0; i < count; i++) {
-        if (may_stop && run_stopped(NULL))
-            continue;
-        Row row = matrix_row(source, rows ? rows[i] : i);
+    const Taking *job = context;
+    Matrix *result = job->result;
+    for (size_t i = first; i < end; i++) {
+        Row row = matrix_row(job->source, job->rows ? job->rows[i] : i);
         size_t start = row.columns ? result->row_start[i] : i * result->cols;
         memcpy(result->values + start, row.values, row.count * sizeof *row.values);
         if (row.columns)
             memcpy(result->columns + start, row.columns, row.count * sizeof *row.columns);
     }
-    return may_stop && run_stopped(NULL) ? STATUS_INTERRUPTED : STATUS_OK;
 }
 
 Status matrix_take(Matrix *result, const Matrix *source, const uint32_t *rows, size_t count)
 {
-    return take_rows(result, source, rows, count, false);
+    Status status = init_for_rows(result, source, rows, count);
+    if (status == STATUS_OK)
+        parallel_ranges_to_end(count, (double)matrix_entries(result), take_rows,
+                               &(Taking){result, source, rows});
+    return status;
 }
 
 Status matrix_copy(Matrix *result, const Matrix *source)
 {
-    return take_rows(result, source, NULL, source->rows, true);
+    Status status = init_for_rows(result, source, NULL, source->rows);
+    if (status != STATUS_OK)
+        return status;
+    return parallel_ranges(NULL, source->rows, (double)matrix_entries(result), take_rows,
+                           &(Taking){result, source, NULL});
 }
 
 Status matrix_to_dense(Matrix *result, const Matrix *source)

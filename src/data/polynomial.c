@@ -58,21 +58,34 @@ static Status init_result(Matrix *result, const Matrix *source, size_t degree)
     return status;
 }
 
+typedef struct Polynomial {
+    Matrix *result;
+    const Matrix *source;
+    size_t degree;
+} Polynomial;
+
+static void expand_rows(void *context, size_t first, size_t end)
+{
+    const Polynomial *job = context;
+    Matrix *result = job->result;
+    const Matrix *source = job->source;
+    for (size_t i = first; i < end; i++) {
+        size_t start = result->columns ? result->row_start[i] : i * result->cols;
+        Expansion expansion = {matrix_row(source, i), source->cols, result->values + start,
+                               result->columns ? result->columns + start : NULL};
+        for (size_t factors = 1; factors <= job->degree && !run_stopped(NULL); factors++)
+            expand(&expansion, 0, factors, 1, (size_t)polynomial_terms(source->cols, factors) - 1);
+    }
+}
+
 Status polynomial_expand(Matrix *result, const Matrix *source, size_t degree)
 {
     Status status = init_result(result, source, degree);
     if (status != STATUS_OK)
         return status;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(result)))
-    for (size_t i = 0; i < source->rows; i++) {
-        size_t start = result->columns ? result->row_start[i] : i * result->cols;
-        Expansion expansion = {matrix_row(source, i), source->cols, result->values + start,
-                               result->columns ? result->columns + start : NULL};
-        for (size_t factors = 1; factors <= degree && !run_stopped(NULL); factors++)
-            expand(&expansion, 0, factors, 1, (size_t)polynomial_terms(source->cols, factors) - 1);
-    }
-    if (!run_stopped(NULL))
-        return STATUS_OK;
-    matrix_release(result);
-    return STATUS_INTERRUPTED;
+    status = parallel_ranges(NULL, source->rows, (double)matrix_entries(result), expand_rows,
+                             &(Polynomial){result, source, degree});
+    if (status != STATUS_OK)
+        matrix_release(result);
+    return status;
 }

@@ -8,13 +8,19 @@
 /* One task's part of the result. Its slice of `a` stays in the second-level cache. */
 enum { BLOCK_ROWS = 192, BLOCK_COLS = 256 };
 
-static int threads_for_product(const Matrix *a, const Matrix *b)
-{
-    return threads_for((double)matrix_entries(a) * (double)b->cols);
-}
+typedef struct Product {
+    Matrix *result;
+    const Matrix *a, *b;
+} Product;
 
-static void multiply_block(Matrix *result, const Matrix *a, const Matrix *b, size_t i, size_t j)
+static void multiply_block(void *context, size_t block, int worker)
 {
+    (void)worker;
+    const Product *product = context;
+    const Matrix *a = product->a, *b = product->b;
+    size_t blocks_across = divide_up(b->cols, BLOCK_COLS);
+    size_t i = block / blocks_across * BLOCK_ROWS;
+    size_t j = block % blocks_across * BLOCK_COLS;
     for (size_t k = 0; k < a->cols && !run_stopped(NULL); k += DOT_MAX_DEPTH) {
         dot_kernels()->accumulate(&(DotBlock){
             .rows = size_min(BLOCK_ROWS, a->rows - i),
@@ -22,20 +28,12 @@ static void multiply_block(Matrix *result, const Matrix *a, const Matrix *b, siz
             .cols = size_min(BLOCK_COLS, b->cols - j),
             .a = a->values + i * a->cols + k,
             .b = b->values + k * b->cols + j,
-            .c = result->values + i * b->cols + j,
+            .c = product->result->values + i * b->cols + j,
             .a_stride = a->cols,
             .b_stride = b->cols,
             .c_stride = b->cols,
         });
     }
-}
-
-static void multiply_dense(Matrix *result, const Matrix *a, const Matrix *b)
-{
-#pragma omp parallel for collapse(2) schedule(dynamic) num_threads(threads_for_product(a, b))
-    for (size_t i = 0; i < a->rows; i += BLOCK_ROWS)
-        for (size_t j = 0; j < b->cols; j += BLOCK_COLS)
-            multiply_block(result, a, b, i, j);
 }
 
 static void add_multiple(double *restrict out, double factor, Row row)
@@ -50,25 +48,35 @@ static void add_multiple(double *restrict out, double factor, Row row)
         out[k] += factor * row.values[k];
 }
 
-static void multiply_sparse(Matrix *result, const Matrix *a, const Matrix *b)
+static void multiply_sparse_rows(void *context, size_t first, size_t end)
 {
-#pragma omp parallel for num_threads(threads_for_product(a, b))
-    for (size_t i = 0; i < a->rows; i++) {
+    const Product *product = context;
+    const Matrix *a = product->a, *b = product->b;
+    for (size_t i = first; i < end; i++) {
         Row row = matrix_row(a, i);
         for (size_t k = 0; k < row.count && !run_stopped(NULL); k++)
-            add_multiple(result->values + i * b->cols, row.values[k],
+            add_multiple(product->result->values + i * b->cols, row.values[k],
                          matrix_row(b, row_column(row, k)));
     }
+}
+
+static Status multiply(Product product)
+{
+    const Matrix *a = product.a, *b = product.b;
+    double operations = (double)matrix_entries(a) * (double)b->cols;
+    if (matrix_is_sparse(a) || matrix_is_sparse(b))
+        return parallel_ranges(NULL, a->rows, operations, multiply_sparse_rows, &product);
+    size_t blocks = divide_up(a->rows, BLOCK_ROWS) * divide_up(b->cols, BLOCK_COLS);
+    parallel_for(threads_for(operations), blocks, multiply_block, &product);
+    return run_status(NULL);
 }
 
 Status matrix_product(Matrix *result, const Matrix *a, const Matrix *b)
 {
     Status status = matrix_init_zeros(result, a->rows, b->cols);
+    if (status == STATUS_OK)
+        status = multiply((Product){result, a, b});
     if (status != STATUS_OK)
-        return status;
-    (matrix_is_sparse(a) || matrix_is_sparse(b) ? multiply_sparse : multiply_dense)(result, a, b);
-    if (!run_stopped(NULL))
-        return STATUS_OK;
-    matrix_release(result);
-    return STATUS_INTERRUPTED;
+        matrix_release(result);
+    return status;
 }

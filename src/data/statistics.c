@@ -84,22 +84,35 @@ static ColumnSummary conclude(const Sums *sums)
     return summary;
 }
 
+typedef struct Summarizing {
+    const Matrix *matrix;
+    size_t band; /* columns */
+    Sums *sums;
+    ColumnSummary *summaries;
+} Summarizing;
+
+static void summarize_band(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const Summarizing *job = context;
+    size_t first = index * job->band;
+    size_t end = size_min(first + job->band, job->matrix->cols);
+    visit(job->matrix, first, end, job->sums, add_extreme);
+    for (size_t j = first; j < end; j++)
+        settle_centre(&job->sums[j], job->matrix->rows);
+    visit(job->matrix, first, end, job->sums, add_powers);
+    for (size_t j = first; j < end; j++)
+        job->summaries[j] = conclude(&job->sums[j]);
+}
+
 Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
 {
     Sums *sums = memory_zeroed(matrix->cols, sizeof *sums);
     if (!sums)
         return STATUS_NO_MEMORY;
     size_t band = matrix_is_sparse(matrix) ? size_max(matrix->cols, 1) : BAND;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(matrix)))
-    for (size_t first = 0; first < matrix->cols; first += band) {
-        size_t end = size_min(first + band, matrix->cols);
-        visit(matrix, first, end, sums, add_extreme);
-        for (size_t j = first; j < end; j++)
-            settle_centre(&sums[j], matrix->rows);
-        visit(matrix, first, end, sums, add_powers);
-        for (size_t j = first; j < end; j++)
-            summaries[j] = conclude(&sums[j]);
-    }
+    parallel_for(threads_for((double)matrix_entries(matrix)), divide_up(matrix->cols, band),
+                 summarize_band, &(Summarizing){matrix, band, sums, summaries});
     free(sums);
     return run_status(NULL);
 }

@@ -7,6 +7,7 @@
 ---@field max_threads integer
 ---@field threads fun(count: integer?): integer
 ---@field clock fun(): number
+---@field cpu_quota fun(): number CPUs' worth of time that the process may use; math.huge for any.
 ---@field memory_limit fun(): integer Bytes that the process may use.
 ---@field memory_budget fun(): integer Its share of them, for sizing caches.
 ---@field share_memory fun(processes: integer): integer Sets how many processes share; gives the last number.
