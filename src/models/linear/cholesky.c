@@ -43,20 +43,30 @@ static void pack(const Cholesky *self, size_t k, double scale, const double *res
         rest[j] = scale * values[from + j];
 }
 
-static int update_threads(size_t side, size_t depth)
+typedef struct Update {
+    const Cholesky *self;
+    double sign;
+    size_t depth, from;
+} Update;
+
+static void update_strip(void *context, size_t index, int worker)
 {
-    return threads_for((double)(side * side * depth) / 16);
+    (void)worker;
+    const Update *update = context;
+    const Cholesky *self = update->self;
+    size_t i = update->from + index * STRIP;
+    for (size_t j = i; j < self->stride; j += STRIP)
+        linear_kernels()->add_outer(self->upper + i * self->stride + j, self->stride, update->sign,
+                                    packed(self, 0, i), packed(self, 0, j), update->depth);
 }
 
-/* Adds sign times the packed rows' outer products, from row and column `from` on. */
+/* Adds sign times the packed rows' outer products, from row and column `from` on. Half of the
+ * matrix is updated, at about eight products an operation. */
 static void add_packed(const Cholesky *self, double sign, size_t depth, size_t from)
 {
-    const LinearKernels *kernels = linear_kernels();
-#pragma omp parallel for schedule(dynamic) num_threads(update_threads(self->stride - from, depth))
-    for (size_t i = from; i < self->stride; i += STRIP)
-        for (size_t j = i; j < self->stride; j += STRIP)
-            kernels->add_outer(self->upper + i * self->stride + j, self->stride, sign,
-                               packed(self, 0, i), packed(self, 0, j), depth);
+    size_t side = self->stride - from;
+    parallel_for(threads_for((double)(side * side * depth) / 16), side / STRIP, update_strip,
+                 &(Update){self, sign, depth, from});
 }
 
 static void add_sparse_row(const Cholesky *self, double weight, Row row)

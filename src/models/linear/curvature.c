@@ -89,9 +89,33 @@ static double *partial(const Curvature *self, size_t part)
     return self->partials + (part - 1) * round_up(self->x->cols + 1, 16);
 }
 
-static int sum_threads(const Curvature *self, size_t rows)
+typedef struct RowSum {
+    const Curvature *self;
+    WeightedRows list;
+    bool rough;
+    const double *along;
+    double *result;
+} RowSum;
+
+static void sum_part(void *context, size_t part, int worker)
 {
-    return self->parts > 1 ? threads_for(pass_cycles(self->x, rows)) : 1;
+    (void)worker;
+    const RowSum *job = context;
+    const Curvature *self = job->self;
+    WeightedRows list = job->list;
+    size_t size = self->x->cols + 1;
+    double *sum = part == 0 ? job->result : memset(partial(self, part), 0, size * sizeof *sum);
+    size_t end = list.count * (part + 1) / self->parts;
+    for (size_t k = list.count * part / self->parts; k < end; k += STRETCH) {
+        size_t count = size_min(STRETCH, end - k);
+        if (run_stopped(self->run))
+            break;
+        if (job->rough)
+            sketch_add_rows(self->sketch, sum, list.rows + k, list.weights + k, count, job->along,
+                            self->scratch + part * 4 * self->sketch->words);
+        else
+            plane_add_rows(sum, self->x, list.rows + k, list.weights + k, count, job->along);
+    }
 }
 
 /* result = start + sum of weights[k] r, each also times r . along unless that is NULL. If `rough`,
@@ -102,21 +126,8 @@ static void sum_rows(const Curvature *self, WeightedRows list, bool rough, const
     const Matrix *x = self->x;
     size_t size = x->cols + 1;
     memcpy(result, start, size * sizeof *result);
-#pragma omp parallel for schedule(dynamic) num_threads(sum_threads(self, list.count))
-    for (size_t part = 0; part < self->parts; part++) {
-        double *sum = part == 0 ? result : memset(partial(self, part), 0, size * sizeof *sum);
-        size_t end = list.count * (part + 1) / self->parts;
-        for (size_t k = list.count * part / self->parts; k < end; k += STRETCH) {
-            size_t count = size_min(STRETCH, end - k);
-            if (run_stopped(self->run))
-                break;
-            if (rough)
-                sketch_add_rows(self->sketch, sum, list.rows + k, list.weights + k, count, along,
-                                self->scratch + part * 4 * self->sketch->words);
-            else
-                plane_add_rows(sum, x, list.rows + k, list.weights + k, count, along);
-        }
-    }
+    parallel_for(threads_for(pass_cycles(x, list.count)), self->parts, sum_part,
+                 &(RowSum){self, list, rough, along, result});
     for (size_t part = 1; part < self->parts; part++)
         linear_kernels()->add_scaled(result, 1, partial(self, part), size);
 }

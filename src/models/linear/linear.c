@@ -114,8 +114,10 @@ static void first_round(Solver *solver)
         newton_begin(solver);
 }
 
-static void run_round(Solver *solver)
+static void run_round(void *solvers, size_t index, int worker)
 {
+    (void)worker;
+    Solver *solver = ((Solver **)solvers)[index];
     if (solver->rounds++ == 0)
         first_round(solver);
     else if (solver->phase == PHASE_DESCENT)
@@ -150,20 +152,6 @@ static size_t list_running(Solver *solvers, size_t count, Solver **running)
     return listed;
 }
 
-/* A lone solver stays outside any region, where its own would start new threads every time. */
-static void run_rounds(const Matrix *x, Solver *const *solvers, size_t count)
-{
-    int threads = count > 1 ? threads_for((double)count * pass_cycles(x, x->rows)) : 1;
-    if (threads == 1) {
-        for (size_t s = 0; s < count; s++)
-            run_round(solvers[s]);
-        return;
-    }
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-    for (size_t s = 0; s < count; s++)
-        run_round(solvers[s]);
-}
-
 static void run_batch(Fit *fit, Solver *solvers, size_t count)
 {
     const Matrix *x = fit->examples->x;
@@ -172,7 +160,7 @@ static void run_batch(Fit *fit, Solver *solvers, size_t count)
     while ((left = list_running(solvers, count, running)) > 0) {
         if (run_stopped(fit->run) || !answer_questions(x, running, left))
             break;
-        run_rounds(x, running, left);
+        parallel_for(threads_for((double)left * pass_cycles(x, x->rows)), left, run_round, running);
         Progress progress = {"iteration", ++fit->steps, .measure = "gap"};
         for (size_t s = 0; s < count; s++)
             progress.value = larger(solver_gap(&solvers[s]), progress.value);
@@ -231,9 +219,7 @@ static Status prepare_rows(Fit *fit)
     fit->squares = arena_new(&fit->arena, x->rows, sizeof(double));
     if (fit->arena.failed)
         return STATUS_NO_MEMORY;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(x) / 4))
-    for (size_t i = 0; i < x->rows; i++)
-        fit->squares[i] = row_square_with_bias(x, i);
+    row_squared_norms(x, fit->squares);
     for (size_t i = 0; i < x->rows; i++)
         fit->largest_square = larger(fit->squares[i], fit->largest_square);
     return STATUS_OK;

@@ -1,10 +1,17 @@
 #include "models/linear/planes.h"
 
+#include "base/assert.h"
 #include "base/run.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
 #include <math.h>
+
+/* The work of applying some planes to all rows. A vector instruction does about four products. */
+static double vector_operations(const Matrix *x, size_t planes)
+{
+    return (double)matrix_entries(x) * (double)planes / 4;
+}
 
 /* Two chains of additions, since each must wait for the one before it. */
 static double sparse_dot(const double *weights, Row row)
@@ -40,10 +47,23 @@ void plane_add_row(double *plane, double factor, const Matrix *x, size_t i)
     plane[x->cols] += factor;
 }
 
-double row_square_with_bias(const Matrix *x, size_t i)
+typedef struct Norms {
+    const Matrix *x;
+    double *squares;
+} Norms;
+
+static void square_rows(void *context, size_t first, size_t end)
 {
-    Row row = matrix_row(x, i);
-    return linear_kernels()->dot(row.values, row.values, row.count) + 1;
+    const Norms *job = context;
+    for (size_t i = first; i < end; i++) {
+        Row row = matrix_row(job->x, i);
+        job->squares[i] = linear_kernels()->dot(row.values, row.values, row.count) + 1;
+    }
+}
+
+void row_squared_norms(const Matrix *x, double *squares)
+{
+    parallel_ranges_to_end(x->rows, vector_operations(x, 1), square_rows, &(Norms){x, squares});
 }
 
 static RowBlock dense_block(const Matrix *x, const uint32_t *rows, size_t left)
@@ -94,29 +114,39 @@ void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const 
         plane_add_row(plane, factors[k] * (along ? plane_value(along, x, rows[k]) : 1), x, rows[k]);
 }
 
-static int value_threads(const Matrix *x, size_t planes)
+typedef struct Evaluation {
+    const double *const *planes;
+    size_t count;
+    const Matrix *x;
+    double *const *values;
+    size_t stride;
+} Evaluation;
+
+enum { TASK_ROWS = 64 * DOT_ROWS };
+
+static void evaluate_rows(void *context, size_t index, int worker)
 {
-    return threads_for((double)matrix_entries(x) * (double)planes / 4);
+    (void)worker;
+    const Evaluation job = *(const Evaluation *)context;
+    uint32_t rows[TASK_ROWS];
+    size_t first = index * TASK_ROWS, length = size_min(TASK_ROWS, job.x->rows - first);
+    for (size_t r = 0; r < length; r++)
+        rows[r] = (uint32_t)(first + r);
+    for (size_t at = 0; at < length && !run_stopped(NULL); at += DOT_ROWS) {
+        double block[PLANE_GROUP * DOT_ROWS];
+        planes_at_block(job.planes, job.count, job.x, rows + at, length - at, block);
+        for (size_t p = 0; p < job.count; p++)
+            for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++)
+                job.values[p][(first + at + r) * job.stride] = block[p * DOT_ROWS + r];
+    }
 }
 
 bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
                     double *const *values, size_t stride)
 {
-    enum { STRETCH = 64 * DOT_ROWS };
-#pragma omp parallel for schedule(dynamic) num_threads(value_threads(x, count))
-    for (size_t first = 0; first < x->rows; first += STRETCH) {
-        uint32_t rows[STRETCH];
-        size_t length = size_min(STRETCH, x->rows - first);
-        for (size_t r = 0; r < length; r++)
-            rows[r] = (uint32_t)(first + r);
-        for (size_t at = 0; at < length && !run_stopped(NULL); at += DOT_ROWS) {
-            double block[PLANE_GROUP * DOT_ROWS];
-            planes_at_block(planes, count, x, rows + at, length - at, block);
-            for (size_t p = 0; p < count; p++)
-                for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++)
-                    values[p][(first + at + r) * stride] = block[p * DOT_ROWS + r];
-        }
-    }
+    ASSERT(count <= PLANE_GROUP);
+    parallel_for(threads_for(vector_operations(x, count)), divide_up(x->rows, TASK_ROWS),
+                 evaluate_rows, &(Evaluation){planes, count, x, values, stride});
     return !run_stopped(NULL);
 }
 

@@ -67,8 +67,8 @@ void plane_add_row(double *plane, double factor, const Matrix *x, size_t i);
 void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const double *factors,
                     size_t count, const double *along);
 
-/* The squared length of (row i, 1). */
-double row_square_with_bias(const Matrix *x, size_t i);
+/* squares[i] is the squared length of (row i, 1). */
+void row_squared_norms(const Matrix *x, double *squares);
 
 /* values[p * DOT_ROWS + r] is plane p at rows[r], for the first DOT_ROWS of the `left` rows. */
 void planes_at_block(const double *const *planes, size_t count, const Matrix *x,

@@ -9,6 +9,21 @@
 
 enum { MIN_COLUMNS = 48, MIN_ENTRIES = 1 << 18 };
 
+typedef struct Encoding {
+    const Sketch *sketch;
+    const Matrix *x;
+} Encoding;
+
+static void encode_rows(void *context, size_t first, size_t end)
+{
+    const Encoding *job = context;
+    const Sketch *sketch = job->sketch;
+    for (size_t i = first; i < end; i++)
+        sketch->units[i] =
+            linear_kernels()->encode(matrix_row(job->x, i).values, sketch->cols,
+                                     sketch->codes + i * sketch->words, sketch->words);
+}
+
 Sketch sketch_new(const Matrix *x, Arena *arena)
 {
     if (matrix_is_sparse(x) || x->cols < MIN_COLUMNS || matrix_entries(x) < MIN_ENTRIES)
@@ -23,10 +38,8 @@ Sketch sketch_new(const Matrix *x, Arena *arena)
     };
     if (arena->failed)
         return (Sketch){0};
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(x)))
-    for (size_t i = 0; i < x->rows; i++)
-        sketch.units[i] = linear_kernels()->encode(matrix_row(x, i).values, x->cols,
-                                                   sketch.codes + i * words, words);
+    parallel_ranges_to_end(x->rows, (double)matrix_entries(x), encode_rows,
+                           &(Encoding){&sketch, x});
     return sketch;
 }
 

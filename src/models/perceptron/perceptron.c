@@ -209,6 +209,28 @@ static void visit_rows(const Trainer *trainer, Unit *units, size_t count, size_t
     }
 }
 
+typedef struct Visit {
+    const Trainer *trainer;
+    size_t group, length;
+} Visit;
+
+static void visit_group(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const Visit *visit = context;
+    const Trainer *trainer = visit->trainer;
+    size_t first = index * visit->group;
+    visit_rows(trainer, trainer->units + first, size_min(visit->group, trainer->unit_count - first),
+               visit->length);
+}
+
+static void offer_unit(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const Trainer *trainer = context;
+    offer_to_pocket(trainer, &trainer->units[index]);
+}
+
 /* A callback sees the rows strictly in order, and may stop after any of them. */
 static void visit_stretch(const Trainer *trainer)
 {
@@ -220,14 +242,7 @@ static void visit_stretch(const Trainer *trainer)
     length = size_min(length, x->rows - (in_tail(trainer) ? 0 : trainer->tail) - model->position);
     int threads = trainer->settings->on_update ? 1 : threads_for(row_work * (double)length / 8);
     size_t group = in_tail(trainer) ? 1 : size_min(PLANE_GROUP, divide_up(units, (size_t)threads));
-    if (threads == 1 || group == units) {
-        for (size_t first = 0; first < units; first += group)
-            visit_rows(trainer, trainer->units + first, size_min(group, units - first), length);
-    } else {
-#pragma omp parallel for schedule(dynamic) num_threads(threads)
-        for (size_t first = 0; first < units; first += group)
-            visit_rows(trainer, trainer->units + first, size_min(group, units - first), length);
-    }
+    parallel_for(threads, divide_up(units, group), visit_group, &(Visit){trainer, group, length});
     model->position += length;
     model->visits += length;
 }
@@ -259,9 +274,8 @@ static void finish_epoch(Trainer *trainer, bool whole)
 {
     Perceptron *model = trainer->model;
     if (model->variant == PERCEPTRON_POCKET) {
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(trainer->examples->x)))
-        for (size_t u = 0; u < trainer->unit_count; u++)
-            offer_to_pocket(trainer, &trainer->units[u]);
+        parallel_for(threads_for((double)matrix_entries(trainer->examples->x)), trainer->unit_count,
+                     offer_unit, trainer);
     }
     size_t left = 0;
     for (size_t u = 0; u < trainer->unit_count; u++) {
@@ -336,9 +350,9 @@ static void prepare(const Trainer *trainer)
 {
     const Perceptron *model = trainer->model;
     const Matrix *x = trainer->examples->x;
-#pragma omp parallel for num_threads(threads_for((double)matrix_entries(x) / 4))
+    row_squared_norms(x, trainer->lengths);
     for (size_t i = 0; i < x->rows; i++)
-        trainer->lengths[i] = sqrt(row_square_with_bias(x, i));
+        trainer->lengths[i] = sqrt(trainer->lengths[i]);
     for (size_t k = 0; k < trainer->unit_count; k++) {
         trainer->units[k] = unit_of(trainer, &model->current, k);
         if (model->variant == PERCEPTRON_POCKET) {
