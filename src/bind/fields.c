@@ -85,6 +85,15 @@ void set_string(lua_State *L, const char *name, const char *value)
     lua_setfield(L, -2, name);
 }
 
+size_t check_position(lua_State *L, int index, const char *what, size_t limit)
+{
+    lua_Integer position = lua_type(L, index) == LUA_TNUMBER ? lua_tointeger(L, index) : 0;
+    if (position < 1 || (size_t)position > limit)
+        raise_error(L, "%s must be a whole number from 1 to %I, not %s", what, (lua_Integer)limit,
+                    lua_isnone(L, index) ? "nil" : luaL_tolstring(L, index, NULL));
+    return (size_t)position - 1;
+}
+
 void *push_scratch(lua_State *L, size_t count, size_t size)
 {
     size_t bytes = size_product(count, size);

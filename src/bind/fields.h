@@ -23,6 +23,9 @@ void set_integer(lua_State *L, const char *name, lua_Integer value);
 void set_flag(lua_State *L, const char *name, bool value);
 void set_string(lua_State *L, const char *name, const char *value);
 
+/* An argument from 1 to `limit`, which comes back counted from 0. `what` names it in the error. */
+size_t check_position(lua_State *L, int index, const char *what, size_t limit);
+
 /* Pushes uninitialised memory that the collector owns, so that an error cannot leak it. */
 void *push_scratch(lua_State *L, size_t count, size_t size);
 

@@ -1,7 +1,10 @@
 /* A seeded generator for Lua code, so that nothing depends on math.random's shared state. */
 #include "base/random.h"
+#include "base/run.h"
+#include "bind/errors.h"
+#include "bind/fields.h"
+#include "bind/matrix_object.h"
 #include "bind/module.h"
-#include "bind/object.h"
 
 static const ObjectType RANDOM = {"cleave.Random", sizeof(Random), NULL};
 
@@ -13,17 +16,28 @@ static int native_random(lua_State *L)
     return 1;
 }
 
-static int method_uniform(lua_State *L)
+/* One number, or a matrix of them if sizes are given. */
+static int push_draws(lua_State *L, double (*draw)(Random *random))
 {
-    lua_pushnumber(L, random_uniform(object_check(L, 1, &RANDOM)));
+    Random *random = object_check(L, 1, &RANDOM);
+    if (lua_gettop(L) == 1) {
+        lua_pushnumber(L, draw(random));
+        return 1;
+    }
+    size_t rows = check_position(L, 2, "the row count", MATRIX_MAX_SIDE) + 1;
+    size_t cols = check_position(L, 3, "the column count", MATRIX_MAX_SIDE) + 1;
+    Matrix *matrix = push_matrix(L, rows, cols);
+    for (size_t k = 0; k < rows * cols; k++) {
+        if (run_stopped(NULL))
+            raise_interrupt(L);
+        matrix->values[k] = draw(random);
+    }
     return 1;
 }
 
-static int method_normal(lua_State *L)
-{
-    lua_pushnumber(L, random_normal(object_check(L, 1, &RANDOM)));
-    return 1;
-}
+static int method_uniform(lua_State *L) { return push_draws(L, random_uniform); }
+
+static int method_normal(lua_State *L) { return push_draws(L, random_normal); }
 
 static int method_integer(lua_State *L)
 {
@@ -64,7 +78,7 @@ static const luaL_Reg METHODS[] = {
 void open_random(lua_State *L)
 {
     object_define(L, &RANDOM, METHODS, NULL);
-    lua_pop(L, 1);
+    lua_setfield(L, -2, "random_methods");
     lua_pushcfunction(L, native_random);
     lua_setfield(L, -2, "random");
 }

@@ -1,25 +1,15 @@
-/* The methods and operators of cleave.Matrix. Lua adds those that have no loop. */
+/* The methods that read, copy and rearrange a cleave.Matrix. Lua adds those that have no loop. */
 #include "base/interrupt.h"
 #include "base/memory.h"
 #include "base/sizes.h"
+#include "bind/data/matrix_math.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/module.h"
-#include "data/arithmetic.h"
-#include "data/product.h"
+#include "data/rearrange.h"
 
 #include <string.h>
-
-/* A number from 1 to `limit`, counted from 0. */
-static size_t check_position(lua_State *L, int index, const char *what, size_t limit)
-{
-    lua_Integer position = lua_type(L, index) == LUA_TNUMBER ? lua_tointeger(L, index) : 0;
-    if (position < 1 || (size_t)position > limit)
-        raise_error(L, "%s must be a whole number from 1 to %I, not %s", what, (lua_Integer)limit,
-                    lua_isnone(L, index) ? "nil" : luaL_tolstring(L, index, NULL));
-    return (size_t)position - 1;
-}
 
 /* Lua would take the memory row by row, until the system killed the process. */
 static void check_table_fits(lua_State *L, size_t rows, size_t cols)
@@ -137,17 +127,6 @@ static int method_compress(lua_State *L) { return push_derived(L, matrix_to_spar
 
 static int method_t(lua_State *L) { return push_derived(L, matrix_transpose); }
 
-static int method_sum(lua_State *L)
-{
-    const Matrix *matrix = check_matrix(L, 1);
-    if (lua_isnoneornil(L, 2)) {
-        lua_pushnumber(L, matrix_total(matrix));
-        return 1;
-    }
-    bool across = check_position(L, 2, "dim", 2) == 1;
-    return push_derived(L, across ? matrix_row_sums : matrix_column_sums);
-}
-
 static int method_take(lua_State *L)
 {
     size_t count;
@@ -181,88 +160,6 @@ static int method_map(lua_State *L)
     return 1;
 }
 
-static _Noreturn void refuse_shapes(lua_State *L, const Matrix *a, const Matrix *b,
-                                    const char *rule)
-{
-    raise_error(L, "a %I x %I and a %I x %I matrix do not fit: %s", (lua_Integer)a->rows,
-                (lua_Integer)a->cols, (lua_Integer)b->rows, (lua_Integer)b->cols, rule);
-}
-
-static int method_dot(lua_State *L)
-{
-    const Matrix *a = check_matrix(L, 1);
-    const Matrix *b = check_matrix(L, 2);
-    Matrix *result = push_empty_matrix(L);
-    if (a->cols != b->rows)
-        refuse_shapes(L, a, b, "dot needs as many columns in the first as rows in the second");
-    finish_matrix(L, result, matrix_product(result, a, b));
-    return 1;
-}
-
-static int method_smallest(lua_State *L)
-{
-    const Matrix *matrix = check_matrix(L, 1);
-    size_t rows = matrix->rows;
-    size_t k = check_position(L, 2, "k", matrix->cols) + 1;
-    uint32_t *columns = push_scratch(L, rows, k * sizeof *columns);
-    check_status(L, matrix_smallest(check_matrix(L, 1), k, columns), NULL);
-    lua_createtable(L, (int)rows, 0);
-    for (size_t i = 0; i < rows; i++) {
-        lua_createtable(L, (int)k, 0);
-        for (size_t rank = 0; rank < k; rank++) {
-            lua_pushinteger(L, (lua_Integer)columns[i * k + rank] + 1);
-            lua_rawseti(L, -2, (lua_Integer)rank + 1);
-        }
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
-    }
-    return 1;
-}
-
-/* A number stands as a 1 x 1 matrix whose value lives in `number`. */
-static Matrix check_operand(lua_State *L, int index, double *number)
-{
-    const Matrix *matrix = object_test(L, index, &MATRIX_TYPE);
-    if (matrix)
-        return *matrix;
-    if (lua_type(L, index) != LUA_TNUMBER)
-        raise_error(L, "a matrix combines with a matrix or a number, not %s; see cleave.matrix",
-                    luaL_typename(L, index));
-    *number = lua_tonumber(L, index);
-    return (Matrix){.rows = 1, .cols = 1, .values = number};
-}
-
-static bool sides_fit(size_t a, size_t b) { return a == b || a == 1 || b == 1; }
-
-static int push_combined(lua_State *L, Operator operation)
-{
-    double numbers[2];
-    lua_settop(L, 2);
-    Matrix *result = push_empty_matrix(L);
-    Matrix a = check_operand(L, 1, &numbers[0]);
-    Matrix b = check_operand(L, 2, &numbers[1]);
-    if (!sides_fit(a.rows, b.rows) || !sides_fit(a.cols, b.cols))
-        refuse_shapes(L, &a, &b, "each side must be equal or 1; the matrix product is a:dot(b)");
-    finish_matrix(L, result, matrix_combine(result, &a, operation, &b));
-    return 1;
-}
-
-static int meta_add(lua_State *L) { return push_combined(L, ADD); }
-
-static int meta_sub(lua_State *L) { return push_combined(L, SUBTRACT); }
-
-static int meta_mul(lua_State *L) { return push_combined(L, MULTIPLY); }
-
-static int meta_div(lua_State *L) { return push_combined(L, DIVIDE); }
-
-static int meta_pow(lua_State *L) { return push_combined(L, POWER); }
-
-static int meta_unm(lua_State *L)
-{
-    lua_settop(L, 1);
-    lua_pushnumber(L, -1);
-    return push_combined(L, MULTIPLY);
-}
-
 static int meta_len(lua_State *L)
 {
     lua_pushinteger(L, (lua_Integer)check_matrix(L, 1)->rows);
@@ -285,26 +182,67 @@ static int meta_index(lua_State *L)
     return 1;
 }
 
+static int method_reshape(lua_State *L)
+{
+    const Matrix *source = check_matrix(L, 1);
+    size_t rows = check_position(L, 2, "the row count", MATRIX_MAX_SIDE) + 1;
+    size_t cols = check_position(L, 3, "the column count", MATRIX_MAX_SIDE) + 1;
+    if (rows * cols != source->rows * source->cols)
+        raise_error(L, "a %I x %I matrix cannot become %I x %I, which has another number of values",
+                    (lua_Integer)source->rows, (lua_Integer)source->cols, (lua_Integer)rows,
+                    (lua_Integer)cols);
+    push_derived(L, matrix_to_dense);
+    Matrix *result = check_matrix(L, -1);
+    result->rows = rows;
+    result->cols = cols;
+    return 1;
+}
+
+/* The parts are copied last of all, since an allocation may run a finalizer that changes the list.
+ */
+static int native_stack_rows(lua_State *L)
+{
+    luaL_checktype(L, 1, LUA_TTABLE);
+    size_t count = lua_rawlen(L, 1);
+    luaL_argcheck(L, count > 0, 1, "the list is empty");
+    Matrix *parts = push_scratch(L, count, sizeof *parts);
+    Matrix *result = push_empty_matrix(L);
+    size_t rows = 0;
+    for (size_t p = 0; p < count; p++) {
+        lua_rawgeti(L, 1, (lua_Integer)p + 1);
+        parts[p] = *check_matrix(L, -1);
+        lua_pop(L, 1);
+        luaL_argcheck(L, parts[p].cols == parts->cols, 1, "the widths differ");
+        rows += parts[p].rows;
+    }
+    if (rows > MATRIX_MAX_SIDE)
+        raise_error(L, "a matrix has at most %I rows", (lua_Integer)MATRIX_MAX_SIDE);
+    finish_matrix(L, result, matrix_stack(result, parts, count));
+    return 1;
+}
+
 static const luaL_Reg METHODS[] = {
     {"get", method_get},           {"set", method_set},
     {"row", method_row},           {"column", method_column},
     {"entries", method_entries},   {"totable", method_totable},
     {"copy", method_copy},         {"dense", method_dense},
     {"compress", method_compress}, {"t", method_t},
-    {"sum", method_sum},           {"take", method_take},
-    {"map", method_map},           {"dot", method_dot},
-    {"smallest", method_smallest}, {NULL, NULL},
+    {"take", method_take},         {"map", method_map},
+    {"reshape", method_reshape},   {NULL, NULL},
 };
 
 static const luaL_Reg METAMETHODS[] = {
-    {"__add", meta_add}, {"__sub", meta_sub},     {"__mul", meta_mul},
-    {"__div", meta_div}, {"__pow", meta_pow},     {"__unm", meta_unm},
-    {"__len", meta_len}, {"__index", meta_index}, {"__close", object_close_borrowed},
+    {"__len", meta_len},
+    {"__index", meta_index},
+    {"__close", object_close_borrowed},
     {NULL, NULL},
 };
 
 void open_matrix(lua_State *L)
 {
     object_define(L, &MATRIX_TYPE, METHODS, METAMETHODS);
+    add_matrix_math(L);
     lua_setfield(L, -2, "matrix_methods");
+    lua_pushcfunction(L, native_stack_rows);
+    lua_setfield(L, -2, "stack_rows");
 }
