@@ -16,7 +16,7 @@ this page from the declarations that validate the options, so edit those instead
 --- A declaration goes to the first section that names its owner (`data` in `data:split`), or else
 --- the folder of its module. The last takes the rest.
 local SECTIONS = {
-  { title = "Data", folders = { "data" }, owners = { "data", "matrix" } },
+  { title = "Data", folders = { "data" }, owners = { "data", "matrix", "random" } },
   {
     title = "Transforms and pipelines",
     folders = { "transforms", "pipeline" },

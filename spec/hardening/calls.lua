@@ -65,6 +65,9 @@ local PARAMETERS = {
   high = function() return 2 end,
   to = function() return 2 end,
   base = function() return 2 end,
+  matrices = function() return { cleave.matrix(2, 2), cleave.matrix(2, 2) } end,
+  list = function() return { 1, 2 } end,
+  n = one, m = one, seed = one,
   negative = function() return 0 end,
   model = fitted, data = support.classes, options = nothing,
   i = one, j = one, k = one, dim = one, value = one, count = one, label = one, positive = one,
@@ -86,6 +89,8 @@ local ARGUMENTS = {
     function() return { objective = one, space = { a = cleave.uniform(0, 1) }, trials = 2, jobs = 1, time_limit = 0.05 } end,
   },
   ["cleave.tune"] = { function() return support.classes(), { model = cleave.linear_svm(), jobs = 1, folds = 2 } end },
+  ["matrix:reshape"] = { function() return 1, 4 end },
+  ["matrix:save"] = { function() return "matrix.npy" end },
   ["model:export"] = { function() return "model.lua", {} end },
 }
 
@@ -111,7 +116,8 @@ end
 local function receivers()
   -- stylua: ignore
   local list = {
-    { name = "matrix", new = function() return cleave.matrix(PARAMETERS.X()) end },
+    { name = "matrix", new = function() return cleave.matrix { { 1, 2 }, { 2, 5 } } end },
+    { name = "random", new = cleave.random },
     { name = "sparse matrix", new = function() return cleave.matrix(PARAMETERS.X()):compress() end },
     { name = "data", new = support.mixed },
     { name = "sparse data", new = function() return support.sparse(support.classes()) end },

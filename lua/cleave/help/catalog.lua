@@ -13,6 +13,7 @@ local METHOD_MODULES = { "cleave.storage", "cleave.export", "cleave.sweep.result
 local TYPES = {
   ["cleave.Dataset"] = { owner = "data", maker = "cleave.dataset" },
   ["cleave.Matrix"] = { owner = "matrix", maker = "cleave.matrix" },
+  ["cleave.Random"] = { owner = "random", maker = "cleave.random" },
   ["cleave.Network"] = { owner = "net" },
   ["cleave.Perceptron"] = { owner = "perceptron" },
   ["cleave.SVM"] = { owner = "svm" },

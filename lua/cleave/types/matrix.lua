@@ -9,6 +9,7 @@
 ---@field read_entries fun(ends: integer[], columns: integer[], values: number[], cols: integer): cleave.Matrix
 ---@field select_columns fun(x: cleave.Matrix, columns: integer[]): cleave.Matrix
 ---@field join_columns fun(left: cleave.Matrix, right: cleave.Matrix): cleave.Matrix
+---@field stack_rows fun(parts: cleave.Matrix[]): cleave.Matrix
 ---@field shift_columns fun(x: cleave.Matrix, shift: integer, cols: integer): cleave.Matrix
 ---@field find_nonfinite fun(x: cleave.Matrix): integer?, integer? The row and column.
 
@@ -27,6 +28,22 @@
 ---@field compress fun(self: cleave.Matrix): cleave.Matrix
 ---@field t fun(self: cleave.Matrix): cleave.Matrix
 ---@field sum fun(self: cleave.Matrix, dim: integer?): any
+---@field min fun(self: cleave.Matrix, dim: integer?): any
+---@field max fun(self: cleave.Matrix, dim: integer?): any
+---@field std fun(self: cleave.Matrix, dim: integer?): any
+---@field argmax fun(self: cleave.Matrix, dim: integer): cleave.Matrix
+---@field exp fun(self: cleave.Matrix): cleave.Matrix
+---@field log fun(self: cleave.Matrix): cleave.Matrix
+---@field sqrt fun(self: cleave.Matrix): cleave.Matrix
+---@field abs fun(self: cleave.Matrix): cleave.Matrix
+---@field tanh fun(self: cleave.Matrix): cleave.Matrix
+---@field sigmoid fun(self: cleave.Matrix): cleave.Matrix
+---@field clip fun(self: cleave.Matrix, low: number|cleave.Matrix|nil, high: number|cleave.Matrix|nil): cleave.Matrix
+---@field greater fun(self: cleave.Matrix, other: number|cleave.Matrix): cleave.Matrix
+---@field reshape fun(self: cleave.Matrix, rows: integer, cols: integer): cleave.Matrix
+---@field solve fun(self: cleave.Matrix, b: cleave.Matrix): cleave.Matrix
+---@field svd fun(self: cleave.Matrix): cleave.Matrix, cleave.Matrix, cleave.Matrix
+---@field eigen fun(self: cleave.Matrix): cleave.Matrix, cleave.Matrix
 ---@field take fun(self: cleave.Matrix, rows: integer[]): cleave.Matrix
 ---@field map fun(self: cleave.Matrix, f: fun(value: number): number): cleave.Matrix
 ---@field dot fun(self: cleave.Matrix, other: cleave.Matrix): cleave.Matrix

@@ -19,6 +19,7 @@
 ---@field pin fun(...: any): any Keeps objects from closing or changing until the result is closed.
 ---@field check_unpinned fun(value: any) Raises if it is a pinned object.
 ---@field random fun(seed: integer, stream: integer?): cleave.Random
+---@field random_methods table
 ---@field bytes_before fun(a: string, b: string): boolean
 ---@field column fun(numbers: number[]): cleave.Matrix
 ---@field values fun(matrix: cleave.Matrix): number[] The stored values, row by row.
@@ -26,8 +27,8 @@
 local native = {}
 
 ---@class cleave.Random: userdata
----@field uniform fun(self: cleave.Random): number In (0, 1).
----@field normal fun(self: cleave.Random): number
+---@field uniform fun(self: cleave.Random, rows: integer?, cols: integer?): any In (0, 1); a matrix if sizes are given.
+---@field normal fun(self: cleave.Random, rows: integer?, cols: integer?): any
 ---@field integer fun(self: cleave.Random, low: integer, high: integer): integer
 ---@field shuffle fun(self: cleave.Random, list: any[]): any[] In place.
 
