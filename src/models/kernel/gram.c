@@ -140,21 +140,32 @@ static void pack_panel(char *panel, size_t width, const Points *points, const ui
     }
 }
 
+typedef struct Packing {
+    const Columns *columns;
+    const Points *points;
+    size_t width; /* of a panel */
+} Packing;
+
+static void pack_range(void *context, size_t first_panel, size_t end_panel)
+{
+    const Packing *packing = context;
+    const Columns *columns = packing->columns;
+    size_t width = packing->width;
+    size_t column_bytes = packing->points->depth * format_size(packing->points->format);
+    for (size_t first = first_panel * width; first < end_panel * width; first += width) {
+        size_t present = size_min(first, columns->count);
+        pack_panel((char *)columns->panels.data + first * column_bytes, width, packing->points,
+                   columns->ids + present, size_min(width, columns->count - present));
+    }
+}
+
 static Status pack_panels(Columns *columns, const Points *points, size_t padded)
 {
-    size_t size = format_size(points->format);
-    size_t width = gram_kernels()->formats[points->format].panel_width;
-    char *panels = workspace_reserve(&columns->panels, padded, points->depth * size);
-    if (!panels)
+    if (!workspace_reserve(&columns->panels, padded, points->depth * format_size(points->format)))
         return STATUS_NO_MEMORY;
-#pragma omp parallel for num_threads(                                                              \
-    threads_for_burst((double)(padded * points->depth * PACK_COST)))
-    for (size_t first = 0; first < padded; first += width) {
-        size_t present = size_min(first, columns->count);
-        size_t count = size_min(width, columns->count - present);
-        pack_panel(panels + first * points->depth * size, width, points, columns->ids + present,
-                   count);
-    }
+    Packing packing = {columns, points, gram_kernels()->formats[points->format].panel_width};
+    parallel_ranges_to_end(padded / packing.width, (double)(padded * points->depth * PACK_COST),
+                           pack_range, &packing);
     return STATUS_OK;
 }
 

@@ -6,8 +6,10 @@
 
 #include <float.h>
 #include <math.h>
-#include <omp.h>
 #include <string.h>
+
+/* Encoding this many values takes a few tenths of a millisecond. */
+enum { VALUES_PER_TASK = 1 << 18 };
 
 static bool reserve_rows(Points *points, const Encoding *encoding, const Matrix *x,
                          const uint32_t *rows)
@@ -35,8 +37,7 @@ static bool reserve_rows(Points *points, const Encoding *encoding, const Matrix 
     return values != NULL;
 }
 
-/* Returns whether the format holds the row. */
-static bool encode_row(Points *points, const Encoding *encoding, KernelKind kind, size_t i, Row row,
+static void encode_row(Points *points, const Encoding *encoding, KernelKind kind, size_t i, Row row,
                        double *frequent)
 {
     size_t bytes = points->stride * format_size(points->format);
@@ -53,7 +54,31 @@ static bool encode_row(Points *points, const Encoding *encoding, KernelKind kind
     points->norms[i] = fits ? norm : NAN;
     if (!fits)
         memset(points->words + i * bytes, 0, bytes);
-    return fits;
+}
+
+/* The arguments of points_encode(), for its threads. */
+typedef struct Encoder {
+    Points *points;
+    const Encoding *encoding;
+    KernelKind kind;
+    const Matrix *x;
+    const uint32_t *rows;
+    size_t rows_per_task;
+    double *scratch;
+    size_t scratch_stride;
+    bool may_stop; /* short work is finished even after Ctrl-C, so that a stopped fit can end */
+} Encoder;
+
+static void encode_rows(void *context, size_t task, int worker)
+{
+    const Encoder *encoder = context;
+    if (encoder->may_stop && run_stopped(NULL))
+        return;
+    size_t end = size_min((task + 1) * encoder->rows_per_task, encoder->points->count);
+    for (size_t i = task * encoder->rows_per_task; i < end; i++)
+        encode_row(encoder->points, encoder->encoding, encoder->kind, i,
+                   matrix_row(encoder->x, encoder->rows ? encoder->rows[i] : i),
+                   encoder->scratch + (size_t)worker * encoder->scratch_stride);
 }
 
 Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
@@ -73,16 +98,17 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
     if (!scratch || !reserve_rows(points, encoding, x, rows))
         return STATUS_NO_MEMORY;
 
-    size_t misfits = 0;
-    bool may_stop = count * encoding->padded > 1000000;
-#pragma omp parallel for num_threads(threads) reduction(+ : misfits)
-    for (size_t i = 0; i < count; i++) {
-        if (!may_stop || !run_stopped(NULL))
-            misfits += !encode_row(points, encoding, kind, i, matrix_row(x, rows ? rows[i] : i),
-                                   scratch + omp_get_thread_num() * scratch_stride);
-    }
-    points->misfits = misfits;
-    return may_stop && run_stopped(NULL) ? STATUS_INTERRUPTED : STATUS_OK;
+    size_t rows_per_task = divide_up(VALUES_PER_TASK, encoding->padded + 1);
+    bool may_stop = count > 4 * rows_per_task;
+    Encoder encoder = {points,        encoding, kind,           x,       rows,
+                       rows_per_task, scratch,  scratch_stride, may_stop};
+    parallel_for(threads, divide_up(count, rows_per_task), encode_rows, &encoder);
+    if (may_stop && run_stopped(NULL))
+        return STATUS_INTERRUPTED;
+    points->misfits = 0;
+    for (size_t i = 0; i < count; i++)
+        points->misfits += isnan(points->norms[i]) != 0;
+    return STATUS_OK;
 }
 
 Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,

@@ -7,21 +7,35 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void fill_batch(char *values, size_t stride, const Gram *gram, const Batch *batch,
-                       const Columns *columns, size_t start)
-{
-    size_t size = format_size(gram_format(gram));
-    size_t padded = round_up(columns->count, GRAM_ALIGNMENT);
-    size_t stretch = gram_stretch(gram);
+/* One batch of a table's rows, from column `start` on. */
+typedef struct TableRows {
+    char *values;
+    size_t stride;
+    const Gram *gram;
+    const Batch *batch;
+    const Columns *columns;
+    size_t start;
+} TableRows;
 
-#pragma omp parallel for num_threads(                                                              \
-    threads_for(gram_cost(gram) * (double)(batch->count * (padded - start)))) schedule(dynamic)
-    for (size_t first = start; first < padded; first += stretch) {
-        void *out[BATCH_ROWS];
-        for (size_t i = 0; i < batch->count; i++)
-            out[i] = values + (batch->ids[i] * stride + first) * size;
-        gram_fill(gram, batch, columns, first, size_min(stretch, padded - first), out);
-    }
+static void fill_block(void *context, size_t index, int worker)
+{
+    (void)worker;
+    const TableRows *table = context;
+    size_t size = format_size(gram_format(table->gram));
+    size_t stretch = gram_stretch(table->gram);
+    size_t first = table->start + index * stretch;
+    size_t width = size_min(stretch, round_up(table->columns->count, GRAM_ALIGNMENT) - first);
+    void *out[BATCH_ROWS];
+    for (size_t i = 0; i < table->batch->count; i++)
+        out[i] = table->values + (table->batch->ids[i] * table->stride + first) * size;
+    gram_fill(table->gram, table->batch, table->columns, first, width, out);
+}
+
+static void fill_batch(TableRows table)
+{
+    size_t width = round_up(table.columns->count, GRAM_ALIGNMENT) - table.start;
+    int threads = threads_for(gram_cost(table.gram) * (double)(table.batch->count * width));
+    parallel_for(threads, divide_up(width, gram_stretch(table.gram)), fill_block, &table);
 }
 
 /* `stride` is at least the count of columns, rounded up to GRAM_ALIGNMENT. Of a Gram against
@@ -41,8 +55,8 @@ static Status fill_table(void *values, size_t stride, const Gram *rows, const Gr
         size_t left = size_min(BATCH_ROWS, rows->points->count - i);
         status = run_stopped(NULL) ? STATUS_INTERRUPTED : batch_load(&batch, rows, ids + i, left);
         if (status == STATUS_OK)
-            fill_batch(values, stride, others, &batch, &columns,
-                       rows == others ? i - i % GRAM_ALIGNMENT : 0);
+            fill_batch((TableRows){values, stride, others, &batch, &columns,
+                                   rows == others ? i - i % GRAM_ALIGNMENT : 0});
     }
     batch_release(&batch);
     columns_release(&columns);
@@ -80,13 +94,14 @@ Status kernel_table(Matrix *result, const Kernel *kernel, const Matrix *a, const
     return status;
 }
 
-static void mirror_upper_triangle(const Products *products, size_t count)
+/* Copies the upper triangle into rows first..end - 1 of the lower, a cache line at a time. */
+static void mirror_rows(void *context, size_t first, size_t end)
 {
-    enum { SIDE = 16 }; /* a cache line */
-#pragma omp parallel for num_threads(threads_for((double)(count * count))) schedule(dynamic)
-    for (size_t top = 0; top < count; top += SIDE)
-        for (size_t j = 0; j < size_min(top + SIDE, count); j++)
-            for (size_t i = size_max(top, j + 1); i < size_min(top + SIDE, count); i++)
+    enum { SIDE = CACHE_LINE / sizeof(float) };
+    const Products *products = context;
+    for (size_t top = first; top < end; top += SIDE)
+        for (size_t j = 0; j < size_min(top + SIDE, end); j++)
+            for (size_t i = size_max(top, j + 1); i < size_min(top + SIDE, end); i++)
                 products->values[i * products->stride + j] =
                     products->values[j * products->stride + i];
 }
@@ -101,7 +116,8 @@ Status products_compute(Products *products, const Points *points)
         return STATUS_NO_MEMORY;
     Status status = fill_table(products->values, products->stride, &gram, &gram);
     if (status == STATUS_OK)
-        mirror_upper_triangle(products, points->count);
+        status = parallel_ranges(NULL, points->count, (double)(points->count * points->count) / 8,
+                                 mirror_rows, products);
     return status;
 }
 

@@ -9,12 +9,10 @@
 enum {
     TINY_PROBLEM = 24, /* not worth shrinking */
 
-    LARGE_PROBLEM = 2048,
-
     STEPS_PER_MEMBER = 4, /* of a working set */
     LEAST_ROUND = 64,     /* steps */
     PATIENCE = 20,        /* steps in a subproblem, for each variable of its parent */
-    COSTLY_KERNEL = 100,
+
     MAX_STEPS_BETWEEN_REPORTS = 100000,
 };
 
@@ -22,15 +20,9 @@ enum {
 #define WORKING_SET_GAIN 0.1
 #define SHRUNK_GAIN 0.03
 
-/* A row first wanted in a subproblem is computed again for its parent, so with a costly kernel the
- * subproblem must be much smaller. Shared products must not sway this, or they would sway results.
- */
 static bool worth_shrinking(const Level *level, size_t in_play)
 {
-    size_t count = level->dual.count;
-    Gram unshared = {.points = level->rows.source->gram.points};
-    bool eager = count > LARGE_PROBLEM && gram_cost(&unshared) < COSTLY_KERNEL;
-    return count > TINY_PROBLEM && 3 * in_play <= (eager ? 2 : 1) * count;
+    return level->dual.count > TINY_PROBLEM && 3 * in_play <= level->dual.count;
 }
 
 bool descent_is_live(const Descent *descent)

@@ -1,10 +1,8 @@
 #include "models/svm/dual.h"
 
 #include "base/sizes.h"
-#include "base/threads.h"
-#include "simd/gram.h"
 
-enum { SCAN_COST = 8 }; /* of one variable, in operations */
+#include "simd/gram.h"
 
 Status dual_resize(Dual *dual, size_t count, int groups, double epsilon)
 {
@@ -51,42 +49,20 @@ Status dual_restrict(Dual *part, const Dual *whole, const uint32_t *chosen, size
     return status;
 }
 
-SmoScan dual_scan(const Dual *dual, int group) { return dual_scan_part(dual, group, 0, 1); }
-
-int dual_scan_threads(const Dual *dual)
+SmoScan dual_scan(const Dual *dual, int group)
 {
-    return threads_for_burst(SCAN_COST * (double)dual->count);
-}
-
-SmoScan dual_scan_part(const Dual *dual, int group, int part, int parts)
-{
-    size_t vectors = divide_up(dual->count, SMO_ALIGNMENT);
-    size_t first = vectors * (size_t)part / (size_t)parts * SMO_ALIGNMENT;
-    size_t end = vectors * (size_t)(part + 1) / (size_t)parts * SMO_ALIGNMENT;
     return (SmoScan){
-        .count = end - first,
-        .gradient = dual->gradient + first,
-        .rise = dual->rise[group] + first,
-        .fall = dual->fall[group] + first,
+        .count = round_up(dual->count, SMO_ALIGNMENT),
+        .gradient = dual->gradient,
+        .rise = dual->rise[group],
+        .fall = dual->fall[group],
     };
 }
 
 static Slopes steepest_slopes(const Dual *dual, int group)
 {
-    int threads = dual_scan_threads(dual);
-    if (threads == 1) {
-        SmoScan scan = dual_scan(dual, group);
-        return smo_kernels()->slopes(&scan);
-    }
-    double lowest = INFINITY, highest = -INFINITY;
-#pragma omp parallel for num_threads(threads) reduction(min : lowest) reduction(max : highest)
-    for (int part = 0; part < threads; part++) {
-        SmoScan scan = dual_scan_part(dual, group, part, threads);
-        Slopes slopes = smo_kernels()->slopes(&scan);
-        lowest = fmin(lowest, slopes.lowest);
-        highest = fmax(highest, slopes.highest);
-    }
-    return (Slopes){lowest, highest};
+    SmoScan scan = dual_scan(dual, group);
+    return smo_kernels()->slopes(&scan);
 }
 
 double dual_gap(const Dual *dual, Slopes slopes[MAX_GROUPS])
@@ -111,8 +87,7 @@ double dual_multiplier(const Dual *dual, int group)
     }
     if (count > 0)
         return sum / (double)count;
-    SmoScan scan = dual_scan(dual, group);
-    Slopes slopes = smo_kernels()->slopes(&scan);
+    Slopes slopes = steepest_slopes(dual, group);
     if (isinf(slopes.lowest))
         return isinf(slopes.highest) ? 0 : slopes.highest;
     return isinf(slopes.highest) ? slopes.lowest : (slopes.lowest + slopes.highest) / 2;

@@ -50,11 +50,18 @@ static inline bool dual_is_free(const Dual *dual, size_t i)
     return dual->rise[dual->group[i]][i] == dual->fall[dual->group[i]][i];
 }
 
-SmoScan dual_scan(const Dual *dual, int group);
+/* How far variable i can rise, or fall, before the objective changes its form. */
+static inline double dual_ceiling(const Dual *dual, size_t i)
+{
+    return dual->epsilon > 0 && dual->beta[i] < 0 ? 0 : dual->upper[i];
+}
 
-/* How many threads a scan can use, and the part of it for one of them. */
-int dual_scan_threads(const Dual *dual);
-SmoScan dual_scan_part(const Dual *dual, int group, int part, int parts);
+static inline double dual_floor(const Dual *dual, size_t i)
+{
+    return dual->epsilon > 0 && dual->beta[i] > 0 ? 0 : dual->lower[i];
+}
+
+SmoScan dual_scan(const Dual *dual, int group);
 
 /* Fills in each group's steepest slopes, and returns the widest gap. */
 double dual_gap(const Dual *dual, Slopes slopes[MAX_GROUPS]);

@@ -4,6 +4,7 @@
 #include "base/sizes.h"
 #include "base/threads.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { SUMS_CACHE_BYTES = 256 << 10 };
@@ -18,6 +19,7 @@ typedef struct Desk {
     Points points;
     Columns columns;
     Arena arena;
+    Status status; /* the first failure on this thread */
 } Desk;
 
 static Status desk_open(Desk *desk, const Evaluation *evaluation, size_t stretch)
@@ -25,7 +27,7 @@ static Status desk_open(Desk *desk, const Evaluation *evaluation, size_t stretch
     size_t classes = evaluation->model->classes;
     size_t coupling = evaluation->output == OUTPUT_PROBABILITY ? classes * (classes + 1) : 0;
     size_t batch_rows = evaluation->batches ? size_min(BATCH_ROWS, evaluation->model->count) : 0;
-    *desk = (Desk){0};
+
     desk->sums = arena_new(&desk->arena, pair_count(classes) * stretch, sizeof(double));
     desk->coupling = arena_new(&desk->arena, coupling, sizeof(double));
     desk->values = arena_new(&desk->arena, batch_rows * (stretch + 16), sizeof(double));
@@ -164,60 +166,79 @@ static int choose_threads(const Evaluation *evaluation, size_t stretch)
     return (int)size_min((size_t)threads, divide_up(evaluation->count, stretch));
 }
 
+/* The inputs, cut into blocks that the threads share out. */
+typedef struct Blocks {
+    const Evaluation *evaluation;
+    const Matrix *weights; /* of a linear model; else NULL */
+    size_t stretch;
+    Desk *desks; /* for each thread */
+} Blocks;
+
+static Status evaluate_by_weights(const Blocks *blocks, Desk *desk, size_t first, size_t count)
+{
+    const Matrix *weights = blocks->weights;
+    for (size_t i = first; i < first + count; i++) {
+        if (run_stopped(NULL))
+            return STATUS_INTERRUPTED;
+        Row row = matrix_row(blocks->evaluation->x, i);
+        for (size_t pair = 0; pair < weights->rows; pair++) {
+            const double *w = weights->values + pair * weights->cols;
+            double sum = 0;
+            for (size_t k = 0; k < row.count && row_column(row, k) < weights->cols; k++)
+                sum += w[row_column(row, k)] * row.values[k];
+            desk->sums[pair] = sum;
+        }
+        write_result(blocks->evaluation, desk, i, desk->sums, 1);
+    }
+    return STATUS_OK;
+}
+
+static void evaluate_block(void *context, size_t index, int worker)
+{
+    const Blocks *blocks = context;
+    Desk *desk = &blocks->desks[worker];
+    size_t first = index * blocks->stretch;
+    size_t count = size_min(blocks->stretch, blocks->evaluation->count - first);
+    if (desk->status == STATUS_OK && !desk->sums)
+        desk->status = desk_open(desk, blocks->evaluation, blocks->weights ? 1 : blocks->stretch);
+    if (desk->status == STATUS_OK)
+        desk->status = blocks->weights ? evaluate_by_weights(blocks, desk, first, count)
+                                       : evaluate_stretch(blocks->evaluation, desk, first, count);
+}
+
+static Status evaluate_blocks(Blocks blocks, int threads)
+{
+    blocks.desks = memory_zeroed((size_t)threads, sizeof *blocks.desks);
+    if (!blocks.desks)
+        return STATUS_NO_MEMORY;
+    parallel_for(threads, divide_up(blocks.evaluation->count, blocks.stretch), evaluate_block,
+                 &blocks);
+    Status status = STATUS_OK;
+    for (Desk *desk = blocks.desks; desk < blocks.desks + threads; desk++) {
+        status = status == STATUS_OK ? desk->status : status;
+        desk_release(desk);
+    }
+    free(blocks.desks);
+    return status;
+}
+
 Status evaluate_kernel(Evaluation *evaluation)
 {
     if (evaluation->count == 0)
         return STATUS_OK;
     size_t stretch = choose_stretch(evaluation);
-    int worst = STATUS_OK;
-#pragma omp parallel num_threads(choose_threads(evaluation, stretch)) reduction(max : worst)
-    {
-        Desk desk;
-        Status status = desk_open(&desk, evaluation, stretch);
-#pragma omp for schedule(dynamic)
-        for (size_t first = 0; first < evaluation->count; first += stretch)
-            if (status == STATUS_OK)
-                status = evaluate_stretch(evaluation, &desk, first,
-                                          size_min(stretch, evaluation->count - first));
-        desk_release(&desk);
-        worst = status;
-    }
+    Status status = evaluate_blocks((Blocks){evaluation, .stretch = stretch},
+                                    choose_threads(evaluation, stretch));
     size_t left = 0;
     for (size_t i = 0; i < evaluation->count; i++)
         if (evaluation->pending[i] != DONE)
             evaluation->pending[left++] = evaluation->pending[i];
     evaluation->count = left;
-    return (Status)worst;
+    return status;
 }
 
 Status evaluate_linear(const Evaluation *evaluation, const Matrix *weights)
 {
-    const Matrix *x = evaluation->x;
-    int worst = STATUS_OK;
-#pragma omp parallel num_threads(threads_for((double)(matrix_entries(x) * weights->rows)))         \
-    reduction(max                                                                                  \
-              : worst)
-    {
-        Desk desk;
-        Status status = desk_open(&desk, evaluation, 1);
-#pragma omp for
-        for (size_t i = 0; i < x->rows; i++) {
-            if (run_stopped(NULL))
-                status = STATUS_INTERRUPTED;
-            if (status != STATUS_OK)
-                continue;
-            Row row = matrix_row(x, i);
-            for (size_t pair = 0; pair < weights->rows; pair++) {
-                const double *w = weights->values + pair * weights->cols;
-                double sum = 0;
-                for (size_t k = 0; k < row.count && row_column(row, k) < weights->cols; k++)
-                    sum += w[row_column(row, k)] * row.values[k];
-                desk.sums[pair] = sum;
-            }
-            write_result(evaluation, &desk, i, desk.sums, 1);
-        }
-        desk_release(&desk);
-        worst = status;
-    }
-    return (Status)worst;
+    int threads = threads_for((double)(matrix_entries(evaluation->x) * weights->rows));
+    return evaluate_blocks((Blocks){evaluation, weights, .stretch = MAX_STRETCH}, threads);
 }

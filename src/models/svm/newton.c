@@ -113,12 +113,10 @@ static void centre(const Newton *newton, double *vector)
         vector[i] = newton->fixed[i] ? 0 : vector[i] - sums[group[i]] / counts[group[i]];
 }
 
-/* A free variable stays on its side of zero. */
+/* Where variable i ceases to be free: at a bound or, if ε > 0, at the kink of |β| on the way. */
 static double bound_ahead(const Dual *dual, size_t i, double direction)
 {
-    if (dual->beta[i] > 0)
-        return direction > 0 ? dual->upper[i] : 0;
-    return direction < 0 ? dual->lower[i] : 0;
+    return direction > 0 ? dual_ceiling(dual, i) : dual_floor(dual, i);
 }
 
 /* Goes along the Newton direction to its minimum, or to a bound. Returns whether it met one. */
@@ -156,16 +154,20 @@ static bool advance(Newton *newton)
     return blocker < newton->count;
 }
 
-static void fix_bounded(Newton *newton)
+/* Returns how many variables it fixed. */
+static size_t fix_bounded(Newton *newton)
 {
+    size_t count = 0;
     for (size_t i = 0; i < newton->count; i++) {
         if (!newton->fixed[i] && !dual_is_free(newton->dual, i)) {
             memset(newton->direction, 0, newton->count * sizeof *newton->direction);
             newton->direction[i] = 1;
             newton->fixed[i] = true;
             constrain(newton, newton->direction);
+            count++;
         }
     }
+    return count;
 }
 
 Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace)
@@ -179,7 +181,8 @@ Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace)
             newton.direction[i] = dual->group[i] == group;
         constrain(&newton, newton.direction);
     }
-    while (!run_stopped(rows->source->run) && advance(&newton))
-        fix_bounded(&newton);
+    /* Each turn fixes another variable or is the last, so there are at most `count` turns. */
+    for (bool blocked = true; blocked && !run_stopped(rows->source->run);)
+        blocked = advance(&newton) && fix_bounded(&newton) > 0;
     return STATUS_OK;
 }

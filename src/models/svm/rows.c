@@ -1,23 +1,15 @@
 #include "models/svm/rows.h"
 
-#include "base/clock.h"
 #include "base/sizes.h"
 #include "base/threads.h"
-
-#include <omp.h>
 
 #include <string.h>
 
 enum {
-    CHEAP = 48, /* up to this cost, computing a value beats gathering it from a long row */
-    LONG_ROW = 2048,
-    TURNS = 32,           /* that each thread takes at a row, so that a slow one holds up little */
+    TASKS_PER_THREAD = 32,
     MEMORY_COST = 800,    /* touching fresh memory for a value, in the same units */
     FREE_BYTES = 8 << 20, /* so little that it is not worth the thought */
 };
-
-/* A problem whose whole matrix costs less is over before a second thread would have started. */
-#define SMALL_MATRIX 2e7
 
 static size_t padded_count(const KernelRows *rows) { return round_up(rows->count, GRAM_ALIGNMENT); }
 
@@ -52,7 +44,6 @@ Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_
     if (source->cache_start != room.start)
         source->cache_touched = 0;
     source->cache_start = room.start;
-    source->is_small = (double)count * (double)count * gram_cost(&source->gram) < SMALL_MATRIX;
     Status status = open_empty(rows, count, room);
     if (status == STATUS_OK)
         memcpy(rows->ids, ids, count * sizeof *ids);
@@ -93,8 +84,7 @@ static Status inherit(const KernelRows *rows, Request *request)
     size_t ancestors = 0;
     for (const KernelRows *above = rows->parent; above; above = above->parent)
         ancestors++;
-    if (ancestors == 0 ||
-        (gram_cost(&rows->source->gram) <= CHEAP && rows->parent->count > LONG_ROW))
+    if (ancestors == 0)
         return STATUS_OK;
     uint32_t *spare =
         workspace_reserve(&rows->source->places, ancestors * rows->count, sizeof *spare);
@@ -175,8 +165,37 @@ static void fetch_stretch(const KernelRows *rows, const Request *request, size_t
                   computed);
 }
 
-/* Fetches the rows a stretch at a time and, given a gradient, adds them to it while they are hot.
- */
+/* One request, as the threads that serve it see it. */
+typedef struct Service {
+    const KernelRows *rows;
+    const Request *request;
+    const double *amounts;
+    double *gradient;         /* NULL if the rows are only to be fetched */
+    size_t stretch, per_task; /* columns at a time, and columns in one task */
+    char *scratch;
+    size_t scratch_bytes; /* for each thread */
+} Service;
+
+/* Each block of the rows is added to the gradient at once, while it is in the processor's cache. */
+static void serve_columns(void *context, size_t task, int worker)
+{
+    const Service *service = context;
+    const KernelRows *rows = service->rows;
+    const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&rows->source->gram)];
+    char *scratch = service->scratch + (size_t)worker * service->scratch_bytes;
+    size_t end = size_min((task + 1) * service->per_task, padded_count(rows));
+    for (size_t first = task * service->per_task; first < end; first += service->stretch) {
+        if (service->gradient && run_stopped(rows->source->run))
+            return;
+        void *stretches[BATCH_ROWS];
+        size_t width = size_min(service->stretch, end - first);
+        fetch_stretch(rows, service->request, first, width, scratch, stretches);
+        if (service->gradient)
+            kernels->accumulate(service->gradient + first, width, stretches, service->amounts,
+                                service->request->count);
+    }
+}
+
 static Status serve(KernelRows *rows, Request *request, const double *amounts, double *gradient)
 {
     RowSource *source = rows->source;
@@ -184,10 +203,9 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     if (status == STATUS_OK)
         status = prepare_tile(rows, request);
     size_t padded = padded_count(rows);
+    /* The tile does about four of gram_cost()'s operations in the time of one scalar operation. */
     double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 4;
-    int threads = source->is_small
-                      ? 1
-                      : threads_for_burst((column_cost + (double)request->count) * (double)padded);
+    int threads = threads_for((column_cost + (double)request->count) * (double)padded);
     size_t scratch_bytes = BATCH_ROWS * STRETCH_STRIDE * value_size(rows);
     char *scratch = workspace_reserve(&source->scratch, (size_t)threads, scratch_bytes);
     if (status != STATUS_OK || !scratch)
@@ -196,24 +214,9 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     size_t share = round_up(divide_up(padded, (size_t)threads), GRAM_ALIGNMENT);
     size_t stretch =
         size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
-    const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&source->gram)];
-    double start = clock_seconds(), working = 0;
-#pragma omp parallel for num_threads(threads) schedule(dynamic, divide_up(share, stretch * TURNS)) \
-    reduction(+ : working)
-    for (size_t first = 0; first < padded; first += stretch) {
-        if (gradient && run_stopped(source->run))
-            continue;
-        double began = threads > 1 ? clock_seconds() : 0;
-        void *stretches[BATCH_ROWS];
-        size_t width = size_min(stretch, padded - first);
-        fetch_stretch(rows, request, first, width, scratch + omp_get_thread_num() * scratch_bytes,
-                      stretches);
-        if (gradient)
-            kernels->accumulate(gradient + first, width, stretches, amounts, request->count);
-        working += threads > 1 ? clock_seconds() - began : 0;
-    }
-    if (threads > 1)
-        threads_note_saving(working - (clock_seconds() - start));
+    size_t per_task = stretch * divide_up(share, stretch * TASKS_PER_THREAD);
+    Service service = {rows, request, amounts, gradient, stretch, per_task, scratch, scratch_bytes};
+    parallel_for(threads, divide_up(padded, per_task), serve_columns, &service);
     return STATUS_OK;
 }
 

@@ -11,7 +11,7 @@
 typedef struct RowSource {
     Gram gram;
     Run *run;
-    bool is_small;
+
     Batch batch;
     Workspace scratch, places;
     const char *cache_start;

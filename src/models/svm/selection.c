@@ -7,25 +7,13 @@
 /* The loops here add comparisons to counters instead of branching on them, as no predictor could
  * guess which variables violate the most. */
 
-static size_t count_in_part(const Dual *dual, const Slopes slopes[MAX_GROUPS], int part, int parts)
+size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS])
 {
     size_t count = 0;
     for (int group = 0; group < dual->groups; group++) {
-        SmoScan scan = dual_scan_part(dual, group, part, parts);
+        SmoScan scan = dual_scan(dual, group);
         count += smo_kernels()->count_active(&scan, slopes[group]);
     }
-    return count;
-}
-
-size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS])
-{
-    int threads = dual_scan_threads(dual);
-    if (threads == 1)
-        return count_in_part(dual, slopes, 0, 1);
-    size_t count = 0;
-#pragma omp parallel for num_threads(threads) reduction(+ : count)
-    for (int part = 0; part < threads; part++)
-        count += count_in_part(dual, slopes, part, threads);
     return count;
 }
 
@@ -204,7 +192,7 @@ Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes
     take(&choice->kept, choice->taken);
     int sides = 2 * dual->groups;
     size_t wanted = (WORKING_SET_SIZE - choice->kept.count) / (size_t)sides;
-#pragma omp parallel for num_threads(dual_scan_threads(dual))
+
     for (int side = 0; side < sides; side++)
         find_violators(&choice->sides[side], side_of(dual, slopes, side), choice->taken,
                        dual->count, wanted);

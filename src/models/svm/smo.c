@@ -7,8 +7,8 @@ static double lesser(double a, double b) { return a < b ? a : b; }
 static double move_pair(Dual *dual, size_t i, size_t j, double excess, double curvature)
 {
     double *beta = dual->beta;
-    double ceiling = dual->epsilon > 0 && beta[i] < 0 ? 0 : dual->upper[i];
-    double floor = dual->epsilon > 0 && beta[j] > 0 ? 0 : dual->lower[j];
+    double ceiling = dual_ceiling(dual, i);
+    double floor = dual_floor(dual, j);
     double room_i = ceiling - beta[i];
     double room_j = beta[j] - floor;
     double ideal = excess / (curvature > SMO_LEAST_CURVATURE ? curvature : SMO_LEAST_CURVATURE);

@@ -4,7 +4,6 @@
 #include "base/threads.h"
 #include "models/svm/assemble.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -190,22 +189,27 @@ static bool pairs_run_together(const Trainer *trainer)
            typical_pair < (plenty ? 4 * LARGE_PAIR : LARGE_PAIR);
 }
 
+/* Some consecutive pairs, between which no progress is reported. */
+typedef struct Wave {
+    const Trainer *trainer;
+    Worker *workers;
+    size_t first;
+} Wave;
+
+static void train_pair_of_wave(void *context, size_t index, int thread)
+{
+    const Wave *wave = context;
+    Worker *worker = &wave->workers[thread];
+    if (worker->status == STATUS_OK)
+        worker->status = train_pair(wave->trainer, worker, wave->first + index);
+}
+
 static Status train_waves(const Trainer *trainer, Worker *workers, int threads, size_t wave,
                           Error *error)
 {
     for (size_t first = 0; first < trainer->pairs; first += wave) {
         size_t end = size_min(first + wave, trainer->pairs);
-        if (threads == 1) { /* outside any region, so that the solver may start its own */
-            for (size_t index = first; index < end && workers->status == STATUS_OK; index++)
-                workers->status = train_pair(trainer, workers, index);
-        } else {
-#pragma omp parallel for num_threads(threads) schedule(dynamic)
-            for (size_t index = first; index < end; index++) {
-                Worker *worker = &workers[omp_get_thread_num()];
-                if (worker->status == STATUS_OK)
-                    worker->status = train_pair(trainer, worker, index);
-            }
-        }
+        parallel_for(threads, end - first, train_pair_of_wave, &(Wave){trainer, workers, first});
         for (int thread = 0; thread < threads; thread++) {
             *error = workers[thread].error;
             if (workers[thread].status != STATUS_OK)
