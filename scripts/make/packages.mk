@@ -4,7 +4,7 @@
 LLVM_VERSION ?= 14
 
 PACKAGES_build := gcc libc6-dev pkg-config liblua5.4-dev libreadline-dev zlib1g-dev libcsv-dev \
-  libutf8proc-dev libjansson-dev libsqlite3-dev liblapacke-dev
+  libutf8proc-dev libjansson-dev libsqlite3-dev libxxhash-dev liblapacke-dev
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
 PACKAGES_test := $(PACKAGES_deb) lua-busted lua-argparse lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
   libsvm-tools liblinear-tools libopenmpi-dev openmpi-bin gnuplot-nox fonts-droid-fallback sqlite3 \
@@ -29,6 +29,6 @@ $(PACKAGE_GROUPS:%=require-%): require-%:
 # have come from packages.
 $(BUILD)/obj:
 	@{ $(PKG_CONFIG) --exists lua5.4 readline $(LIBRARIES) && \
-	  $(CC) $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -include lapacke.h -include csv.h -x c /dev/null; } 2>/dev/null || \
+	  $(CC) $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -include lapacke.h -include csv.h -include xxhash.h -x c /dev/null; } 2>/dev/null || \
 	  scripts/packages.sh require $(PACKAGES_build)
 	@mkdir -p $@

@@ -13,6 +13,7 @@ void open_text(lua_State *L);
 void open_matrix(lua_State *L);
 void open_dataset(lua_State *L);
 void open_transforms(lua_State *L);
+void open_tfidf(lua_State *L);
 void open_readers(lua_State *L);
 void open_planes(lua_State *L);
 void open_perceptron(lua_State *L);
