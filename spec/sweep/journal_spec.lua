@@ -92,13 +92,93 @@ describe("a journal", function()
       assert.equal(0, (sweep_source(source, load "return 1", iris:head(9))))
     end)
 
-    it("says when other variables have changed", function()
-      local source = "local log = ... return function(p) return log and p.x end"
-      sweep_source(source, "monday.txt")
-      local resumed, notices = sweep_source(source, "tuesday.txt")
-      assert.equal(2, resumed)
-      assert.matches("have changed", notices)
+    it("starts afresh when a variable that it uses has changed, and keeps the earlier trials", function()
+      local source = "local target = ... return function(p) return (p.x - target) ^ 2 end"
+      sweep_source(source, 1)
+      local resumed, notices = sweep_source(source, 2)
+      assert.equal(0, resumed)
+      assert.matches("have changed.*`study`", notices)
+      assert.same({ 2, "" }, { sweep_source(source, 1) })
     end)
+
+    it("tells apart every kind of value that it can capture", function()
+      local source = "local a, b = ... return function(p) return (a or b) and p.x end"
+      local function inheriting(x)
+        return setmetatable({}, { __index = { x = x } })
+      end
+      local values =
+        { math.sin, math.cos, cleave.svm, cleave.mlp, 1, 1.0, 1 << 53, (1 << 53) + 1, "1", math, os }
+      for i, value in ipairs(tables.append(values, { { { 1 } }, { { 2 } }, inheriting(1), inheriting(2) })) do
+        assert.same({ 0, 0, 2 }, {
+          (sweep_source(source, value, nil)),
+          (sweep_source(source, nil, value)),
+          (sweep_source(source, value, nil)),
+        }, i)
+      end
+    end)
+
+    it("follows the fields of a module that it uses, and the source of one that it loads", function()
+      local settings, search_path = { target = 1 }, package.path
+      package.loaded.settings = settings
+      finally(function()
+        package.loaded.settings, package.loaded.later, package.path = nil, nil, search_path
+      end)
+      local source = "local settings = ... return function(p) return p.x - settings.target end"
+      sweep_source(source, settings)
+      settings.cache = {}
+      assert.equal(2, (sweep_source(source, settings)))
+      settings.target = 2
+      assert.equal(0, (sweep_source(source, settings)))
+      for i, value in ipairs { 1, 2, 1 } do
+        package.path = helpers.temporary("later.lua", "return " .. value):gsub("later", "?")
+          .. ";"
+          .. search_path
+        assert.equal(i == 3 and 2 or 0, (sweep_source 'return function(p) return p.x + require "later" end'))
+      end
+    end)
+  end)
+
+  it("reuses a named study whatever has changed, but for its metric", function()
+    sweep { study = "rates" }
+    assert.equal(3, sweep({ study = "rates", data = iris:head(120) }).resumed)
+    assert.same({ 0, 0 }, { sweep({ study = "other" }).resumed, sweep().resumed })
+    helpers.raises(function()
+      sweep { study = "rates", metric = "f1" }
+    end, 'the study "rates"', "scored by accuracy, not f1")
+  end)
+
+  it("holds every finished trial in its one file after a kill", function()
+    support.run_script(
+      helpers.temporary(
+        "sweep.lua",
+        support.PRELUDE
+          .. [[
+      local function objective(params)
+        return params.x == 4 and os.execute("kill -KILL " .. pids()) or params.x
+      end
+      cleave.sweep { objective = objective, space = { x = { 1, 2, 3, 4 } }, journal = arg[1], jobs = 1 }]]
+      ),
+      path
+    )
+    local copy = helpers.temporary("copy.db", helpers.read(path))
+    assert.equal(3, #support.query(copy, "SELECT * FROM trials"))
+    assert.same({ { journal_mode = "delete" } }, support.query(path, "PRAGMA journal_mode"))
+  end)
+
+  it("of cleave 0.1 resumes unchanged sweeps of models, also from a write-ahead log", function()
+    local statements = helpers.read "spec/sweep/journal_v1_models.sql"
+    helpers.run(
+      { "sqlite3", path },
+      "PRAGMA journal_mode = WAL;\n.dbconfig no_ckpt_on_close on\n" .. statements
+    )
+    assert.is_true(#helpers.read(path .. "-wal") > 0)
+    for name, options in pairs(require "spec.sweep.journal_v1_models"(helpers.temporary "birds.csv")) do
+      local _, result = helpers.notices(function()
+        return cleave.sweep(tables.merge(options, { journal = path, jobs = 1 }))
+      end)
+      assert.equal(1, result.resumed, name)
+    end
+    assert.same({ { journal_mode = "delete" } }, support.query(path, "PRAGMA journal_mode"))
   end)
 
   it("runs a trial that was cut short again only if it now has longer", function()
@@ -168,7 +248,7 @@ describe("a journal", function()
         end
         return params.x
       end
-      local result = cleave.sweep { objective = objective, space = { x = cleave.integers(1, 500) }, journal = arg[1], jobs = 2 }
+      local result = cleave.sweep { objective = objective, space = { x = cleave.integers(1, 500) }, journal = arg[1], study = "kills", jobs = 2 }
       print(#result.trials, result.best.score)]])
     local finished = {}
     local function run_and_check(...)

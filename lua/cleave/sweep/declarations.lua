@@ -94,6 +94,11 @@ declarations.sweep = api.declare {
       min = 1,
       help = "The most points to try; 60 for random search and TPE.",
     },
+    {
+      name = "study",
+      type = "string",
+      help = "A name under which the journal keeps the trials, to be reused whatever else has changed.",
+    },
   },
   example = [[
 local search = cleave.sweep {

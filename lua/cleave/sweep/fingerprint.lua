@@ -1,65 +1,74 @@
 --- Fingerprints of data, models and Lua functions, which are the same in every run of a script.
+local code_of = require "cleave.sweep.bytecode"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
+local fingerprint = {}
+
 local MAX_DEPTH = 50
+local PUBLIC_MODULES = tables.positions { "_G", "math", "string", "table", "cleave" }
 local LIBRARY_PREFIX = debug.getinfo(1, "S").source:gsub("sweep/fingerprint%.lua$", "")
-
---- The layout of `string.dump` in Lua 5.4.
-local DUMP = { header = 32, instruction = 4, number = 8, upvalue = 3, debug_lists = 4 }
-local NUMBER_TAG, STRING_TAG = 3, 4
-
---- A function's bytecode without its line numbers, which an edit elsewhere in the script would
---- move, and its string constants, among which are the names of the globals that it uses.
----@param f function
----@return string code
----@return string[] constants
-local function code_of(f)
-  local dump, at, pieces, constants = string.dump(f, true), DUMP.header + 1, {}, {}
-  local function read_count()
-    local count = 0
-    repeat
-      local byte = dump:byte(at)
-      count, at = count << 7 | byte & 0x7f, at + 1
-    until byte >= 0x80
-    return count
-  end
-  local function keep(length)
-    pieces[#pieces + 1], at = dump:sub(at, at + length - 1), at + length
-    return pieces[#pieces]
-  end
-  local function read_function()
-    for _ = 1, 3 do -- the source, the first line and the last
-      read_count()
-    end
-    keep(3) -- parameters, varargs and stack size
-    keep(read_count() * DUMP.instruction)
-    for _ = 1, read_count() do
-      local tag = keep(1):byte() & 0x0f
-      if tag == NUMBER_TAG then
-        keep(DUMP.number)
-      elseif tag == STRING_TAG then
-        constants[#constants + 1] = keep(read_count() - 1)
-      end
-    end
-    keep(read_count() * DUMP.upvalue)
-    for _ = 1, read_count() do
-      read_function()
-    end
-    at = at + DUMP.debug_lists
-  end
-  read_function()
-  return table.concat(pieces), constants
-end
 
 --- A walk sorts what it meets into two lists. `firm` gets code, data and models. `loose` gets the
 --- other values that functions capture, which may be settings but may as well be counters or paths.
 ---@class cleave.Walk
 ---@field firm string[]
 ---@field loose string[]
----@field seen table<any, boolean>
+---@field seen table<any, integer> Each object so far, numbered.
+---@field objects integer
+---@field modules table<table, string> The loaded ones, which reach everything and fill up as they are used.
+---@field narrow? fun(substance: table, object: any) Given for a walk that sees only what cleave 0.1 saw.
 local Walk = {}
 Walk.__index = Walk
+
+--- Records a detail that cleave 0.1 overlooked.
+---@param detail string
+function Walk:note(detail)
+  if not self.narrow then
+    self.loose[#self.loose + 1] = string.pack("<s", detail)
+  end
+end
+
+--- The first name that a module has for a function of Lua's or cleave's, such as "math.sin".
+---@param f function
+---@return string
+function Walk:library_name(f)
+  local names = {}
+  for module, prefix in pairs(self.modules) do
+    for key, value in next, PUBLIC_MODULES[prefix] and module or {} do
+      names[#names + 1] = value == f and prefix .. "." .. tostring(key) or nil
+    end
+  end
+  table.sort(names)
+  return names[1] or "?"
+end
+
+--- Visits a value that a function uses. Of a module, that is the fields which the function names.
+---@param value any
+---@param constants string[] The function's.
+---@param into string[]
+---@param depth integer
+function Walk:visit_captured(value, constants, into, depth)
+  local module = self.modules[value]
+  if not module then
+    self:visit(value, type(value) == "function" and into or self.loose, depth)
+    return
+  end
+  self:note(module)
+  for _, name in ipairs((self.narrow or module:find "^cleave%f[.\0]") and {} or constants) do
+    self:visit(rawget(value, name), self.loose, depth)
+  end
+end
+
+--- A module that a function loads for itself counts by its source, since it may not be loaded yet.
+---@param constants string[]
+function Walk:visit_required(constants)
+  for _, name in ipairs(tables.positions(constants).require and constants or {}) do
+    local path = not name:find "^cleave%f[.\0]" and package.searchpath(name, package.path)
+    local file <close> = path and io.open(path, "rb") or nil
+    self:note(file and file:read "a" or "")
+  end
+end
 
 ---@param f function
 ---@param into string[]
@@ -67,21 +76,20 @@ Walk.__index = Walk
 function Walk:visit_function(f, into, depth)
   local info = debug.getinfo(f, "Su")
   if info.what == "C" or info.source:sub(1, #LIBRARY_PREFIX) == LIBRARY_PREFIX then
+    self:note(self:library_name(f))
     return
   end
   local code, constants = code_of(f)
   into[#into + 1] = code
-  local function visit_captured(value)
-    self:visit(value, type(value) == "function" and into or self.loose, depth)
-  end
+  self:visit_required(constants)
   for i = 1, info.nups do
     local name, value = debug.getupvalue(f, i)
     if name == "_ENV" and type(value) == "table" then
       for _, global in ipairs(constants) do
-        visit_captured(rawget(value, global))
+        self:visit_captured(rawget(value, global), constants, into, depth)
       end
     else
-      visit_captured(value)
+      self:visit_captured(value, constants, into, depth)
     end
   end
 end
@@ -138,6 +146,9 @@ function Walk:visit_table(value, into, depth)
     self:visit(rawget(value, name), into, depth)
   end
   into[#into + 1] = "}"
+  if not self.narrow and type(getmetatable(value)) == "table" then
+    self:visit(getmetatable(value), self.loose, depth)
+  end
 end
 
 ---@param value any
@@ -147,14 +158,25 @@ function Walk:visit(value, into, depth)
   local kind = type(value)
   if kind == "number" then
     into[#into + 1] = value == value and string.pack("<d", value) or "nan"
+    if into == self.loose and math.type(value) == "integer" then
+      self:note(tostring(value))
+    end
   elseif kind == "string" then
     into[#into + 1] = string.pack("<s", value)
   elseif kind == "boolean" then
     into[#into + 1] = tostring(value)
-  elseif kind ~= "nil" and not self.seen[value] and depth < MAX_DEPTH then
-    self.seen[value] = true
+  elseif kind == "nil" or self.modules[value] then
+    self:note(self.modules[value] or "nil")
+  elseif self.seen[value] then
+    self:note("#" .. self.seen[value])
+  elseif depth < MAX_DEPTH then
+    self.objects = self.objects + 1
+    self.seen[value] = self.objects
     local substance = kind ~= "function" and substance_of(value)
     if substance then
+      if self.narrow then
+        self.narrow(substance, value)
+      end
       self:visit_table(substance, self.firm, depth + 1)
     elseif kind == "function" then
       self:visit_function(value, into, depth + 1)
@@ -164,15 +186,20 @@ function Walk:visit(value, into, depth)
   end
 end
 
---- Loaded modules are left out: they reach everything, and fill up as they are used.
 ---@param value any
+---@param narrow? fun(substance: table, object: any)
 ---@return string firm Of the value itself, and of the code, data and models that its functions use.
 ---@return string loose Of the other values that its functions capture.
-return function(value)
-  local walk = setmetatable({ firm = {}, loose = {}, seen = {} }, Walk)
-  for _, module in pairs(package.loaded) do
-    walk.seen[module] = type(module) == "table"
+function fingerprint.of(value, narrow)
+  local walk =
+    setmetatable({ firm = {}, loose = {}, seen = {}, objects = 0, modules = {}, narrow = narrow }, Walk)
+  for name, module in pairs(package.loaded) do
+    if type(module) == "table" and not (walk.modules[module] and walk.modules[module] < tostring(name)) then
+      walk.modules[module] = tostring(name) -- of two names, always the same one
+    end
   end
   walk:visit(value, walk.firm, 0)
   return native.digest(table.concat(walk.firm)), native.digest(table.concat(walk.loose))
 end
+
+return fingerprint

@@ -14,6 +14,8 @@ local function check_combination(given)
     errors.raise "cleave.sweep: give either a `model` or an `objective` function"
   elseif given.model and given.goal then
     errors.raise "cleave.sweep: `goal` goes with an `objective`; a model's `metric` knows its own direction"
+  elseif given.study and not given.journal then
+    errors.raise "cleave.sweep: a `study` names trials in a `journal`; give that too"
   end
   for _, name in ipairs(given.objective and { "data", "folds", "metric" } or {}) do
     if given[name] ~= nil then

@@ -1,5 +1,6 @@
 --- A sweep's finished trials in an SQLite file. docs/sweeps.md describes the schema.
 local errors = require "cleave.errors"
+local files = require "cleave.files"
 local fingerprint = require "cleave.sweep.fingerprint"
 local native = require "cleave.native"
 
@@ -26,7 +27,7 @@ CREATE TABLE sweeps (
   goal TEXT NOT NULL,
   version TEXT NOT NULL,
   created TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP
-) STRICT]],
+)]],
   [[
 CREATE TABLE trials (
   sweep INTEGER NOT NULL REFERENCES sweeps,
@@ -42,7 +43,7 @@ CREATE TABLE trials (
   finished TEXT NOT NULL DEFAULT CURRENT_TIMESTAMP,
   PRIMARY KEY (sweep, params, budget),
   CHECK ((score IS NULL) <> (error IS NULL))
-) STRICT]],
+)]],
   "PRAGMA application_id = " .. APPLICATION_ID,
   "PRAGMA user_version = " .. VERSION,
 }
@@ -63,7 +64,7 @@ end
 --- Makes the tables in an empty file, and leaves a file that is not ours untouched.
 function Journal:check_schema()
   local file = self:query([[
-    SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) AS objects
+    SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master) AS objects
     FROM pragma_application_id, pragma_user_version]])[1]
   if file.application_id == 0 and file.objects == 0 then
     for _, statement in ipairs(SCHEMA) do
@@ -76,37 +77,96 @@ function Journal:check_schema()
   end
 end
 
---- Finds this sweep's row, or adds one.
----@param scorer cleave.Scorer
-function Journal:enter(scorer)
-  local identity, subject = scorer:identity()
-  local firm, loose = fingerprint(identity)
-  local row = self:query("SELECT id, captured FROM sweeps WHERE fingerprint = ?", firm)[1]
-  if not row then
-    row = self:query(
-      "INSERT INTO sweeps (fingerprint, captured, subject, metric, goal, version) VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
-      firm,
-      loose,
-      subject,
-      scorer.metric,
-      scorer.goal,
-      native.version
-    )[1]
-    if row.id > 1 then
-      errors.notice(
-        "the journal %s holds trials of other data, folds or another model or objective; this sweep starts "
-          .. "afresh beside them",
-        self.path
-      )
-    end
-  elseif row.captured ~= loose then
+--- The row of the sweeps that have this fingerprint.
+---@param key string
+---@return integer?
+function Journal:sweep_with(key)
+  return (self:query("SELECT id FROM sweeps WHERE fingerprint = ?", key)[1] or {}).id
+end
+
+--- Takes over the row that cleave 0.1 made for the same work, if there is one.
+---@param identity table
+---@param key string
+function Journal:adopt(identity, key)
+  if self:query("SELECT id FROM sweeps WHERE instr(fingerprint, ':') = 0")[1] then
+    local firm, loose = require "cleave.sweep.old_fingerprint"(identity)
+    self:query("UPDATE sweeps SET fingerprint = ? WHERE fingerprint = ? AND captured = ?", key, firm, loose)
+  end
+end
+
+--- Says why the trials that the journal holds are of no use to the sweep with this fingerprint.
+---@param firm string Its part that leaves out captured variables.
+function Journal:explain_fresh_start(firm)
+  if self:query("SELECT id FROM sweeps WHERE instr(fingerprint, ?) = 1", firm)[1] then
     errors.notice(
-      "resuming from the journal %s, although variables that this sweep's functions use have changed; "
-        .. "if they affect the scores, use another journal",
+      "variables that this sweep's functions use have changed, so it starts afresh in the journal %s; if they "
+        .. "do not affect the scores, name a `study`",
+      self.path
+    )
+  elseif self:query("SELECT id FROM sweeps")[1] then
+    errors.notice(
+      "the journal %s holds trials of other data, folds or another model or objective; this sweep starts "
+        .. "afresh beside them",
       self.path
     )
   end
-  self.sweep = row.id
+end
+
+--- A study is whatever its user says it is, but scores of two kinds cannot be ranked together.
+---@param study string
+---@param scorer cleave.Scorer
+function Journal:check_study(study, scorer)
+  local row = self:query("SELECT metric FROM sweeps WHERE id = ?", self.sweep)[1]
+  if row.metric ~= scorer.metric then
+    errors.raise(
+      "the study %s in the journal %s is scored by %s, not %s; name another `study`",
+      errors.show(study),
+      self.path,
+      row.metric,
+      scorer.metric
+    )
+  end
+end
+
+--- Finds this sweep's row, or adds one.
+---@param scorer cleave.Scorer
+---@param study? string
+function Journal:enter(scorer, study)
+  local identity, subject = scorer:identity()
+  local firm, loose = fingerprint.of(identity)
+  local key = study and "study:" .. study or firm .. ":" .. loose
+  if not study and not self:sweep_with(key) then
+    self:adopt(identity, key)
+    if not self:sweep_with(key) then
+      self:explain_fresh_start(firm)
+    end
+  end
+  self:query(
+    "INSERT OR IGNORE INTO sweeps (fingerprint, captured, subject, metric, goal, version) VALUES (?, ?, ?, ?, ?, ?)",
+    key,
+    loose,
+    subject,
+    scorer.metric,
+    scorer.goal,
+    native.version
+  )
+  self.sweep = assert(self:sweep_with(key))
+  if study then
+    self:check_study(study, scorer)
+  end
+end
+
+--- A write-ahead log keeps the latest trials in a second file and needs memory that all users of
+--- the journal share, so a file that has one is given SQLite's rollback journal.
+function Journal:keep_in_one_file()
+  if not self.database:query "PRAGMA journal_mode = DELETE" then
+    errors.notice(
+      "another program has the journal %s open, so its latest trials stay in %s-wal; copy the two together",
+      self.path,
+      self.path
+    )
+  end
+  self:query "PRAGMA synchronous = NORMAL"
 end
 
 ---@param key string
@@ -148,14 +208,12 @@ function Journal:__close()
   self.database:close()
 end
 
---- The write-ahead log lets people query while a sweep runs, and survives a kill with no wait for
---- the disk at each trial.
 ---@param options table
 ---@param scorer cleave.Scorer
 ---@param codec cleave.Codec
 ---@return cleave.Journal
 return function(options, scorer, codec)
-  local path = options.journal
+  local path = files.expand(options.journal)
   local self = setmetatable({ path = path, codec = codec, time_limit = options.trial_time_limit }, Journal)
   -- SQLite gives names such as ":memory:" and "file:x" meanings of their own.
   local database, reason = native.open_database(path:sub(1, 1) == "/" and path or "./" .. path)
@@ -163,10 +221,9 @@ return function(options, scorer, codec)
   local ok, err = pcall(function()
     self:query "BEGIN IMMEDIATE"
     self:check_schema()
-    self:enter(scorer)
+    self:enter(scorer, options.study)
     self:query "COMMIT"
-    self:query "PRAGMA journal_mode = WAL"
-    self:query "PRAGMA synchronous = NORMAL"
+    self:keep_in_one_file()
   end)
   if not ok then
     self.database:close()
