@@ -29,6 +29,13 @@ end
 local rank, size = launched_as()
 local started = false
 
+--- Why the tasks that a launcher started are ordinary processes, until a sweep has said so.
+---@type string?
+local obstacle
+
+---@type table<string, boolean>
+local skipped_files = {}
+
 --- The link to the other ranks. Nil when there are none to reach, as in a sweep's worker.
 ---@type cleave.World?
 cluster.world = nil
@@ -46,20 +53,37 @@ function cluster.rank()
   return rank, size
 end
 
+--- Open MPI aborts the process if it is started under Slurm with no PMIx server to talk to.
 ---@return cleave.World?
 ---@return string? obstacle
 local function join()
+  local UNREACHABLE = "Open MPI cannot reach them (use its own mpirun, or srun --mpi=pmix)"
   if not package.searchpath("cleave.mpi", package.cpath) then
     return nil, "the MPI module is missing (install libopenmpi-dev and build cleave again)"
+  elseif not (os.getenv "PMIX_NAMESPACE" and os.getenv "PMIX_RANK") then
+    return nil, UNREACHABLE
   end
-  local world = require("cleave.mpi").join()
+  local loaded, mpi = pcall(require, "cleave.mpi")
+  if not loaded then
+    return nil, ("the MPI module does not load (%s)"):format(mpi:match "[^\t\n]*$")
+  end
+  local world = mpi.join()
   if not world then
     return nil, "the host program is using MPI itself"
   elseif world.size ~= size then
-    return nil, "Open MPI cannot reach them (use its own mpirun, or srun --mpi=pmix)"
+    return nil, UNREACHABLE
   end
-  native.threads(math.max(1, math.min(native.threads(), world.cpus))) -- ranks share their machine
   return world
+end
+
+--- The most tasks that the launcher put on one machine. Slurm lists them as in "4(x2),3".
+---@return integer
+local function tasks_per_machine()
+  local list, most = os.getenv "OMPI_COMM_WORLD_LOCAL_SIZE" or os.getenv "SLURM_STEP_TASKS_PER_NODE" or "", 1
+  for count in list:gmatch "%f[x%d]%d+" do
+    most = math.max(most, math.min(size, tonumber(count)))
+  end
+  return most
 end
 
 --- Joins the other ranks, if a launcher started any, and leaves printing to rank 0.
@@ -68,16 +92,42 @@ function cluster.start()
     return
   end
   started = true
-  local obstacle
   cluster.world, obstacle = join()
-  if obstacle and rank == 0 then
-    errors.notice("started as %d ranks, but %s, so each rank will do all the work", size, obstacle)
+  local world = cluster.world
+  native.share_memory(world and world.neighbours or tasks_per_machine())
+  if not world then
+    return
   end
+  local cpus = math.min(native.threads(), world.cpus, native.cpu_quota() / world.neighbours)
+  native.threads(math.max(1, math.floor(cpus)))
   if rank ~= 0 then
     native.discard_output()
     errors.divert_notices(function() end)
     require("cleave.progress").enabled = false
   end
+end
+
+--- Says, once, if the tasks that a launcher started cannot share a sweep.
+function cluster.begin_sweep()
+  cluster.start()
+  if obstacle then
+    errors.notice("started as %d ranks, but %s, so each rank will do all the work", size, obstacle)
+    obstacle = nil
+  end
+end
+
+--- Every rank runs the same script, so rank 0 saves for them all. A trial runs on one rank only,
+--- and saves its own files.
+---@param path string
+---@return boolean
+function cluster.leaves_to_rank_0(path)
+  if not cluster.world or rank == 0 then
+    return false
+  elseif not skipped_files[path] and native.file_kind(path) == "file" then
+    skipped_files[path] = true
+    cluster.world.skip_file(path)
+  end
+  return true
 end
 
 return cluster

@@ -40,11 +40,11 @@ local function checked(action, path, result, detail)
   return result, detail --[[@as string]]
 end
 
---- Every process of a cluster runs the same script, so all but the first leave files alone.
+---@param path string
 ---@return boolean
-local function writes_files()
+local function writes_here(path)
   local cluster = package.loaded["cleave.cluster"]
-  return not cluster or cluster.rank() == 0
+  return not (cluster and cluster.leaves_to_rank_0(path))
 end
 
 ---@param file file*
@@ -75,7 +75,7 @@ end
 ---@param write fun(temporary_path: string)
 function files.replace(path, write)
   path = checked_path(path)
-  if not writes_files() then
+  if not writes_here(path) then
     return
   end
   local replaceable = native.file_kind(path) == "file"
@@ -101,7 +101,7 @@ function files.write(path, content)
   local kind = native.file_kind(path)
   if kind == "file" then
     files.replace(path, write)
-  elseif writes_files() then
+  elseif writes_here(path) then
     if kind == "stream" then
       write(path)
     else

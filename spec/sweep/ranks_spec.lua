@@ -115,13 +115,84 @@ describe("a sweep over MPI ranks", function()
         end
         return params.x
       end
-      print(#cleave.sweep { objective = objective, space = { x = cleave.integers(1, 20) }, journal = arg[1], jobs = 1 }.trials)]]
+      print(#cleave.sweep { objective = objective, space = { x = cleave.integers(1, 20) }, journal = arg[1], study = "kill", jobs = 1 }.trials)]]
     local journal, started = helpers.temporary "runs.db", helpers.temporary "started"
     assert.are_not.equal(0, mpirun(2, source, journal, helpers.temporary(), "kill").status)
     local kept = support.query(journal, "SELECT params ->> 'x' AS x FROM trials")
     assert.is_true(#kept >= 9 and #kept <= 10, #kept)
     assert.equal("20\n", mpirun(3, source, journal, started).out)
     assert.equal(20 - #kept, #support.lines(started))
+  end)
+
+  with_mpi("names a file that only another rank saved, and lets a trial save on any rank", function()
+    local path = helpers.temporary "model"
+    local run = mpirun(
+      2,
+      [[
+      local model = cleave.knn():fit(cleave.datasets.iris())
+      model:save(arg[1])
+      model:save(arg[1] .. "-of-" .. cleave.rank())
+      local function objective(params)
+        model:save(arg[1] .. params.x)
+        return cleave.rank()
+      end
+      print(cleave.sweep { objective = objective, space = { x = { 1, 2 } }, jobs = 1 }.best.score)]],
+      path
+    )
+    assert.same({
+      status = 0,
+      out = "1\n",
+      err = ("cleave: rank 1 did not write %s-of-1; under MPI, rank 0 alone saves files\n"):format(path),
+    }, run)
+    assert.same({ true, true, true }, { exists(path), exists(path .. 1), exists(path .. 2) })
+  end)
+
+  with_mpi("divides a machine's memory and CPUs among its ranks", function()
+    local report = 'print(require("cleave.native").memory_budget(), cleave.threads())'
+    local memory, threads = helpers.run_lua(report).out:match "(%d+)\t(%d+)"
+    local own_memory, own_threads = mpirun(3, report).out:match "(%d+)\t(%d+)"
+    assert.near(memory / 3, tonumber(own_memory), 1)
+    assert.is_true(tonumber(own_threads) <= math.max(1, threads // 3))
+  end)
+
+  describe("under a launcher that gives no MPI world", function()
+    local function task(source, ...)
+      local words = { "env", "SLURM_JOBID=7", "SLURM_STEP_ID=0", "SLURM_NODELIST=node", "SLURM_PROCID=1" }
+      tables.append(words, { "SLURM_STEP_NUM_TASKS=4", "SLURM_STEP_TASKS_PER_NODE=1(x2),2", ... })
+      return helpers.run(tables.append(words, { helpers.executable, "-e", source }))
+    end
+
+    it("a task prints, saves and keeps a journal as any process does", function()
+      local path = helpers.temporary "model"
+      local saved =
+        task(("cleave.knn():fit(cleave.datasets.iris()):save %q print(cleave.rank())"):format(path))
+      assert.same({ { status = 0, out = "1\t4\n", err = "" }, true }, { saved, exists(path) })
+      local sweep =
+        "cleave.sweep { objective = function() return 1 end, space = { x = { 1 } }, journal = %q }"
+      local swept = task(sweep:format(path .. ".db"), "PMI_RANK=1", "PMI_SIZE=4")
+      assert.matches("each rank will do all the work", swept.err)
+      assert.same({ 0, 1 }, { swept.status, #support.query(path .. ".db", "SELECT * FROM trials") })
+    end)
+
+    it("tasks on one machine share its memory", function()
+      local report = 'print(require("cleave.native").memory_budget())'
+      assert.near(helpers.run_lua(report).out / 2, tonumber(task(report).out), 1)
+    end)
+  end)
+
+  it("runs alone, and says why, when the module does not load", function()
+    local run = helpers.run_lua(
+      ([[
+      local getenv, set = os.getenv, { PMIX_NAMESPACE = "job", PMIX_RANK = "1", PMI_RANK = "1", PMI_SIZE = "2" }
+      os.getenv = function(name) return set[name] or getenv(name) end
+      package.cpath = %q
+      require("cleave.cluster").start()
+      print(cleave.sweep { objective = function() return 1 end, space = { x = { 1 } } }.best.score)]]):format(
+        helpers.temporary("mpi.so", "no library")
+      )
+    )
+    assert.equal("1\n", run.out)
+    assert.matches("the MPI module does not load", run.err)
   end)
 
   it("says so when the module is missing", function()

@@ -10,6 +10,10 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
+#if LUA_VERSION_RELEASE_NUM < 50403
+#error "cleave needs Lua 5.4.3 or later: before it, closing a failed coroutine loses its error"
+#endif
+
 /* Launchers may deliver one Ctrl-C twice, so only a later one shows that the first went unheard. */
 #define PATIENCE_SECONDS 1.0
 

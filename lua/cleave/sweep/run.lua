@@ -10,14 +10,12 @@ local tables = require "cleave.tables"
 local tasks = require "cleave.sweep.task"
 local workers = require "cleave.sweep.workers"
 
---- Only rank 0 keeps the journal.
 ---@param setting table
 ---@param executor cleave.Executor
 ---@return cleave.Findings
 local function lead(setting, executor)
   local options = setting.options
   local journal <close> = options.journal
-      and cluster.rank() == 0
       and require "cleave.sweep.journal"(options, setting.scorer, setting.codec)
     or nil
   return search(tables.merge(setting, { executor = executor, journal = journal }))
@@ -35,7 +33,7 @@ local function spread(setting, world, pool)
   end)
   local ranks = require "cleave.sweep.ranks"
   local fingerprint =
-    require "cleave.sweep.fingerprint" { setting.options.space, (setting.scorer:identity()) }
+    require("cleave.sweep.fingerprint").of { setting.options.space, (setting.scorer:identity()) }
   if cluster.rank() ~= 0 then
     return ranks.follow(world, pool, fingerprint)
   end
@@ -66,7 +64,7 @@ end
 ---@param earlier? cleave.Trial[] Trials that need not run again.
 ---@return cleave.Sweep
 return function(options, earlier)
-  cluster.start()
+  cluster.begin_sweep()
   local start, jobs = native.clock(), options.jobs or native.threads()
   local _ <close> = errors.notice_once()
   local finite = spaces.cube(options.space).size < math.huge

@@ -23,6 +23,7 @@ Workers.__index = Workers
 ---@param parent cleave.Channel
 function Workers:serve(parent)
   local threads, notices = native.threads(), nil
+  native.share_memory(native.share_memory(1) * self.size)
   progress.enabled = false
   errors.divert_notices(function(message)
     notices = notices or {}

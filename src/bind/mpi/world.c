@@ -1,11 +1,16 @@
 /* The optional module cleave.mpi: strings between ranks. No call blocks, so a rank can also tend
  * its workers. MPI belongs to the process rather than to a Lua state, and so does this state. */
+#include "bind/exit.h"
+
 #include <lauxlib.h>
 #include <limits.h>
 #include <mpi.h>
+#include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/stat.h>
+#include <time.h>
 
 enum { TAG = 0 };
 
@@ -16,7 +21,15 @@ typedef struct Outgoing {
     char bytes[];
 } Outgoing;
 
+/* A file that the script saved on this rank, where saving is left to rank 0. */
+typedef struct Skipped {
+    struct Skipped *next;
+    char path[];
+} Skipped;
+
 static Outgoing *outgoing;
+static Skipped *skipped;
+static time_t joined_at;
 
 static void free_delivered(void)
 {
@@ -68,6 +81,30 @@ static int world_receive(lua_State *L)
     return 2;
 }
 
+static int world_skip_file(lua_State *L)
+{
+    size_t length;
+    const char *path = luaL_checklstring(L, 1, &length);
+    Skipped *file = malloc(sizeof *file + length + 1);
+    if (!file)
+        return luaL_error(L, "not enough memory");
+    memcpy(file->path, path, length + 1);
+    file->next = skipped;
+    skipped = file;
+    return 0;
+}
+
+/* Names the skipped files that rank 0 did not write either, once its script is over. */
+static void report_unwritten(int rank)
+{
+    struct stat status;
+    for (const Skipped *file = skipped; file; file = file->next)
+        if (stat(file->path, &status) != 0 || status.st_mtime < joined_at)
+            fprintf(stderr,
+                    "cleave: rank %d did not write %s; under MPI, rank 0 alone saves files\n", rank,
+                    file->path);
+}
+
 /* An empty message tells those who might wait for this rank that its script is over. A rank that
  * fails skips MPI_Finalize, which makes the launcher end the others. */
 static void leave(int status, void *unused)
@@ -81,20 +118,43 @@ static void leave(int status, void *unused)
     for (int other = 0; other < size; other++)
         if ((rank == 0) != (other == 0))
             MPI_Send(NULL, 0, MPI_BYTE, other, TAG, MPI_COMM_WORLD);
-    MPI_Finalize();
+    MPI_Finalize(); /* waits for every rank */
+    report_unwritten(rank);
 }
 
-static int ranks_on_this_machine(void)
+DEFINE_EXIT_HOOK(leave_at_exit, leave, EXIT_SUCCESS)
+
+/* Sets the fields `neighbours` and `cpus`. Each CPU is divided among the ranks that may run on it.
+ */
+static void describe_machine(lua_State *L)
 {
+    cpu_set_t allowed;
+    int users[CPU_SETSIZE], neighbours;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        memset(&allowed, 0xff, sizeof allowed);
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        users[cpu] = CPU_ISSET(cpu, &allowed) != 0;
     MPI_Comm machine;
-    int count;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    MPI_Comm_size(machine, &count);
+    MPI_Comm_size(machine, &neighbours);
+    MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, machine);
     MPI_Comm_free(&machine);
-    return count;
+
+    double cpus = 0;
+    for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
+        cpus += CPU_ISSET(cpu, &allowed) ? 1.0 / users[cpu] : 0;
+    lua_pushinteger(L, neighbours);
+    lua_setfield(L, -2, "neighbours");
+    lua_pushinteger(L, (lua_Integer)(cpus + 1e-6)); /* three thirds are a whole CPU */
+    lua_setfield(L, -2, "cpus");
 }
 
-static const luaL_Reg WORLD[] = {{"send", world_send}, {"receive", world_receive}, {NULL, NULL}};
+static const luaL_Reg WORLD[] = {
+    {"send", world_send},
+    {"receive", world_receive},
+    {"skip_file", world_skip_file},
+    {NULL, NULL},
+};
 
 /* Gives nothing if MPI is another's already: the host program's, or another Lua state's. */
 static int mpi_join(lua_State *L)
@@ -103,15 +163,15 @@ static int mpi_join(lua_State *L)
     MPI_Initialized(&taken);
     if (taken)
         return 0;
+    joined_at = time(NULL);
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &threading);
-    on_exit(leave, NULL);
+    leave_at_exit();
     setenv("CLEAVE_RANK_TAKEN", "1", 1); /* a cleave that this one starts is not a rank as well */
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     luaL_newlib(L, WORLD);
     lua_pushinteger(L, size);
     lua_setfield(L, -2, "size");
-    lua_pushinteger(L, sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_this_machine());
-    lua_setfield(L, -2, "cpus");
+    describe_machine(L);
     return 1;
 }
 

@@ -1,6 +1,7 @@
 /* Forked workers, which inherit the caller's closures and data and talk to it over a socket. */
 #include "base/interrupt.h"
 #include "bind/errors.h"
+#include "bind/exit.h"
 #include "bind/fields.h"
 #include "bind/module.h"
 #include "bind/object.h"
@@ -63,6 +64,8 @@ static void leave_quietly(int status, void *unused)
     _exit(status);
 }
 
+DEFINE_EXIT_HOOK(leave_quietly_at_exit, leave_quietly, EXIT_FAILURE)
+
 /* A worker leads a process group, so that the commands which a trial starts end with it. */
 static void become_worker(pid_t parent)
 {
@@ -77,7 +80,7 @@ static void become_worker(pid_t parent)
     prctl(PR_SET_PDEATHSIG, SIGHUP);
     if (getppid() != parent)
         _exit(EXIT_FAILURE);
-    on_exit(leave_quietly, NULL);
+    leave_quietly_at_exit();
 }
 
 static int native_spawn(lua_State *L)
