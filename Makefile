@@ -5,6 +5,9 @@ CFLAGS ?= -O2 -g
 PKG_CONFIG ?= pkg-config
 JOBS ?= $(shell nproc)
 LIBRARIES := zlib libutf8proc jansson sqlite3
+# Debian calls it lua5.4, Arch lua54 and Fedora lua.
+LUA_PACKAGE := $(firstword $(foreach name,lua5.4 lua-5.4 lua54 lua, \
+  $(shell $(PKG_CONFIG) --exists '$(name) >= 5.4' '$(name) < 5.5' 2>/dev/null && echo $(name))) lua5.4)
 
 # For a nested make. A target that installs packages builds in one, because the pkg-config results
 # below are read when make starts.
@@ -13,11 +16,11 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Contraction is off so that a result never depends on where the compiler found a multiply-add.
 LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc -fopenmp -ffp-contract=off -fno-math-errno
-INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags lua5.4 $(LIBRARIES) 2>/dev/null))
+INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LUA_PACKAGE) $(LIBRARIES) 2>/dev/null))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -fopenmp -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
-HOST_LIBS := $(shell $(PKG_CONFIG) --libs lua5.4 readline 2>/dev/null)
+HOST_LIBS := $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE) readline 2>/dev/null)
 
 # Each file in src/simd/kernels is compiled once for each instruction set of the target.
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))

@@ -4,9 +4,9 @@
 LLVM_VERSION ?= 14
 
 PACKAGES_build := gcc libc6-dev pkg-config liblua5.4-dev libreadline-dev zlib1g-dev libcsv-dev \
-  libutf8proc-dev libjansson-dev libsqlite3-dev libxxhash-dev liblapacke-dev
+  libutf8proc-dev libjansson-dev libsqlite3-dev lua-argparse libxxhash-dev liblapacke-dev
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
-PACKAGES_test := $(PACKAGES_deb) lua-busted lua-argparse lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
+PACKAGES_test := $(PACKAGES_deb) lua-busted lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
   libsvm-tools liblinear-tools libopenmpi-dev openmpi-bin gnuplot-nox fonts-droid-fallback sqlite3 \
   locales procps luarocks git
 PACKAGES_clang := $(PACKAGES_build) clang libomp-dev libclang-rt-dev
@@ -28,7 +28,8 @@ $(PACKAGE_GROUPS:%=require-%): require-%:
 # Every object waits for this folder. It asks the compiler first, since the libraries need not
 # have come from packages.
 $(BUILD)/obj:
-	@{ $(PKG_CONFIG) --exists lua5.4 readline $(LIBRARIES) && \
+	@{ $(PKG_CONFIG) --exists $(LUA_PACKAGE) readline $(LIBRARIES) && \
 	  $(CC) $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -include lapacke.h -include csv.h -include xxhash.h -x c /dev/null; } 2>/dev/null || \
 	  scripts/packages.sh require $(PACKAGES_build)
+	@$(PKG_CONFIG) --print-errors --exists '$(LUA_PACKAGE) >= 5.4.3' 'sqlite3 >= 3.31'
 	@mkdir -p $@

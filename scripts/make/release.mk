@@ -22,7 +22,8 @@ dist:
 deb: require-deb
 	rm -rf $(BUILD)/deb
 	@$(MAKE) $(PARALLEL) install PREFIX=/usr DESTDIR=$(DEB_ROOT)
-	cd $(DEB_ROOT) && strip $(DEB_BINARIES) $(DEB_OPTIONAL) && gzip -9n usr/share/man/man1/cleave.1
+	cd $(DEB_ROOT) && strip $(DEB_BINARIES) $(DEB_OPTIONAL) && gzip -9n usr/share/man/man1/*.1
+	install -m 644 scripts/make/debian.copyright $(DEB_ROOT)/usr/share/doc/cleave/copyright
 	install -d $(DEB_ROOT)/DEBIAN
 	sed "s|@MAINTAINER@|$(MAINTAINER)|" scripts/make/debian.control >$(BUILD)/deb/debian/control
 	printf 'cleave (%s) unstable; urgency=low\n\n  * Built from source.\n\n -- %s  %s\n' \

@@ -94,6 +94,12 @@ describe("make deb", function()
     shell(root, "mkdir -p var/lib/dpkg/updates && touch var/lib/dpkg/status")
     shell(checkout, dpkg .. "--install build/cleave_*.deb", root)
     remove(checkout)
+    local copyright = helpers.read(root .. "/usr/share/doc/cleave/copyright")
+    for package in depends:gmatch "%f[%w]l[%w.-]+" do
+      assert.matches(package, copyright, 1, true)
+    end
+    assert.matches("\\-\\-target COL", shell(root, "zcat usr/share/man/man1/cleave-train.1.gz"), 1, true)
+    assert.matches("\\-\\-bare", shell(root, "zcat usr/share/man/man1/cleave-predict.1.gz"), 1, true)
     assert_works(root .. "/usr", root .. "/usr/share/doc/cleave/demo.lua")
     shell(root, dpkg .. "--purge cleave", root)
     assert.not_matches("./usr/", files_under(root), 1, true)

@@ -48,6 +48,47 @@ describe("missing packages", function()
     assert.same({ status = 0, out = "", err = "" }, on_bare_machine({}, "scripts/packages.sh install gcc"))
   end)
 
+  it("include what the tools need, which make demo builds", function()
+    local planned =
+      support.shell(helpers.root, "make -n demo BUILD=%s | grep -v ^cc", helpers.temporary "build")
+    assert.matches("packages.sh install [^\n]*lua%-argparse", planned)
+    assert.matches("install [^\n]*cleave%-train", planned)
+  end)
+
+  -- pkg-config sees this machine's libraries, with one's description replaced.
+  local function make_with(removed, added, version, target)
+    local folder = support.folder "pkgconfig"
+    support.shell(
+      folder,
+      "for d in $(pkg-config --variable pc_path pkg-config | tr : ' '); do cp -n $d/*.pc . 2>/dev/null; done; rm -f "
+        .. removed
+    )
+    local description = ("Name: x\nDescription: x\nVersion: %s\nCflags: -DFROM_%s\n"):format(version, added)
+    support.shell(folder, "cp %s %s.pc", helpers.temporary("pc", description), added)
+    local build = helpers.temporary "build"
+    return support.try(helpers.root, "PKG_CONFIG_LIBDIR=%s make BUILD=%s " .. target, folder, build, build)
+  end
+
+  it("do not include Lua where its description is lua.pc, as on Fedora", function()
+    assert.matches(
+      "-DFROM_lua ",
+      make_with("lua*.pc", "lua", "5.4.6", "-n %s/obj/src/host/main.o").out,
+      1,
+      true
+    )
+  end)
+
+  it("are named if they are too old", function()
+    for name, case in pairs {
+      lua = { "lua*.pc", "5.4.2", "5.4.3" },
+      sqlite3 = { "sqlite3.pc", "3.26.0", "3.31" },
+    } do
+      local result = make_with(case[1], name, case[2], "%s/obj")
+      assert.equal(2, result.status)
+      assert.matches(">= " .. case[3], result.err, 1, true)
+    end
+  end)
+
   for target, package in pairs { all = "libcsv-dev", check = "lua-busted" } do
     it(("are only named by make %s"):format(target), function()
       local result = on_bare_machine({}, "make %s BUILD=%s", target, helpers.temporary "build")

@@ -248,7 +248,8 @@ describe("a journal", function()
         end
         return params.x
       end
-      local result = cleave.sweep { objective = objective, space = { x = cleave.integers(1, 500) }, journal = arg[1], study = "kills", jobs = 2 }
+      local space = { x = cleave.integers(1, 500) }
+      local result = cleave.sweep { objective = objective, space = space, journal = arg[1], study = "kills", jobs = 2 }
       print(#result.trials, result.best.score)]])
     local finished = {}
     local function run_and_check(...)

@@ -115,7 +115,8 @@ describe("a sweep over MPI ranks", function()
         end
         return params.x
       end
-      print(#cleave.sweep { objective = objective, space = { x = cleave.integers(1, 20) }, journal = arg[1], study = "kill", jobs = 1 }.trials)]]
+      local space = { x = cleave.integers(1, 20) }
+      print(#cleave.sweep { objective = objective, space = space, journal = arg[1], study = "kill", jobs = 1 }.trials)]]
     local journal, started = helpers.temporary "runs.db", helpers.temporary "started"
     assert.are_not.equal(0, mpirun(2, source, journal, helpers.temporary(), "kill").status)
     local kept = support.query(journal, "SELECT params ->> 'x' AS x FROM trials")

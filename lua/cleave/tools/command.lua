@@ -1,11 +1,12 @@
 --- What cleave-train and cleave-predict share: the options for reading a file, output and exit codes.
-local argparse = require "argparse"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
 ---@class cleave.Tool
 ---@field name string
+---@field summary string A phrase, for its manual page.
+---@field operands string
 ---@field description string
 ---@field example string
 ---@field declare fun(parser: table) Adds its arguments to an argparse parser.
@@ -109,13 +110,22 @@ local function in_flags(message)
 end
 
 ---@param tool cleave.Tool
----@param words string[]
-local function parse_and_run(tool, words)
-  local parser = argparse(tool.name, tool.description, "Example:\n   " .. tool.example)
+---@return table parser
+function command.parser(tool)
+  if not package.searchpath("argparse", package.path) then
+    errors.raise "the tools need argparse: run `sudo apt-get install lua-argparse` or `luarocks install argparse`"
+  end
+  local parser = require "argparse"(tool.name, tool.description, "Example:\n   " .. tool.example)
   parser:help_max_width(HELP_WIDTH):usage_max_width(HELP_WIDTH)
   tool.declare(parser)
   declare_shared(parser)
-  local parsed, arguments = parser:pparse(words)
+  return parser
+end
+
+---@param tool cleave.Tool
+---@param words string[]
+local function parse_and_run(tool, words)
+  local parsed, arguments = command.parser(tool):pparse(words)
   if not parsed then
     command.misuse("%s", arguments)
   end

@@ -9,6 +9,8 @@ local text = require "cleave.text"
 
 local predict = {
   name = "cleave-predict",
+  summary = "predict the rows of a data file with a saved model",
+  operands = "MODEL DATA",
   description = "Writes CSV to standard output: a header, then a prediction for each row of DATA.",
   example = "cleave-predict penguins.cleave next_week.csv --id tag > predictions.csv",
 }

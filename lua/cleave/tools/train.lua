@@ -9,6 +9,8 @@ local text = require "cleave.text"
 
 local train = {
   name = "cleave-train",
+  summary = "train a model on a data file",
+  operands = "DATA",
   description = "Prepares DATA, cross-validates a model on it, fits it on every row and saves the pipeline.",
   example = "cleave-train penguins.csv --target species --set C=10 -o penguins.cleave",
 }
