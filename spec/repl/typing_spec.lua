@@ -23,6 +23,12 @@ describe("typing at the prompt", function()
     assert.equal('"  x"', terminal:enter "\tx]]")
   end)
 
+  it("completes a path in the home folder", function()
+    local home = Terminal.home { ["my data/fruit.csv"] = "a,b\n1,x\n2,y\n" }
+    local terminal <close> = Terminal.prompt { home = home }
+    assert.equal('"~/my data/fruit.csv"', terminal:enter '"~/my\t\t')
+  end)
+
   it("lists the candidates", function()
     local terminal <close> = Terminal.prompt()
     assert.matches("linear_svm +linear_svr", (terminal:type("cleave.linear_sv\t\t"):wait "linear_svr"))

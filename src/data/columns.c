@@ -123,6 +123,57 @@ Status columns_shift(Matrix *result, const Matrix *source, ptrdiff_t shift, size
     return status;
 }
 
+static Status replace_sparse(Matrix *result, const Matrix *source, size_t column,
+                             const double *values)
+{
+    Status status = matrix_init_sparse(result, source->rows, source->cols,
+                                       matrix_entries(source) + source->rows);
+    for (size_t i = 0, next = 0; status == STATUS_OK && i < source->rows; i++) {
+        Row row = matrix_row(source, i);
+        size_t before = 0;
+        while (before < row.count && row.columns[before] < column)
+            before++;
+        size_t after = before + (before < row.count && row.columns[before] == column);
+        next = append_shifted(result, next, (Row){row.values, row.columns, before}, 0);
+        next = append_shifted(result, next, (Row){values + i, NULL, values[i] != 0},
+                              (ptrdiff_t)column);
+        next = append_shifted(result, next,
+                              (Row){row.values + after, row.columns + after, row.count - after}, 0);
+        result->row_start[i + 1] = next;
+    }
+    return status;
+}
+
+Status columns_replace(Matrix *result, const Matrix *source, size_t column, const double *values)
+{
+    if (matrix_is_sparse(source))
+        return replace_sparse(result, source, column, values);
+    Status status = matrix_copy(result, source);
+    for (size_t i = 0; status == STATUS_OK && i < source->rows; i++)
+        result->values[i * source->cols + column] = values[i];
+    return status;
+}
+
+void columns_recode(Matrix *matrix, size_t column, const double *values, size_t count)
+{
+    for (size_t i = 0; i < matrix->rows; i++) {
+        Row row = matrix_row(matrix, i);
+        size_t k = row_find(row, column);
+        if (k < row.count && is_code(row.values[k], count))
+            matrix->values[(size_t)(row.values - matrix->values) + k] =
+                values[(size_t)row.values[k] - 1];
+    }
+}
+
+void columns_count_codes(const Matrix *matrix, size_t column, size_t *uses, size_t count)
+{
+    for (size_t i = 0; i < matrix->rows; i++) {
+        double value = row_value(matrix_row(matrix, i), column);
+        if (is_code(value, count))
+            uses[(size_t)value - 1]++;
+    }
+}
+
 /* Every fit and prediction asks this, so it runs at the speed of memory: x * 0 is 0 or NaN. */
 static bool block_is_finite(const double *values, size_t count)
 {

@@ -4,6 +4,12 @@
 
 #include "data/matrix.h"
 
+/* Whether a value stands for one of a column's `count` categories. NaN and 0 stand for none. */
+static inline bool is_code(double value, size_t count)
+{
+    return value >= 1 && value <= (double)count;
+}
+
 /* The listed columns, each at most once, in that order. */
 Status columns_select(Matrix *result, const Matrix *source, const uint32_t *columns, size_t count);
 
@@ -12,6 +18,15 @@ Status columns_join(Matrix *result, const Matrix *left, const Matrix *right);
 
 /* Sparse: column j becomes column j + shift of `cols`, and is left out if there is none. */
 Status columns_shift(Matrix *result, const Matrix *source, ptrdiff_t shift, size_t cols);
+
+/* The source with `values`, one for each row, in place of one column. */
+Status columns_replace(Matrix *result, const Matrix *source, size_t column, const double *values);
+
+/* Changes each code from 1 to `count` in a column to values[code - 1], in place. */
+void columns_recode(Matrix *matrix, size_t column, const double *values, size_t count);
+
+/* Adds to uses[code - 1] how often each code from 1 to `count` occurs in a column. */
+void columns_count_codes(const Matrix *matrix, size_t column, size_t *uses, size_t count);
 
 /* Finds the first value, by rows, that is NaN or infinite. */
 bool columns_find_nonfinite(const Matrix *matrix, size_t *row, size_t *column);

@@ -26,10 +26,10 @@ end
 ---@return cleave.Dataset
 local function with_labels_as_column(data)
   local j = data.schema.count + 1
-  local numbers, categories = rows.encode_column(data.y, #data, data.target or j)
+  local column, categories = rows.encode_column(data.y, #data, data.target or j)
   local layout = { count = j, categories = tables.merge(data.schema.categories, { [j] = categories }) }
   layout.names = data.schema.names and tables.merge(data.schema.names, { [j] = data.target })
-  local x = native.join_columns(data.x, native.column(numbers))
+  local x = native.join_columns(data.x, column)
   return dataset.derive(
     data,
     { x = x, schema = layout, y = false, task = false, target = false, classes = false }
@@ -152,6 +152,24 @@ local function by_index(layout, data, keep_extra)
   return dataset.derive(data, { x = x, schema = { count = x.cols } })
 end
 
+--- Numbered columns match by index, and those that were added after them by name.
+---@param layout cleave.Schema
+---@param data cleave.Dataset
+---@return cleave.Dataset
+local function by_index_and_name(layout, data)
+  local numbered = native.shift_columns(data.x, 0, schema.numbered(data.schema))
+  local shift = (data.schema.first_index or 1) - (layout.first_index or 1)
+  local x = native.shift_columns(numbered, shift, schema.numbered(layout))
+  local added, categories = data:select(layout.added or {}), {}
+  for j, texts in pairs(added.schema.categories) do
+    categories[x.cols + j] = texts
+  end
+  return dataset.derive(
+    data,
+    { x = native.join_columns(x, added.x), schema = { count = layout.count, categories = categories } }
+  )
+end
+
 --- The data's columns in the layout's order and terms. `sources` is nil if they are in order.
 ---@param layout cleave.Schema
 ---@param data cleave.Dataset
@@ -204,10 +222,12 @@ local function as_dataset(layout, x)
     return dataset.view(x), false
   elseif type(x) ~= "table" then
     errors.raise("expected a dataset, a matrix, a list of rows or one row, not %s", errors.show(x))
+  elseif require("cleave.data.each_row").is_partial(x) then
+    return dataset.view { tables.slice(x, 1, #x) }, true
   elseif next(x) == nil then
     return dataset.new { x = native.zeros(0, layout.count), schema = layout }, false
   end
-  local single = type(rawget(x, 1)) ~= "table"
+  local single = type(rawget(x, 1)) ~= "table" and type(rawget(x, 0)) ~= "table"
   local list = single and { x } or x
   if are_sparse(layout, list) then
     return dataset.dataset(list, nil, { sparse = true }), single
@@ -228,6 +248,8 @@ function align.input(layout, x, keep_extra)
   local sources
   if layout.names and data.schema.names then
     data, sources = by_name(layout, data)
+  elseif not (layout.names or data.schema.names) and (layout.added or data.schema.added) then
+    data = by_index_and_name(layout, data)
   elseif data.schema.first_index then
     data = by_index(layout, data, keep_extra)
   else

@@ -17,6 +17,7 @@ local tables = require "cleave.tables"
 ---@field target? string The name of the labels' column.
 ---@field classes? any[] A class list that holds whichever rows are taken.
 ---@field source? string What the loader decided.
+---@field shown? integer How many rows print, if `head` made the dataset.
 ---@field close fun(self: cleave.Dataset)
 ---@operator len: integer
 
@@ -36,7 +37,7 @@ local lazy_fields = {
 
 ---@param labels any[]
 ---@return cleave.Task
-local function infer_task(labels)
+function dataset.infer_task(labels)
   local seen, count = {}, 0
   for i = 1, #labels do
     local label = labels[i]
@@ -57,7 +58,7 @@ function dataset.new(fields)
   if fields.target and not fields.schema.target then
     fields.schema = tables.merge(fields.schema, { target = fields.target })
   end
-  fields.task = fields.task or (fields.y and infer_task(fields.y))
+  fields.task = fields.task or (fields.y and dataset.infer_task(fields.y))
   return native.dataset(setmetatable(fields, lazy_fields))
 end
 
@@ -70,6 +71,7 @@ function dataset.derive(data, changes)
   for _, name in ipairs(FIELDS) do
     fields[name] = changes[name] or (changes[name] == nil and data[name] or nil)
   end
+  fields.shown = changes.shown
   return dataset.new(fields)
 end
 
@@ -135,15 +137,17 @@ function dataset.label(value)
   return math.type(value) == "float" and math.tointeger(value) or value
 end
 
+--- A copy of a user's labels, checked and in their proper form.
 ---@param y any
 ---@param count integer
 ---@return any[]
-local function read_labels(y, count)
+function dataset.read_labels(y, count)
   if native.typename(y) == "cleave.Matrix" then
     y = y.cols == 1 and y:column(1) or y:totable()
   elseif type(y) ~= "table" or type(next(y)) == "string" then
     errors.raise("y must be a list with a label for each row, not %s", errors.show(y))
   end
+  require("cleave.data.rows").check_start(y, "the list of labels")
   if #y ~= count then
     errors.raise("there are %d rows but %d labels; write 0/0 for a missing one", count, #y)
   elseif type(y[1]) == "table" then
@@ -207,8 +211,9 @@ local function build(x, y, options)
     errors.raise("cleave.dataset: there are %d columns but %d features", layout.count, #options.features)
   end
   local fields = { x = values, schema = layout, task = options.task }
-  fields.y = y ~= nil and read_labels(y, values.rows) or nil
+  fields.y = y ~= nil and dataset.read_labels(y, values.rows) or nil
   for _, name in ipairs { "weights", "groups" } do
+    require("cleave.data.rows").check_start(options[name] or {}, name)
     if options[name] and #options[name] ~= values.rows then
       errors.raise("cleave.dataset: there are %d rows but %d %s", values.rows, #options[name], name)
     end
@@ -238,5 +243,6 @@ function dataset.dataset(x, y, options)
 end
 
 require "cleave.data.methods"
+require "cleave.data.column_methods"
 
 return dataset

@@ -16,7 +16,9 @@ local MAX_PRINTED = 60
 ---@return string[]
 local function cells(record)
   return tables.map(FIELDS, function(field)
-    return field == "name" and record.name or record[field] == nil and "" or display.cell(record[field])
+    return field == "name" and text.truncate(text.visible(record.name), display.width() // 3)
+      or record[field] == nil and ""
+      or display.cell(record[field])
   end)
 end
 
@@ -37,7 +39,7 @@ function Description:__tostring()
   end
   lines[#lines + 1] = #self > MAX_PRINTED and { ("... %d more"):format(#self - MAX_PRINTED) } or nil
   lines[#lines + 1] = rawget(self, "target") and cells(self.target)
-  return text.count(self.rows, "row") .. "\n" .. text.table(lines, { align = ALIGN })
+  return text.count(self.rows, "row") .. "\n" .. display.folded(lines, ALIGN)
 end
 
 ---@param summary cleave.ColumnSummary
@@ -57,15 +59,21 @@ local function of_numbers(summary, rows)
 end
 
 ---@param values any[]
+---@param counts integer[] How often each value occurs.
+---@param rows integer
 ---@return table
-local function of_categories(values)
-  local counts, distinct = statistics.tally(values)
-  local missing = #values
-  for _, count in pairs(counts) do
-    missing = missing - count
+local function of_categories(values, counts, rows)
+  local record, most = { missing = rows, distinct = 0, counts = {} }, 0
+  for code, uses in ipairs(counts) do
+    if uses > 0 then
+      local value = values[code]
+      record.counts[value], record.missing, record.distinct = uses, record.missing - uses, record.distinct + 1
+      if uses > most or (uses == most and tables.before(value, record.top)) then
+        record.top, most = value, uses
+      end
+    end
   end
-  table.sort(distinct, tables.before)
-  return { missing = missing, distinct = #distinct, top = statistics.mode(counts, distinct), counts = counts }
+  return record
 end
 
 ---@param data cleave.Dataset
@@ -74,9 +82,19 @@ local function of_labels(data)
   if not data.y or type(data.y[1]) == "table" then
     return nil
   end
-  local record = of_categories(data.y)
-  if data.task == "regression" and type(record.top) == "number" then
-    record = of_numbers(native.summarize(native.column(data.y))[1], #data)
+  local record
+  if data.task == "regression" and type(data.y[1]) == "number" then
+    local column <close> = require("cleave.data.rows").encode_column(data.y, #data, "label")
+    record = of_numbers(native.summarize(column)[1], #data)
+  else
+    local counts, classes = statistics.tally(data.y)
+    record = of_categories(
+      classes,
+      tables.map(classes, function(class)
+        return counts[class]
+      end),
+      #data
+    )
   end
   return tables.merge(record, { name = data.target or "label", type = "target" })
 end
@@ -86,7 +104,8 @@ end
 function describe.dataset(data)
   local description = { rows = #data, target = of_labels(data) }
   for j, summary in ipairs(statistics.summarize(data.x)) do
-    local record = schema.categories(data.schema, j) and of_categories(schema.column(data, j))
+    local texts = schema.categories(data.schema, j)
+    local record = texts and of_categories(texts, native.count_codes(data.x, j, #texts), #data)
       or of_numbers(summary, #data)
     record.name, record.type = schema.name(data.schema, j), display.column_type(data.schema, j)
     description[j] = record

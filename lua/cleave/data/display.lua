@@ -1,4 +1,5 @@
 --- How matrices and datasets print: a heading, then the top left corner.
+local native = require "cleave.native"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
@@ -7,9 +8,17 @@ local display = {}
 
 local MATRIX_ROWS = 10
 local DATASET_ROWS = 5
-local LINE_WIDTH = 100
+local WHOLE_DATASET_ROWS = 30
+local PIPE_WIDTH = 100
 local CELL_WIDTH = 20
+local GAP = 2
 local MAX_CLASSES = 6
+
+--- The columns that a printed line may take.
+---@return integer
+function display.width()
+  return native.terminal_size "stdout" or PIPE_WIDTH
+end
 
 --- A value in a few characters, the same in any locale.
 ---@param value any
@@ -29,7 +38,54 @@ end
 ---@param cells string[]
 ---@return integer
 local function column_width(cells)
-  return math.max(0, table.unpack(tables.map(cells, text.width))) + 2
+  local width = 0
+  for _, cell in ipairs(cells) do
+    width = math.max(width, text.width(cell))
+  end
+  return width + GAP
+end
+
+---@param columns string[][]
+---@param align ("left"|"right")[]
+---@return string
+local function side_by_side(columns, align)
+  local lines = {}
+  for j, cells in ipairs(columns) do
+    for i, cell in ipairs(cells) do
+      lines[i] = lines[i] or {}
+      lines[i][j] = cell
+    end
+  end
+  return text.table(lines, { align = align })
+end
+
+--- A table in the terminal's width. Columns that do not fit follow below, after the first again.
+---@param lines string[][] The first is the longest.
+---@param align ("left"|"right")[]
+---@return string
+function display.folded(lines, align)
+  local function column(j)
+    return tables.map(lines, function(line)
+      return line[j] or ""
+    end)
+  end
+  local blocks, room = {}, 0
+  for j = 2, #lines[1] do
+    local cells = column(j)
+    if column_width(cells) > room then
+      blocks[#blocks + 1] = { columns = { column(1) }, align = { align[1] } }
+      room = display.width() + GAP - column_width(column(1))
+    end
+    table.insert(blocks[#blocks].columns, cells)
+    table.insert(blocks[#blocks].align, align[j])
+    room = room - column_width(cells)
+  end
+  return table.concat(
+    tables.map(blocks, function(block)
+      return side_by_side(block.columns, block.align)
+    end),
+    "\n\n"
+  )
 end
 
 --- Lays out as many columns as fit on a line, then `last`.
@@ -38,11 +94,11 @@ end
 ---@param last? string[]
 ---@return string
 local function grid(count, column, last)
-  local columns, room = {}, LINE_WIDTH - (last and column_width(last) or 0)
+  local columns, room = {}, display.width() + GAP - (last and column_width(last) or 0)
   for j = 1, count do
     local cells = column(j)
     room = room - column_width(cells)
-    if room < 0 then
+    if room < (j < count and column_width { "..." } or 0) then
       columns[j] = tables.map(cells, function()
         return "..."
       end)
@@ -51,15 +107,12 @@ local function grid(count, column, last)
     columns[j] = cells
   end
   columns[#columns + 1] = last
-  local lines, align = {}, {}
-  for j, cells in ipairs(columns) do
-    align[j] = "right"
-    for i, cell in ipairs(cells) do
-      lines[i] = lines[i] or {}
-      lines[i][j] = cell
-    end
-  end
-  return text.table(lines, { align = align })
+  return side_by_side(
+    columns,
+    tables.map(columns, function()
+      return "right"
+    end)
+  )
 end
 
 ---@param lines string[]
@@ -73,9 +126,10 @@ local function finish(lines, body, hidden)
 end
 
 ---@param m cleave.Matrix
+---@param rows? integer
 ---@return string
-function display.matrix(m)
-  local head = m:take(tables.range(math.min(m.rows, MATRIX_ROWS)))
+function display.matrix(m, rows)
+  local head = m:take(tables.range(math.min(m.rows, rows or MATRIX_ROWS)))
   local body = grid(m.cols, function(j)
     return tables.map(head:column(j), display.cell)
   end)
@@ -116,16 +170,21 @@ end
 ---@param values any[]
 ---@return string[]
 local function headed(name, kind, values)
-  return { display.cell(name), "<" .. kind .. ">", table.unpack(tables.map(values, display.cell)) }
+  return tables.append({ display.cell(name), "<" .. kind .. ">" }, tables.map(values, display.cell))
 end
 
 ---@param data cleave.Dataset
+---@param rows? integer
 ---@return string
-function display.dataset(data)
-  local layout, head = data.schema, data:head(DATASET_ROWS)
+function display.dataset(data, rows)
+  rows = rows or data.shown or (#data <= WHOLE_DATASET_ROWS and #data or DATASET_ROWS)
+  local layout, head, width = data.schema, data:head(rows), display.width()
   local features = text.count(layout.count, data.x.sparse and "sparse feature" or "feature")
-  local lines = { ("dataset: %s, %s, %s"):format(text.count(#data, "row"), features, describe_labels(data)) }
-  lines[2] = data.source and text.visible(data.source)
+  local heading = ("dataset: %s, %s, %s"):format(text.count(#data, "row"), features, describe_labels(data))
+  local lines = text.wrap(heading, width)
+  for _, line in ipairs(text.wrap(text.visible(data.source or ""), width)) do
+    lines[#lines + 1] = text.truncate(line, width)
+  end
   local body = grid(layout.count, function(j)
     return headed(schema.name(layout, j), display.column_type(layout, j), schema.column(head, j))
   end, head.y and headed(data.target or "label", "target", head.y))

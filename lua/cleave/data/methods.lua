@@ -1,4 +1,4 @@
---- The methods of a dataset.
+--- The methods of a dataset, but for those on its columns.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
@@ -44,7 +44,11 @@ api.declare {
 ---@return cleave.Matrix
 function Dataset:matrix()
   check(self)
-  return self.x:copy()
+  local values = self.x:copy()
+  for j, categories in pairs(self.schema.categories or {}) do
+    native.recode_column(values, j, (require("cleave.data.rows").rank(categories)))
+  end
+  return values
 end
 
 api.declare {
@@ -102,7 +106,7 @@ end
 api.declare {
   name = "data:head",
   signature = "([count]) -> dataset",
-  summary = "Gives the first rows: 5 by default.",
+  summary = "Gives the first rows, 5 by default, and all of them print.",
   example = "print(cleave.datasets.iris():head(3))",
 }
 
@@ -111,35 +115,7 @@ api.declare {
 function Dataset:head(count)
   check(self)
   count = api.check("data:head", { name = "the count", type = "integer", min = 0 }, count or 5)
-  return self:take(tables.range(math.min(count, #self)))
-end
-
---- Calls f(row, label, i) for every row. A row also answers to its columns' names.
----@param data cleave.Dataset
----@param caller string
----@param f any
----@return table<integer, any> results
-local function each_row(data, caller, f)
-  api.check(caller, { name = "f", type = "function" }, f)
-  local position, label = tables.positions(data.features), nil
-  local by_name = {}
-  function by_name.__index(row, name)
-    if position[name] then
-      return rawget(row, position[name])
-    elseif name == data.target then
-      return label
-    elseif type(name) == "string" then
-      local nearest = errors.show(errors.nearest(name, data.features))
-      errors.raise("%s: no column is named %s; did you mean %s?", caller, errors.show(name), nearest)
-    end
-  end
-  local results = {}
-  for i = 1, #data do
-    local row
-    row, label = data:row(i)
-    results[i] = f(setmetatable(row, by_name), label, i)
-  end
-  return results
+  return derive(self:take(tables.range(math.min(count, #self))), { shown = count })
 end
 
 api.declare {
@@ -153,36 +129,11 @@ api.declare {
 ---@return cleave.Dataset
 function Dataset:filter(f)
   check(self)
-  local verdicts, kept = each_row(self, "data:filter", f), {}
+  local verdicts, kept = require("cleave.data.each_row").call(self, "data:filter", f), {}
   for i = 1, #self do
     kept[#kept + 1] = verdicts[i] and i or nil
   end
   return self:take(kept)
-end
-
-api.declare {
-  name = "data:add",
-  signature = "(name, f) -> dataset",
-  summary = "Gives the data with a further column, f(row, label, i): a number, text, a boolean, or nil if missing.",
-  example = 'print(cleave.datasets.iris():add("area", function(row) return row[3] * row[4] end))',
-}
-
----@param name string
----@param f fun(row: table, label: any, i: integer): any
----@return cleave.Dataset
-function Dataset:add(name, f)
-  check(self)
-  api.check("data:add", { name = "the name", type = "string" }, name)
-  local names = schema.names(self.schema)
-  if tables.positions(names)[name] or name == self.target then
-    errors.raise("data:add: there is already a column named %s; choose another name", errors.show(name))
-  end
-  local numbers, categories =
-    require("cleave.data.rows").encode_column(each_row(self, "data:add", f), #self, name)
-  names[#names + 1] = name
-  local layout = tables.merge(self.schema, { count = #names, names = names })
-  layout.categories, layout.first_index = tables.merge(layout.categories, { [#names] = categories }), nil
-  return derive(self, { x = native.join_columns(self.x, native.column(numbers)), schema = layout })
 end
 
 local SPLIT = api.declare {

@@ -6,9 +6,8 @@ local tables = require "cleave.tables"
 
 local rows = {}
 
-local MISSING = 0 / 0
 local AS_NUMBER = { [false] = 0, [true] = 1 }
-local CELL_TYPES = { number = true, string = true, boolean = true, ["nil"] = true }
+local CELL_TYPES = { number = true, string = true, boolean = true }
 
 --- A cell or a label as text. Nil if it is missing.
 ---@param value any
@@ -20,44 +19,53 @@ function rows.text(value)
   return math.type(value) == "float" and require("cleave.text").number(value) or tostring(value)
 end
 
+--- For each text, its position among the distinct texts in sorted order; then those.
+---@param texts string[]
+---@return integer[] ranks
+---@return string[] sorted
+function rows.rank(texts)
+  local sorted = tables.sorted_keys(tables.positions(texts))
+  local positions = tables.positions(sorted)
+  return tables.map(texts, function(text)
+    return positions[text]
+  end), sorted
+end
+
 --- One column's cells as numbers. If any is text, all become codes of the sorted categories.
 ---@param cells table<integer, any> Nil or NaN where missing.
 ---@param count integer
 ---@param name string|integer
----@return number[] numbers
+---@return cleave.Matrix column
 ---@return string[]? categories
 function rows.encode_column(cells, count, name)
+  local column, distinct = native.code_cells(cells, count)
+  if not distinct then
+    return column, nil
+  end
   local has_text = false
-  for i = 1, count do
-    local kind = type(cells[i])
-    if not CELL_TYPES[kind] then
+  for code, cell in ipairs(distinct) do
+    if not CELL_TYPES[type(cell)] then
       errors.raise(
         "row %d, column %s must be a number, text or a boolean, not %s",
-        i,
+        tables.positions(tables.map(column:column(1), function(value)
+          return value == code
+        end))[true],
         errors.show(name),
-        errors.show(cells[i])
+        errors.show(cell)
       )
     end
-    has_text = has_text or kind == "string"
+    has_text = has_text or type(cell) == "string"
   end
-  local numbers, seen = {}, {}
-  if not has_text then
-    for i = 1, count do
-      numbers[i] = AS_NUMBER[cells[i]] or cells[i] or MISSING
-    end
-    return numbers, nil
+  local numbers, categories
+  if has_text then
+    numbers, categories = rows.rank(tables.map(distinct, rows.text))
+  else
+    numbers = tables.map(distinct, function(cell)
+      return AS_NUMBER[cell] or cell
+    end)
   end
-  local texts = {}
-  for i = 1, count do
-    texts[i] = rows.text(cells[i]) or false
-    seen[texts[i]] = texts[i] or nil
-  end
-  local categories = tables.sorted_keys(seen)
-  local codes = tables.positions(categories)
-  for i = 1, count do
-    numbers[i] = codes[texts[i]] or MISSING
-  end
-  return numbers, categories
+  native.recode_column(column, 1, numbers)
+  return column, categories
 end
 
 ---@param list table[]
@@ -71,13 +79,24 @@ local function encode(list, keys)
     for i = 1, #list do
       cells[i] = list[i][key]
     end
-    columns[j], categories[j] = rows.encode_column(cells, #list, key)
+    local column <close>, texts = rows.encode_column(cells, #list, key)
+    columns[j], categories[j] = native.values(column), texts
   end
   return native.read_rows(columns, #list):t(), { count = #keys, categories = categories }
 end
 
+--- Raises if a user's list has an item 0, which would be left out without a word.
+---@param list table
+---@param what string
+function rows.check_start(list, what)
+  if rawget(list, 0) ~= nil then
+    errors.raise("%s has an item at index 0, but indices start at 1", what)
+  end
+end
+
 ---@param list any[]
 local function check_tables(list)
+  rows.check_start(list, "the list of rows")
   for i = 1, #list do
     if type(list[i]) ~= "table" then
       errors.raise("row %d must be a table such as { 1.5, 2 }, not %s", i, errors.show(list[i]))

@@ -7,12 +7,20 @@ local tables = require "cleave.tables"
 ---@field count integer
 ---@field names? string[] Without them, columns match by position.
 ---@field first_index? integer 0 or 1: the columns are LIBSVM features, named by their index.
+---@field added? string[] The names of the last columns, after more numbered ones than are worth naming.
 ---@field categories? table<integer, string[]> The texts behind a column's codes. Code 0 is none of them.
 ---@field kinds? table<integer, "id"|"date"|"text"> The loader's hints.
 ---@field target? string The name of the column that held the labels.
 ---@field unused? table<integer, boolean> Columns that the owner ignores, so that input may lack them.
 
 local schema = {}
+
+--- How many columns of a layout without `names` go by their number.
+---@param layout cleave.Schema
+---@return integer
+function schema.numbered(layout)
+  return layout.count - #(layout.added or {})
+end
 
 ---@param layout cleave.Schema
 ---@param j integer
@@ -21,7 +29,40 @@ function schema.name(layout, j)
   if layout.names then
     return layout.names[j]
   end
-  return layout.first_index and tostring(layout.first_index + j - 1) or "x" .. j
+  local added = layout.added and layout.added[j - schema.numbered(layout)]
+  return added or layout.first_index and tostring(layout.first_index + j - 1) or "x" .. j
+end
+
+--- Makes a function from a column's exact name to its position. It lists no numbered columns.
+---@param layout cleave.Schema
+---@return fun(name: any): integer?
+function schema.finder(layout)
+  local position = tables.positions(layout.names or layout.added or {})
+  local numbered = layout.names and 0 or schema.numbered(layout)
+  return function(name)
+    if position[name] or type(name) ~= "string" then
+      return position[name] and numbered + position[name]
+    end
+    local number = math.tointeger(tonumber(name:match "^x?(%d+)$" or ""))
+    local j = number and number + 1 - (layout.first_index or 1)
+    return j and j >= 1 and j <= numbered and schema.name(layout, j) == name and j or nil
+  end
+end
+
+--- Raises that a dataset has no such column.
+---@param data cleave.Dataset
+---@param caller string
+---@param name any
+function schema.refuse_name(data, caller, name)
+  local MAX_COMPARED = 2000
+  local names = { data.target }
+  for j = 1, math.min(data.schema.count, MAX_COMPARED) do
+    names[#names + 1] = schema.name(data.schema, j)
+  end
+  local nearest = errors.nearest(name, names)
+  local hint = nearest and ("did you mean %s?"):format(errors.show(nearest))
+    or "there are " .. errors.show_list(names)
+  errors.raise("%s: no column is named %s; %s", caller, errors.show(name), hint)
 end
 
 --- A column as a message should name it.
@@ -79,9 +120,11 @@ end
 ---@param j integer
 ---@return any[]
 function schema.column(data, j)
-  return tables.map(data.x:column(j), function(value)
-    return schema.decode(data.schema, j, value)
-  end)
+  local values, categories = data.x:column(j), schema.categories(data.schema, j)
+  for i = 1, categories and #values or 0 do
+    values[i] = categories and categories[values[i]] or 0 / 0
+  end
+  return values
 end
 
 --- The columns that hold categories, ascending.
@@ -118,6 +161,7 @@ local function same_layout(a, b)
   return a.count == b.count
     and a.first_index == b.first_index
     and same(a.names, b.names)
+    and same(a.added, b.added)
     and same(a.categories or {}, b.categories or {})
 end
 

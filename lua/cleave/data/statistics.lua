@@ -58,9 +58,11 @@ end
 ---@return table<integer, integer> counts
 ---@return integer[] codes
 function statistics.categories(data, j)
-  local counts, codes = statistics.tally(data.x:column(j)), {}
-  for code in ipairs(data.schema.categories[j]) do
-    codes[#codes + 1] = counts[code] and code or nil
+  local counts, codes = {}, {}
+  for code, uses in ipairs(native.count_codes(data.x, j, #data.schema.categories[j])) do
+    if uses > 0 then
+      counts[code], codes[#codes + 1] = uses, code
+    end
   end
   return counts, codes
 end

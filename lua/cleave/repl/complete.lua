@@ -168,7 +168,8 @@ local function file_names(typed, closing, special)
   -- Readline's word cannot hold the character that comes before it, even escaped.
   local before, word = typed:match "^(.*/)" or "", typed:match("[^/" .. closing .. "]*$")
   local settled, names = #typed - #before - #word, {}
-  local pattern = typed:gsub("\\(.)", "%1"):gsub("[%[%]*?\\]", "\\%0") .. "*"
+  local pattern = require("cleave.files").expand((typed:gsub("\\(.)", "%1"))):gsub("[%[%]*?\\]", "\\%0")
+    .. "*"
   for _, path in ipairs(terminal.glob(pattern)) do
     local name, slash = path:match "([^/]*)(/?)$"
     local ending = slash == "" and closing or slash

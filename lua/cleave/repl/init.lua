@@ -13,7 +13,6 @@ local repl = {}
 
 local BANNER = "Try  cleave.svm():fit(cleave.datasets.iris())  or type ? for a tour."
 local SLOW_SECONDS = 1
-local PIPE_WIDTH, PIPE_HEIGHT = 100, 10000
 
 local stdin, stdout, stderr, pack = io.stdin, io.stdout, io.stderr, table.pack
 
@@ -34,16 +33,6 @@ local function user_file(variable, usual, name)
   local home = os.getenv "HOME"
   local folder = (os.getenv(variable) or ""):match "^/.*" or home and home .. "/" .. usual
   return folder and folder .. "/cleave/" .. name
-end
-
----@return cleave.Screen
-local function screen()
-  local columns, rows = native.terminal_size "stdout"
-  return {
-    width = columns or PIPE_WIDTH,
-    height = rows and math.max(rows - 2, 4) or PIPE_HEIGHT,
-    paint = style.out,
-  }
 end
 
 ---@param message string
@@ -95,7 +84,7 @@ function Session:execute(compiled, timed)
   if results and results.n > 0 then
     self.scope:declare("_", results[1])
     self:attempt(function()
-      stdout:write(compiled.silent and "" or show.results(results, screen()) .. "\n")
+      stdout:write(compiled.silent and "" or show.results(results, show.screen()) .. "\n")
     end)
   end
   if timed or self.history and seconds >= SLOW_SECONDS then
@@ -142,7 +131,7 @@ end
 function Session:handle(line)
   self.count = self.count + 1
   self.chunk_name = "=input " .. self.count
-  local command, input, compiled = commands.find(line, self.scope, screen()), line, nil
+  local command, input, compiled = commands.find(line, self.scope, show.screen()), line, nil
   if not command then
     input, compiled = self:read_rest(line)
   end

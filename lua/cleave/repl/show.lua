@@ -1,4 +1,7 @@
 --- How results print: tables sorted, nested, safe with cycles and cut to a given size.
+local api = require "cleave.api"
+local native = require "cleave.native"
+local style = require "cleave.repl.style"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 local tokens = require "cleave.repl.tokens"
@@ -7,6 +10,7 @@ local show = {}
 
 local INDENT = "  "
 local MIN_WIDTH = 16
+local PIPE_HEIGHT = 10000
 
 --- Text that may hold colour codes, and the columns that it takes.
 ---@alias cleave.Piece { text: string, width: integer }
@@ -236,6 +240,16 @@ end
 ---@field height integer
 ---@field paint cleave.Paint
 
+---@return cleave.Screen
+function show.screen()
+  local _, rows = native.terminal_size "stdout"
+  return {
+    width = require("cleave.data.display").width(),
+    height = rows and math.max(rows - 2, 4) or PIPE_HEIGHT,
+    paint = style.out,
+  }
+end
+
 ---@param value any
 ---@param screen cleave.Screen
 ---@return string
@@ -274,6 +288,35 @@ end
 ---@return string
 function show.line(value, width, paint)
   return printer(paint):line(value, width)
+end
+
+local SHOW = api.declare {
+  name = "cleave.show",
+  signature = "(value, options)",
+  summary = "Prints any value as the prompt does.",
+  options = {
+    {
+      name = "rows",
+      type = "integer",
+      choices = { math.huge },
+      min = 0,
+      help = "How many rows of a dataset or a matrix to print, or how many lines of a table's contents.",
+    },
+  },
+  example = "cleave.show(cleave.datasets.iris(), { rows = 8 })\ncleave.show { 1, 2, name = { true } }",
+}
+
+local DISPLAYS = { ["cleave.Dataset"] = "dataset", ["cleave.Matrix"] = "matrix" }
+
+---@param value any
+---@param options? { rows: number? }
+function show.show(value, options)
+  local rows, screen = SHOW:resolve(options).rows, show.screen()
+  rows = rows and math.min(rows, 1 << 31)
+  local display = require("cleave.data.display")[DISPLAYS[native.typename(value)]]
+  local BRACE_LINES = 2
+  screen.height = rows and rows + BRACE_LINES or screen.height
+  print(display and display(value, rows) or result(value, screen))
 end
 
 return show

@@ -5,6 +5,9 @@
 #include "bind/module.h"
 #include "data/columns.h"
 
+#include <math.h>
+#include <string.h>
+
 typedef struct Dataset {
     size_t rows;
 } Dataset;
@@ -29,7 +32,7 @@ static int meta_len(lua_State *L)
 static int meta_newindex(lua_State *L)
 {
     raise_error(L, "a dataset cannot be changed; make a new one with cleave.dataset, or with its "
-                   "methods add, filter and take");
+                   "methods, such as set, relabel and filter");
 }
 
 static size_t check_side(lua_State *L, int index)
@@ -44,6 +47,14 @@ static int native_zeros(lua_State *L)
 {
     push_matrix(L, check_side(L, 1), check_side(L, 2));
     return 1;
+}
+
+/* Lua's lists start at 1, so an item 0 would be left out without a word. */
+static bool has_item_zero(lua_State *L, int index)
+{
+    bool found = lua_rawgeti(L, index, 0) != LUA_TNIL;
+    lua_pop(L, 1);
+    return found;
 }
 
 /* Copies the value on top of the stack, if it is a list of exactly `cols` numbers. */
@@ -66,10 +77,15 @@ static int native_read_rows(lua_State *L)
 {
     luaL_checktype(L, 1, LUA_TTABLE);
     size_t cols = check_side(L, 2);
+    if (has_item_zero(L, 1))
+        raise_error(L, "there is a row at index 0, but indices start at 1");
     Matrix *matrix = push_empty_matrix(L);
     finish_matrix(L, matrix, matrix_init_dense(matrix, lua_rawlen(L, 1), cols));
     for (size_t i = 0; i < matrix->rows; i++) {
         lua_rawgeti(L, 1, (lua_Integer)i + 1);
+        if (lua_istable(L, -1) && has_item_zero(L, -1))
+            raise_error(L, "row %I has a value at index 0, but indices start at 1",
+                        (lua_Integer)i + 1);
         if (!read_row(L, matrix->values + i * cols, cols)) {
             lua_pushnil(L);
             lua_pushinteger(L, (lua_Integer)i + 1);
@@ -136,6 +152,96 @@ static int native_shift_columns(lua_State *L)
     return 1;
 }
 
+static size_t check_column(lua_State *L, int index, const Matrix *matrix)
+{
+    lua_Integer column = luaL_checkinteger(L, index);
+    luaL_argcheck(L, column >= 1 && (size_t)column <= matrix->cols, index, "no such column");
+    return (size_t)column - 1;
+}
+
+static int native_replace_column(lua_State *L)
+{
+    const Matrix *source = check_matrix(L, 1);
+    size_t column = check_column(L, 2, source);
+    const Matrix *values = check_matrix(L, 3);
+    luaL_argcheck(L, !matrix_is_sparse(values) && values->rows == source->rows && values->cols == 1,
+                  3, "must be a dense column");
+    Matrix *result = push_empty_matrix(L);
+    finish_matrix(L, result, columns_replace(result, source, column, values->values));
+    return 1;
+}
+
+static int native_recode_column(lua_State *L)
+{
+    size_t count;
+    const double *values = check_numbers(L, 3, &count);
+    Matrix *matrix = object_check_unpinned(L, 1, &MATRIX_TYPE);
+    columns_recode(matrix, check_column(L, 2, matrix), values, count);
+    return 0;
+}
+
+static int native_count_codes(lua_State *L)
+{
+    size_t count = check_side(L, 3);
+    size_t *uses = memset(push_scratch(L, count, sizeof *uses), 0, count * sizeof *uses);
+    const Matrix *matrix = check_matrix(L, 1);
+    columns_count_codes(matrix, check_column(L, 2, matrix), uses, count);
+    lua_createtable(L, (int)count, 0);
+    for (size_t k = 0; k < count; k++) {
+        lua_pushinteger(L, (lua_Integer)uses[k]);
+        lua_rawseti(L, -2, (lua_Integer)k + 1);
+    }
+    return 1;
+}
+
+/* Copies a list whose items are all nil or numbers that a double holds and prints in full. */
+static bool copy_plain_numbers(lua_State *L, Matrix *column)
+{
+    for (size_t i = 0; i < column->rows; i++) {
+        int type = lua_geti(L, 1, (lua_Integer)i + 1);
+        double value = type == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
+        bool long_integer = fabs(value) >= 1e15 && lua_isinteger(L, -1);
+        lua_pop(L, 1);
+        if ((type != LUA_TNUMBER && type != LUA_TNIL) || long_integer)
+            return false;
+        column->values[i] = value;
+    }
+    return true;
+}
+
+/* (cells, count) gives a column of the numbers; or else a column of codes and the distinct cells
+ * that they stand for, in order of first appearance. Nil and NaN become NaN. */
+static int native_code_cells(lua_State *L)
+{
+    enum { COLUMN = 3, DISTINCT, CODE_OF, CELL };
+    luaL_checktype(L, 1, LUA_TTABLE);
+    lua_settop(L, 2);
+    Matrix *column = push_matrix(L, check_side(L, 2), 1);
+    if (copy_plain_numbers(L, column))
+        return 1;
+    lua_newtable(L);
+    lua_newtable(L);
+    lua_Integer codes = 0;
+    for (size_t i = 0; i < column->rows; i++, lua_settop(L, CODE_OF)) {
+        column->values[i] = NAN;
+        if (lua_geti(L, 1, (lua_Integer)i + 1) == LUA_TNIL || !lua_rawequal(L, CELL, CELL))
+            continue;
+        lua_pushvalue(L, CELL);
+        if (lua_rawget(L, CODE_OF) != LUA_TNIL) {
+            column->values[i] = lua_tonumber(L, -1);
+            continue;
+        }
+        column->values[i] = (double)++codes;
+        lua_pushvalue(L, CELL);
+        lua_rawseti(L, DISTINCT, codes);
+        lua_pushvalue(L, CELL);
+        lua_pushinteger(L, codes);
+        lua_rawset(L, CODE_OF);
+    }
+    lua_settop(L, DISTINCT);
+    return 2;
+}
+
 static int native_find_nonfinite(lua_State *L)
 {
     size_t row, column;
@@ -160,6 +266,10 @@ static const luaL_Reg FUNCTIONS[] = {
     {"select_columns", native_select_columns},
     {"join_columns", native_join_columns},
     {"shift_columns", native_shift_columns},
+    {"replace_column", native_replace_column},
+    {"recode_column", native_recode_column},
+    {"count_codes", native_count_codes},
+    {"code_cells", native_code_cells},
     {"find_nonfinite", native_find_nonfinite},
     {NULL, NULL},
 };
