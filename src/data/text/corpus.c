@@ -8,25 +8,20 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-static uint32_t code_of(const Coding *coding, Span term)
-{
-    if (coding->buckets)
-        return (uint32_t)(XXH3_64bits(term.begin, span_length(term)) % coding->buckets) + 1;
-    return coding->learn ? dictionary_add(coding->dictionary, term)
-                         : dictionary_find(coding->dictionary, term);
-}
-
 static Status add_text(Corpus *corpus, const Terms *terms, const Coding *coding)
 {
     const Span *spans = terms->spans.items;
-    for (size_t k = 0; k < terms->spans.count; k++) {
-        uint32_t code = code_of(coding, spans[k]);
-        if (code == 0 && !coding->learn)
-            continue;
-        uint32_t *use = code ? list_extend(&corpus->codes, 1, sizeof *use) : NULL;
-        if (!use)
-            return STATUS_NO_MEMORY;
-        *use = code;
+    size_t count = terms->spans.count;
+    uint32_t *codes = list_extend(&corpus->codes, count, sizeof *codes);
+    if (!codes)
+        return STATUS_NO_MEMORY;
+    if (coding->buckets) {
+        for (size_t k = 0; k < count; k++)
+            codes[k] = 1 + XXH3_64bits(spans[k].begin, span_length(spans[k])) % coding->buckets;
+    } else if (!coding->learn) {
+        dictionary_find_all(coding->dictionary, spans, count, codes);
+    } else if (!dictionary_add_all(coding->dictionary, spans, count, codes)) {
+        return STATUS_NO_MEMORY;
     }
     corpus->start[++corpus->texts] = corpus->codes.count;
     return STATUS_OK;

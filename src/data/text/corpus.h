@@ -10,7 +10,7 @@ typedef struct Coding {
     TermRule rule;
     size_t buckets;         /* if not 0, the code is the term's XXH3 hash modulo this, plus 1 */
     Dictionary *dictionary; /* otherwise it is the term's code here */
-    bool learn;             /* whether a new term joins the dictionary, or is left out */
+    bool learn;             /* whether a new term joins the dictionary, or gets the code 0 */
 } Coding;
 
 /* {0} is an empty one. */
