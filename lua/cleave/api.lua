@@ -11,6 +11,7 @@ local tables = require "cleave.tables"
 ---@field choices? any[]|fun(): any[] Values that are valid besides those of `type`.
 ---@field default? any
 ---@field required? boolean
+---@field registry? string The kind of `cleave.register` whose names it takes.
 ---@field rival? string An option that stands in for this one. `model:with` drops either for the other.
 ---@field min? number
 ---@field max? number
@@ -153,7 +154,7 @@ function api.check(caller, option, value)
     for _, choice in ipairs(type(value) == "string" and api.choices(option) or {}) do
       words[#words + 1] = type(choice) == "string" and choice or nil
     end
-    local nearest = #words > 1 and errors.nearest(value, words)
+    local nearest = #words > 1 and errors.meant(value, words)
     local hint = nearest and ('; did you mean "%s"?'):format(nearest) or ""
     errors.raise("%s: %s must be %s, not %s%s", caller, option.name, expected, errors.show(value), hint)
   end
@@ -179,8 +180,9 @@ local function refuse_unknown(declaration, name)
   local names = tables.map(declaration.options or {}, function(option)
     return option.name
   end)
-  local nearest = errors.nearest(name, names)
-  local hint = nearest and ("did you mean '%s'?"):format(nearest) or "it takes none"
+  local meant = errors.meant(name, names)
+  local hint = meant and ("did you mean '%s'?"):format(meant)
+    or "it takes " .. (#names > 0 and table.concat(names, ", ") or "none")
   errors.raise("%s: unknown option '%s'; %s", declaration.name, name, hint)
 end
 

@@ -2,6 +2,7 @@
 local api = require "cleave.api"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
+local handle = require "cleave.estimator.handle"
 local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local native = require "cleave.native"
@@ -40,6 +41,18 @@ local DEFINE = api.declare {
       help = "By default its `task` option, else the data's.",
     },
     { name = "methods", type = "table", default = {}, help = "More methods, by name." },
+    { name = "row_methods", type = "table", help = "The names of those whose first argument is rows." },
+    {
+      name = "export",
+      type = "function",
+      help = "(self, stages) adds the stages that compute its scores or outputs, for model:export.",
+    },
+    {
+      name = "axes",
+      type = "table|function",
+      help = "For cleave.tune: a list of values for each option, or a function(self, scales) that gives those.",
+    },
+    { name = "regressor", type = "string", help = "The model that cleave-train takes for a numeric target." },
     {
       name = "weighted",
       type = "boolean",
@@ -98,6 +111,7 @@ end
 
 --- A saved file names its family, so a built-in name must keep its meaning.
 ---@param definition table
+---@return boolean built_in
 local function check_name(definition)
   local module = getmetatable(require "cleave").modules[definition.name]
   local source = definition.fit and debug.getinfo(definition.fit, "S").source or ""
@@ -110,6 +124,7 @@ local function check_name(definition)
   elseif definition.name == "" then
     errors.raise "cleave.define: the name must not be empty"
   end
+  return module ~= nil
 end
 
 ---@param definition table
@@ -158,7 +173,7 @@ local function scores_hook(definition, name)
       if #data == 0 then
         return matrix.matrix(0, columns)
       end
-      local scores = as_matrix(definition[name](self, data), data, hook)
+      local scores = as_matrix(handle.call_exposed(self, definition[name], data), data, hook)
       if scores.cols == 2 and columns == 1 and classes == 2 then
         return scores:dot(native.column { -1, 1 })
       elseif scores.cols ~= columns then
@@ -184,7 +199,7 @@ local function predict_hook(definition)
     elseif not definition.predict then
       errors.raise("%s needs a `predict` function for %s", definition.name, self.task)
     end
-    local values = definition.predict(self, data)
+    local values = handle.call_exposed(self, definition.predict, data)
     if type(values) ~= "table" or #values ~= #data then
       local gave = type(values) == "table" and #values .. " values" or errors.show(values)
       errors.raise(
@@ -242,7 +257,7 @@ local function fit_hook(definition)
     local given, steps = user_run(self, run)
     local before = steps()
     self.state = nil
-    local ok, state, report = pcall(definition.fit, self, data, given)
+    local ok, state, report = pcall(handle.call_exposed, self, definition.fit, data, given)
     if not ok and errors.is_interrupt(state) and self.state ~= nil then
       run.stopped, state = "interrupt", nil
     elseif not ok and type(state) == "string" and errors.reason(state) == state then
@@ -266,6 +281,11 @@ end
 local function model_family(definition)
   return {
     raw = definition.raw,
+    regressor = definition.regressor,
+    axes = definition.axes and function(self, scales)
+      local axes = definition.axes
+      return type(axes) == "function" and handle.call_exposed(self, axes, scales) or axes
+    end,
     readable_in_training = true,
     task = function(given, data)
       local chosen = (given.task == "classification" or given.task == "regression") and given.task
@@ -290,11 +310,11 @@ end
 local function transform_family(definition)
   local hook = "transform of " .. definition.name
   return {
-    fit = definition.fit or function()
-      return {}
+    fit = function(self, data)
+      return not definition.fit and {} or handle.call_exposed(self, definition.fit, data)
     end,
     transform = function(self, data)
-      local result = definition.transform(self, data)
+      local result = handle.call_exposed(self, definition.transform, data)
       if type(result) == "table" and type(result[1]) == "table" then
         result = dataset.view(result)
       end
@@ -309,11 +329,20 @@ local function transform_family(definition)
   }
 end
 
+--- The definition without what cannot change a score, so that a journal does not depend on that.
+---@param definition table
+---@return table
+local function learning_part(definition)
+  local part = tables.merge(definition)
+  part.export, part.axes, part.row_methods, part.regressor = nil, nil, nil, nil
+  return part
+end
+
 ---@param given table
 ---@return fun(options: table?): any
 local function define(given)
   local definition = DEFINE:resolve(given)
-  check_name(definition)
+  local built_in = check_name(definition)
   check_hooks(definition)
   local options = declared_options(definition.options)
   options[#options + 1] = definition.weighted and model.class_weight or nil
@@ -323,7 +352,17 @@ local function define(given)
     example = definition.example,
     options = options,
     methods = definition.methods,
-    definition = definition,
+    row_methods = definition.row_methods,
+    export = definition.export and function(self, stages)
+      handle.call_exposed(self, definition.export, stages)
+    end,
+    fields = {
+      state = function(self)
+        return self.state
+      end,
+    },
+    definition = learning_part(definition),
+    built_in = built_in,
   })
   return (definition.transform and require "cleave.transforms" or model).family(family)
 end

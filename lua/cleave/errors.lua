@@ -121,7 +121,7 @@ end
 ---@param b string
 ---@return integer
 local function edit_distance(a, b)
-  local above = {}
+  local above, before = {}, {}
   for j = 0, #b do
     above[j] = j
   end
@@ -130,17 +130,21 @@ local function edit_distance(a, b)
     for j = 1, #b do
       local change = a:byte(i) == b:byte(j) and 0 or 1
       row[j] = math.min(above[j] + 1, row[j - 1] + 1, above[j - 1] + change)
+      if i > 1 and j > 1 and a:byte(i) == b:byte(j - 1) and a:byte(i - 1) == b:byte(j) then
+        row[j] = math.min(row[j], before[j - 2] + 1) -- two letters that changed places
+      end
     end
-    above = row
+    above, before = row, above
   end
   return above[#b]
 end
 
---- The name that a mistyped one most likely meant.
+--- The name that is most like the typed one, and the share of their letters that differ.
 ---@param typed any
 ---@param names string[]
----@return string?
-function errors.nearest(typed, names)
+---@return string? name
+---@return number distance
+local function closest(typed, names)
   typed = tostring(typed):sub(1, 64):lower()
   local best, best_distance = nil, math.huge
   for _, name in ipairs(names) do
@@ -153,7 +157,45 @@ function errors.nearest(typed, names)
       best, best_distance = name, distance
     end
   end
-  return best
+  return best, best_distance
+end
+
+--- The name that a mistyped one most likely meant, however unlike they are.
+---@param typed any
+---@param names string[]
+---@return string?
+function errors.nearest(typed, names)
+  return (closest(typed, names))
+end
+
+--- Names that differ in more than this share of their letters are not slips of one another.
+local MAX_SLIP = 0.4
+
+--- The name that was meant, if one is known by that name elsewhere or is spelt much like it.
+---@param typed any
+---@param names string[]
+---@return string?
+function errors.meant(typed, names)
+  local known = require("cleave.tables").positions(names)
+  for _, synonym in ipairs(require("cleave.synonyms")[tostring(typed):lower()] or {}) do
+    if known[synonym] then
+      return synonym
+    end
+  end
+  local name, distance = closest(typed, names)
+  return distance <= MAX_SLIP and name or nil
+end
+
+--- The end of a message about an unknown name: the one that was meant, or else those that there are.
+---@param typed any
+---@param names string[]
+---@return string
+function errors.hint(typed, names)
+  local meant = errors.meant(typed, names)
+  if meant then
+    return ("; did you mean %s?"):format(errors.show(meant))
+  end
+  return #names > 0 and "; there are " .. errors.show_list(names) or ""
 end
 
 return errors

@@ -27,26 +27,27 @@ local function must_be_metric(metric)
 end
 
 --- Each `builtins` module returns a table by name, which is registered when the kind is first used.
+--- Where that holds descriptors, `field` names the implementation in each.
 local KINDS = {
   loader = { builtins = "cleave.data.loaders", check = must_be_function },
-  kernel = { builtins = "cleave.models.kernels", check = must_be_function },
+  kernel = { builtins = "cleave.models.kernels", field = "value", check = must_be_function },
   metric = { builtins = "cleave.evaluation.metrics", check = must_be_metric },
   search = { builtins = "cleave.sweep.strategies", check = must_be_function },
   exporter = { builtins = "cleave.export.formats", check = must_be_function },
 }
 
 ---@type table<string, table<string, any>>
-local registered = {}
+local registered, built_in = {}, {}
 
 ---@param kind string
 ---@return table<string, any>
 local function items(kind)
   if not registered[kind] then
-    local builtins = require(KINDS[kind].builtins)
-    registered[kind] = {}
-    for name, implementation in pairs(builtins) do
-      registry.register(kind, name, implementation)
+    local own, field = {}, KINDS[kind].field
+    for name, entry in pairs(require(KINDS[kind].builtins)) do
+      own[name] = field and entry[field] or entry
     end
+    built_in[kind], registered[kind] = own, tables.merge(own)
   end
   return registered[kind]
 end
@@ -80,6 +81,22 @@ function registry.register(kind, name, implementation)
   items(kind)[name] = implementation
 end
 
+--- Whether the name still has the meaning that cleave gave it.
+---@param kind string
+---@param name any
+---@return boolean
+function registry.is_built_in(kind, name)
+  return items(kind)[name] ~= nil and items(kind)[name] == built_in[kind][name]
+end
+
+--- Whether the user has given a built-in name another meaning.
+---@param kind string
+---@param name any
+---@return boolean
+function registry.is_replaced(kind, name)
+  return items(kind)[name] ~= built_in[kind][name] and built_in[kind][name] ~= nil
+end
+
 ---@param kind string
 ---@return string[]
 function registry.names(kind)
@@ -99,10 +116,10 @@ end
 function registry.get(kind, name)
   return items(kind)[name]
     or errors.raise(
-      'no %s is named %s; did you mean "%s"? Your own must first be added with cleave.register',
+      "no %s is named %s%s Your own must first be added with cleave.register",
       kind,
       errors.show(name),
-      errors.nearest(name, registry.names(kind))
+      (errors.hint(name, registry.names(kind)):gsub("[^?]$", "%0."))
     )
 end
 

@@ -23,12 +23,24 @@ function tables.is_plain(value)
   return type(value) == "table" and not getmetatable(value)
 end
 
+--- The table behind a read-only view, such as a model's `options`. Any other value is itself.
+---@param value any
+---@return any
+function tables.contents(value)
+  local meta = type(value) == "table" and getmetatable(value)
+  return type(meta) == "table" and rawget(meta, "__contents") or value
+end
+
 --- Copies nested plain tables. Objects are shared.
 ---@generic T
 ---@param value T
 ---@param copies? table<table, table> Those made so far, so that a cycle ends.
 ---@return T
 function tables.copy(value, copies)
+  if type(value) ~= "table" then
+    return value
+  end
+  value = tables.contents(value)
   if not tables.is_plain(value) then
     return value
   end

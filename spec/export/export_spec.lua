@@ -175,7 +175,7 @@ describe("an export as Lua and as C", function()
         return rows
       end,
     }
-    cleave.register("kernel", "mine", require("cleave.models.kernels").linear)
+    cleave.register("kernel", "mine", require("cleave.models.kernels").linear.value)
     for name, model in pairs {
       knn = cleave.knn(),
       same = cleave.pipeline { same(), cleave.svm() },

@@ -48,7 +48,7 @@ function support.families(module)
   pairs(cleave)
   local names = {}
   for _, name in ipairs(tables.sorted_keys(require(module).families)) do
-    names[#names + 1] = name ~= "pipeline" and cleave[name] and name or nil
+    names[#names + 1] = cleave[name] and name or nil
   end
   return names
 end

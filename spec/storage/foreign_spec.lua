@@ -182,7 +182,7 @@ describe("LIBSVM files", function()
       ["the step minmax"] = cleave.pipeline({ cleave.minmax(), cleave.svm() }):fit(data),
       ["the family knn"] = cleave.knn():fit(data),
       ["the kernel given as a function"] = cleave
-        .svm({ kernel = require("cleave.models.kernels").linear })
+        .svm({ kernel = require("cleave.models.kernels").linear.value })
         :fit(data),
     } do
       helpers.raises(function()

@@ -144,7 +144,7 @@ describe("saving", function()
     local watched = cleave.perceptron { epochs = 1, on_update = function() end }
     assert.is_nil(cleave.restore(samples.fit(watched, xor):dump()).options.on_update)
     local anonymous =
-      cleave.perceptron { form = "dual", epochs = 1, kernel = require("cleave.models.kernels").linear }
+      cleave.perceptron { form = "dual", epochs = 1, kernel = require("cleave.models.kernels").linear.value }
     helpers.raises(function()
       samples.fit(anonymous, xor):dump()
     end, "anonymous kernel", "cleave.register")
@@ -154,7 +154,7 @@ describe("saving", function()
   end)
 
   it("names the definition or kernel that a process lacks, and requires nothing", function()
-    cleave.register("kernel", "stored", require("cleave.models.kernels").linear)
+    cleave.register("kernel", "stored", require("cleave.models.kernels").linear.value)
     local dual =
       samples.fit(cleave.perceptron { form = "dual", epochs = 1, kernel = "stored" }, cleave.datasets.xor())
     assert.equal("stored", cleave.restore(dual:dump()).options.kernel)

@@ -140,7 +140,7 @@ describe("every transform", function()
 
   it("says what is wrong", function()
     local damaged = cleave.standardize():fit { { 1 } }
-    damaged.state.source:set(1, 1, 2)
+    require("cleave.estimator").instance(damaged).state.source:set(1, 1, 2)
     -- stylua: ignore
     for message, call in pairs {
       ["is not fitted"] = function() cleave.minmax():transform { 1 } end,

@@ -120,6 +120,18 @@ static int object_close(lua_State *L)
     return 0;
 }
 
+/* Lua code takes over the closing by giving the table of fields a __close. */
+static int object_close_by_fields(lua_State *L)
+{
+    check_any_object(L);
+    lua_settop(L, 1);
+    if (lua_getiuservalue(L, 1, 1) != LUA_TTABLE || luaL_getmetafield(L, 2, "__close") == LUA_TNIL)
+        return object_close(L);
+    lua_pushvalue(L, 1);
+    lua_call(L, 1, 0);
+    return 0;
+}
+
 int object_close_borrowed(lua_State *L)
 {
     mark_closed(L);
@@ -172,8 +184,8 @@ static int object_tostring(lua_State *L)
 }
 
 static const luaL_Reg STANDARD_METAMETHODS[] = {
-    {"__gc", object_close},        {"__close", object_close},       {"__index", object_index},
-    {"__newindex", object_assign}, {"__tostring", object_tostring}, {NULL, NULL},
+    {"__gc", object_close},        {"__close", object_close_by_fields}, {"__index", object_index},
+    {"__newindex", object_assign}, {"__tostring", object_tostring},     {NULL, NULL},
 };
 
 void object_define(lua_State *L, const ObjectType *type, const luaL_Reg *methods,

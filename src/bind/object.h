@@ -3,7 +3,8 @@
  * An object is made zeroed, with its metatable, before it acquires anything, so a Lua error at any
  * later point leaks nothing. Indexing looks in its table of fields, which Lua code supplies along
  * with that table's own metatable, and then in its type's methods. A closed object refuses all
- * but `close`, and a pinned one refuses to close. */
+ * but `close`, and a pinned one refuses to close. If the table of fields has a __close, closing
+ * calls that instead, and the object stays open until it is collected. */
 #ifndef CLEAVE_BIND_OBJECT_H
 #define CLEAVE_BIND_OBJECT_H
 

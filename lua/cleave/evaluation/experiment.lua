@@ -4,6 +4,7 @@ local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local folds = require "cleave.evaluation.folds"
 local measure = require "cleave.evaluation.measure"
+local models = require "cleave.model"
 local native = require "cleave.native"
 local progress = require "cleave.progress"
 local tables = require "cleave.tables"
@@ -38,7 +39,7 @@ end
 function experiment.new(declaration, model, data, options)
   measure.check_arguments(declaration.name, model, data)
   options = declaration:resolve(options)
-  local task = model.family.task(model.given, data)
+  local task = models.task_for(model, data)
   local metric = options.metric or measure.default_metric(task)
   measure.find(metric, task)
   local self = { name = declaration.name, model = model, options = options, task = task, metric = metric }

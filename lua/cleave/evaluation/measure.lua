@@ -76,9 +76,8 @@ end
 ---@param needs? cleave.Needs
 ---@return string?
 function measure.method_for(model, needs)
-  local last = models.learner(model)
   local offers =
-    { predict = true, decision = last.family.decision, probability = models.has_probability(last) }
+    { predict = true, decision = models.has_decision(model), probability = models.has_probability(model) }
   if needs == "scores" then
     -- Probabilities saturate, which loses the order of two classes; for many, they beat vote counts.
     local by_decision = offers.decision and (not offers.probability or #model.classes == 2)
@@ -160,7 +159,7 @@ end
 ---@param data cleave.Dataset
 ---@return number
 function measure.metric(name, model, data)
-  local output = model[measure.required_method(name, model)](model, data)
+  local output = models.methods[measure.required_method(name, model)](model, data)
   local truth = data.y --[[@as any[] ]]
   measure.check_labels(model, truth)
   return measure.apply(name, truth, output, measure.classes(model))
@@ -173,7 +172,7 @@ end
 ---@param caller string
 ---@return cleave.Dataset
 function measure.labelled(model, data, caller)
-  models.check_fitted(model)
+  model = models.check_fitted(model)
   return (examples.labelled(schema.align(model.schema, data, model.family), caller))
 end
 

@@ -47,7 +47,7 @@ end
 
 ---@param put fun(...: string)
 ---@param name string
----@param field string
+---@param field string?
 ---@param numbers number[]
 local function put_list(put, name, field, numbers)
   local kind = POSITIONS[field] and "size_t" or "double"
@@ -70,7 +70,7 @@ local function put_parameters(put, stage, name)
     if type(value) == "number" then
       return ", " .. (math.type(value) == "integer" and value or double(value))
     end
-    put_list(put, name .. field, field, value)
+    put_list(put, name .. field, runtime.stages[stage.kind] and field, value)
     return ", " .. name .. field
   end))
 end
@@ -80,18 +80,13 @@ end
 ---@param stages cleave.ExportStages
 ---@param inputs integer
 local function put_stages(put, stages, inputs)
-  local calls, used = {}, inputs
+  local names, calls, used = source.put_functions(put, stages, runtime), {}, inputs
   for i, stage in ipairs(stages) do
     if stage.kind == "finite" then
       calls[i] = "    if (!all_finite(x))\n        return NULL;\n"
     else
       local arguments = put_parameters(put, stage, ("stage%d_"):format(i))
-      calls[i] = ("    x = %s(x, vector(buffer + %d, %d)%s);\n"):format(
-        stage.kind,
-        used,
-        stage.size,
-        arguments
-      )
+      calls[i] = ("    x = %s(x, vector(buffer + %d, %d)%s);\n"):format(names[i], used, stage.size, arguments)
       used = used + stage.size + (stage.work or 0)
     end
   end
@@ -142,7 +137,6 @@ function c.write(self, path, options)
       named(runtime.declarations)
     )
     put(named(runtime.task_declarations[self.task]), "\n", runtime.opening)
-    source.put_functions(put, stages, runtime.stages)
     put_stages(put, stages, layout.count)
     put_categories(put, layout)
     put_array(put, named "const char *const PREFIX_feature_names", layout.names or {}, quoted)

@@ -1,5 +1,8 @@
 --- The code of an exported C file. A stage's function takes its input, the room for its result, and
 --- then its parameters in alphabetical order. PREFIX stands for the option `prefix`.
+local source = require "cleave.export.source"
+local tables = require "cleave.tables"
+
 local runtime = { stages = {}, task_declarations = {}, tasks = {} }
 local stages = runtime.stages
 
@@ -138,42 +141,6 @@ static Vector affine(Vector x, Vector y, const double *biases, const double *wei
 }
 ]=]
 
-stages.relu = [=[
-static Vector relu(Vector x, Vector y)
-{
-    for (size_t j = 0; j < x.size; j++)
-        y.at[j] = x.at[j] > 0 ? x.at[j] : 0;
-    return y;
-}
-]=]
-
-stages.sigmoid = [=[
-static Vector sigmoid(Vector x, Vector y)
-{
-    for (size_t j = 0; j < x.size; j++)
-        y.at[j] = 1 / (1 + exp(-x.at[j]));
-    return y;
-}
-]=]
-
-stages.hyperbolic = [=[
-static Vector hyperbolic(Vector x, Vector y, double coef0, double scale)
-{
-    for (size_t j = 0; j < x.size; j++)
-        y.at[j] = tanh(scale * x.at[j] + coef0);
-    return y;
-}
-]=]
-
-stages.power = [=[
-static Vector power(Vector x, Vector y, double coef0, double degree, double scale)
-{
-    for (size_t j = 0; j < x.size; j++)
-        y.at[j] = pow(scale * x.at[j] + coef0, degree);
-    return y;
-}
-]=]
-
 stages.dots = [=[
 static Vector dots(Vector x, Vector y, const size_t *columns, const size_t *ends,
                    const double *values)
@@ -185,9 +152,9 @@ static Vector dots(Vector x, Vector y, const size_t *columns, const size_t *ends
 }
 ]=]
 
-stages.gaussian = [=[
-static Vector gaussian(Vector x, Vector y, const size_t *columns, const size_t *ends, double scale,
-                       const double *values)
+stages.distances = [=[
+static Vector distances(Vector x, Vector y, const size_t *columns, const size_t *ends,
+                        const double *values)
 {
     for (size_t v = 0, k = 0; v < y.size; v++) {
         double distance = 0;
@@ -195,7 +162,7 @@ static Vector gaussian(Vector x, Vector y, const size_t *columns, const size_t *
             double difference = x.at[j] - (k < ends[v] && columns[k] == j + 1 ? values[k++] : 0);
             distance += difference * difference;
         }
-        y.at[v] = exp(-scale * distance);
+        y.at[v] = distance;
     }
     return y;
 }
@@ -285,6 +252,39 @@ static Vector couple(Vector x, Vector p, const double *a, const double *b, const
     return p;
 }
 ]=]
+
+local MAP = [=[
+static Vector NAME(Vector input, Vector output%s)
+{
+    for (size_t position = 0; position < input.size; position++) {
+        double x = input.at[position];
+        output.at[position] = %s;
+    }
+    return output;
+}
+]=]
+
+local CODE = [=[
+static Vector NAME(Vector input, Vector output%s)
+{
+    const double *x = input.at;
+    double *y = output.at;
+    size_t inputs = input.size, outputs = output.size;
+    (void)inputs, (void)outputs;
+%s
+    return output;
+}
+]=]
+
+--- The function of a stage that brings its own formula or code.
+---@param stage cleave.ExportStage
+---@return string
+function runtime.generate(stage)
+  local parameters = table.concat(tables.map(tables.sorted_keys(stage.parameters), function(name)
+    return (type(stage.parameters[name]) == "number" and ", double " or ", const double *") .. name
+  end))
+  return (stage.formula and MAP or CODE):format(parameters, stage.formula or source.statements(stage, "c"))
+end
 
 runtime.closing = [=[
 const size_t PREFIX_features = FEATURES;

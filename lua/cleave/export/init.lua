@@ -3,6 +3,7 @@ local api = require "cleave.api"
 local errors = require "cleave.errors"
 local formats = require "cleave.export.formats"
 local model = require "cleave.model"
+local parts = require "cleave.estimator.parts"
 local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
@@ -41,8 +42,7 @@ print(dofile("iris.lua").predict { 5.1, 3.5, 1.4, 0.2 })]],
 local function format_for(self, path)
   local extension = (path:match "%.([^./]+)$" or ""):lower()
   if extension == "model" then
-    local last = self.family.name == "pipeline" and self.model or self
-    return last.family.name:find "^linear_" and "liblinear" or "libsvm"
+    return model.learner(self).family.model_format or "libsvm"
   elseif not registry.find("exporter", extension) then
     local known = table.concat(registry.names "exporter", ", ")
     errors.raise(
@@ -54,12 +54,13 @@ local function format_for(self, path)
   return extension
 end
 
---- A user's own exporter gets the options as they were given.
+--- A user's own exporter gets the handle, and the options as they were given.
 ---@param self cleave.Model
 ---@param path string
 ---@param options? table
 function export.export(self, path, options)
-  model.check_fitted(self)
+  self = model.check_fitted(self)
+  self = self.family.stand_in and parts.main(self) or self
   api.check(EXPORT.name, { name = "the path", type = "string" }, path)
   if type(options) ~= "table" then
     EXPORT:resolve(options)
@@ -67,7 +68,10 @@ function export.export(self, path, options)
   local format = EXPORT:resolve({ format = options and options.format }).format or format_for(self, path)
   local exporter = registry.get("exporter", format)
   options = tables.merge(options, { format = format })
-  exporter(self, path, exporter == formats[format] and EXPORT:resolve(options) or options)
+  if exporter == formats[format] then
+    return exporter(self, path, EXPORT:resolve(options))
+  end
+  exporter(self.handle, path, options)
 end
 
 return export

@@ -90,11 +90,11 @@ function lua.write(self, path)
   local stages = stages_of(self)
   files.write(path, function(put)
     put("-- A model exported by cleave ", native.version, ".\n", runtime.opening)
-    source.put_functions(put, stages, runtime.stages)
+    local names = source.put_functions(put, stages, runtime)
     put_description(put, self, stages.extra_features)
     put "local stages = {\n"
-    for _, stage in ipairs(stages) do
-      put(("{\nrun = %s,\nsize = %d,\n"):format(stage.kind, stage.size))
+    for i, stage in ipairs(stages) do
+      put(("{\nrun = %s,\nsize = %d,\n"):format(names[i], stage.size))
       for _, name in ipairs(tables.sorted_keys(stage.parameters)) do
         put_field(put, name, stage.parameters[name])
       end

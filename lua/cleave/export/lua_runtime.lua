@@ -1,4 +1,7 @@
 --- The code of an exported Lua module. It must run on Lua 5.1 to 5.4 and on LuaJIT.
+local source = require "cleave.export.source"
+local tables = require "cleave.tables"
+
 local runtime = { stages = {} }
 local stages = runtime.stages
 
@@ -9,7 +12,16 @@ runtime.opening = [=[
 -- A missing value is 0/0. It gives one of `classes`, a number, or a list for several outputs.
 
 local abs, exp, log, sqrt, huge = math.abs, math.exp, math.log, math.sqrt, math.huge
+local fabs, fmin, fmax = abs, math.min, math.max
 local MISSING = 0 / 0
+
+local function tanh(x)
+  return 1 - 2 / (exp(2 * x) + 1)
+end
+
+local function pow(x, power)
+  return x ^ power
+end
 
 local function is_finite(value)
   return value > -huge and value < huge
@@ -113,42 +125,6 @@ local function affine(x, s)
 end
 ]=]
 
-stages.relu = [=[
-local function relu(x)
-  for j = 1, #x do
-    x[j] = x[j] > 0 and x[j] or 0.0
-  end
-  return x
-end
-]=]
-
-stages.sigmoid = [=[
-local function sigmoid(x)
-  for j = 1, #x do
-    x[j] = 1 / (1 + exp(-x[j]))
-  end
-  return x
-end
-]=]
-
-stages.hyperbolic = [=[
-local function hyperbolic(x, s)
-  for j = 1, #x do
-    x[j] = 1 - 2 / (exp(2 * (s.gamma * x[j] + s.coef0)) + 1)
-  end
-  return x
-end
-]=]
-
-stages.power = [=[
-local function power(x, s)
-  for j = 1, #x do
-    x[j] = (s.gamma * x[j] + s.coef0) ^ s.degree
-  end
-  return x
-end
-]=]
-
 stages.dots = [=[
 local function dots(x, s)
   local y, columns, values = {}, s.columns, s.values
@@ -163,8 +139,8 @@ local function dots(x, s)
 end
 ]=]
 
-stages.gaussian = [=[
-local function gaussian(x, s)
+stages.distances = [=[
+local function distances(x, s)
   local y, used, columns, values = {}, {}, s.columns, s.values
   for j = 1, #x do
     used[#used + 1] = x[j] ~= 0 and j or nil
@@ -182,7 +158,7 @@ local function gaussian(x, s)
     for rest = at, #used - 1 do
       distance = distance + x[used[rest]] ^ 2
     end
-    y[v] = exp(-s.gamma * distance)
+    y[v] = distance
   end
   return y
 end
@@ -272,6 +248,37 @@ local function couple(x, s)
   return p
 end
 ]=]
+
+local MAP = [=[
+local function NAME(values, stage)
+%s  for position = 1, #values do
+    local x = values[position]
+    values[position] = 0.0 + %s
+  end
+  return values
+end
+]=]
+
+local CODE = [=[
+local function NAME(x, stage)
+  local y, inputs, outputs = {}, #x, stage.size
+  for k = 1, outputs do
+    y[k] = 0.0
+  end
+%s%s
+  return y
+end
+]=]
+
+--- The function of a stage that brings its own formula or code.
+---@param stage cleave.ExportStage
+---@return string
+function runtime.generate(stage)
+  local parameters = table.concat(tables.map(tables.sorted_keys(stage.parameters), function(name)
+    return ("  local %s = stage.%s\n"):format(name, name)
+  end))
+  return (stage.formula and MAP or CODE):format(parameters, stage.formula or source.statements(stage, "lua"))
+end
 
 runtime.closing = [=[
 local TRUTH = { ["false"] = 0, ["true"] = 1 }

@@ -1,4 +1,5 @@
 --- What writing Lua source and writing C source share.
+local errors = require "cleave.errors"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
 
@@ -28,18 +29,32 @@ function source.put_numbers(put, numbers, spell, separator)
   end
 end
 
---- The function of each kind of stage that is in use, once.
+--- Writes each function that the stages need, once, and gives the name of each stage's.
 ---@param put fun(...: string)
 ---@param stages cleave.ExportStages
----@param functions table<string, string>
-function source.put_functions(put, stages, functions)
-  local done = {}
-  for _, stage in ipairs(stages) do
-    if not done[stage.kind] then
-      done[stage.kind] = true
-      put(functions[stage.kind], "\n")
+---@param runtime { stages: table<string, string>, generate: fun(stage: cleave.ExportStage): string }
+---@return string[]
+function source.put_functions(put, stages, runtime)
+  local names, name_of = {}, {}
+  for i, stage in ipairs(stages) do
+    local fixed = runtime.stages[stage.kind]
+    local code = fixed or runtime.generate(stage)
+    if not name_of[code] then
+      name_of[code] = fixed and stage.kind or stage.kind .. i
+      put(fixed or code:gsub("NAME", name_of[code], 1), "\n")
     end
+    names[i] = name_of[code]
   end
+  return names
+end
+
+--- The statements of a stage of the kind "code" in one language.
+---@param stage cleave.ExportStage
+---@param language "lua"|"c"
+---@return string
+function source.statements(stage, language)
+  return stage.code[language]
+    or errors.raise("cannot export this model as %s: one of its stages has no such code", language)
 end
 
 --- The columns of categories that the model looks at. The others may be names or IDs, which have no

@@ -1,6 +1,8 @@
---- A fitted model or pipeline as a list of stages, each from one vector to the next. The Lua and C
---- exporters have a function for each kind of stage, and know nothing of families.
+--- A fitted model as a list of stages, each from one vector to the next. A family's `export` hook
+--- adds its stages. The exporters have a function for each kind of stage, and know nothing of families.
+local api = require "cleave.api"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
@@ -8,6 +10,8 @@ local tables = require "cleave.tables"
 ---@field kind string
 ---@field size integer Of its result.
 ---@field parameters table<string, number|number[]> Positions count from 1.
+---@field formula? string For the kind "map".
+---@field code? { lua: string?, c: string? } For the kind "code".
 ---@field work? integer Further numbers that it needs room for.
 
 ---@class cleave.ExportStages
@@ -25,72 +29,55 @@ function Stages:add(kind, parameters, size)
   self[#self + 1] = { kind = kind, parameters = parameters or {}, size = self.size }
 end
 
+--- Gives weights · x + biases.
 ---@param weights cleave.Matrix A row for each output.
 ---@param biases number[]
 function Stages:affine(weights, biases)
+  api.check("stages:affine", { name = "the weights", type = "cleave.Matrix" }, weights)
+  if weights.rows ~= #biases or weights.cols ~= self.size then
+    errors.raise("stages:affine needs %d x %d weights, a row for each bias", #biases, self.size)
+  end
   self:add("affine", { weights = native.values(weights:dense()), biases = biases }, #biases)
 end
 
----@param numbers number[]
----@return number[]
-local function negated(numbers)
-  return tables.map(numbers, function(number)
-    return -number
-  end)
-end
-
----@param stages cleave.ExportStages
----@param step cleave.Transform
-local function add_plan(stages, step)
-  local parameters = {}
-  for _, field in ipairs { "source", "match", "fill", "unit", "centre", "spread", "width", "offset" } do
-    parameters[field] = native.values(step.state[field])
-  end
-  stages:add("encode", parameters, #parameters.source)
-end
-
---- Each product is an earlier one, its parent, times one more factor.
----@param stages cleave.ExportStages
----@param step cleave.Transform
-local function add_polynomial(stages, step)
-  local parent, factor, first, last = {}, {}, 0, 0
-  for _ = 1, step.options.degree do
-    for term = first, last do
-      for j = factor[term] or 1, stages.size do
-        parent[#parent + 1], factor[#factor + 1] = term, j
-      end
+--- Checks a user's parameters, whose names become variables, and makes lists of matrices.
+---@param parameters? table
+---@return table
+local function named_numbers(parameters)
+  local checked = {}
+  for name, value in pairs(parameters or {}) do
+    if type(name) ~= "string" or not name:find "^%a[%w_]*$" then
+      errors.raise("a stage's parameter must be named like a variable, not %s", errors.show(name))
+    elseif native.typename(value) == "cleave.Matrix" then
+      value = native.values(value:dense())
+    elseif type(value) == "table" then
+      value = native.values(native.column(value))
+    else
+      value = api.check("export", { name = name, type = "number" }, value) + 0.0
     end
-    first, last = last + 1, #parent
+    checked[name] = value
   end
-  stages:add "finite"
-  stages:add("products", { parent = parent, factor = factor }, #parent)
+  return checked
 end
 
----@param stages cleave.ExportStages
----@param step cleave.Transform
-local function add_normalize(stages, step)
-  stages:add "finite"
-  stages:add("normalize", { norm = ({ max = 0, l1 = 1, l2 = 2 })[step.options.norm] })
+--- Applies a formula in `x` to each value. It must be valid in both Lua and C: arithmetic, the
+--- parameters, and the functions exp, log, sqrt, tanh, pow, fabs, fmin and fmax.
+---@param formula string
+---@param parameters? table<string, number>
+function Stages:map(formula, parameters)
+  self:add("map", named_numbers(parameters))
+  self[#self].formula = api.check("stages:map", { name = "the formula", type = "string" }, formula)
 end
 
----@param stages cleave.ExportStages
----@param step cleave.Transform
-local function add_prepare(stages, step)
-  add_plan(stages, step)
-  if step.state.unit_rows then
-    stages:add("normalize", { norm = 2 })
-  end
+--- Adds a stage from statements in Lua and in C that fill `y`, of `outputs` zeros, from `x`, of
+--- `inputs` values. Each language counts from its usual start. A matrix arrives as a list of its rows' values.
+---@param code { lua: string?, c: string? }
+---@param parameters? table<string, number|number[]|cleave.Matrix>
+---@param size? integer
+function Stages:code(code, parameters, size)
+  self:add("code", named_numbers(parameters), size)
+  self[#self].code = api.check("stages:code", { name = "the code", type = "table" }, code)
 end
-
-local TRANSFORMS = {
-  standardize = add_plan,
-  minmax = add_plan,
-  impute = add_plan,
-  onehot = add_plan,
-  prepare = add_prepare,
-  polynomial = add_polynomial,
-  normalize = add_normalize,
-}
 
 --- Compressed rows: vector v is the entries after `ends[v - 1]`, up to `ends[v]`.
 ---@param vectors cleave.Matrix
@@ -106,109 +93,34 @@ local function compressed(vectors)
   return { ends = ends, columns = columns, values = values }
 end
 
---- Ends with the kernel's value for each vector.
----@param stages cleave.ExportStages
----@param self cleave.Model
----@param state table
-local function add_kernel(stages, self, state)
-  local options, kernel = self.options, self.options.kernel
-  if kernel == "precomputed" then
-    local parent = tables.map(state.rows, function()
-      return 0
-    end)
-    return stages:add("products", { parent = parent, factor = state.rows }, #parent)
-  elseif not require("cleave.models.gram").is_native(kernel) then
-    local name = type(kernel) == "string" and errors.show(kernel) or "given as a function"
-    errors.raise("cannot export the kernel %s, which is your own code; use model:save", name)
-  end
-  local vectors = compressed(state.vectors)
-  if kernel == "rbf" then
-    vectors.gamma = options.gamma
-    return stages:add("gaussian", vectors, #vectors.ends)
-  end
-  stages:add("dots", vectors, #vectors.ends)
-  if kernel == "poly" then
-    stages:add("power", { gamma = options.gamma, coef0 = options.coef0, degree = options.degree })
-  elseif kernel == "sigmoid" then
-    stages:add("hyperbolic", { gamma = options.gamma, coef0 = options.coef0 })
-  end
+--- Gives the input's dot product with each row of `vectors`.
+---@param vectors cleave.Matrix
+function Stages:dots(vectors)
+  self:add("dots", compressed(vectors), vectors.rows)
 end
 
----@param stages cleave.ExportStages
----@param self cleave.Model
----@param state table
-local function add_planes(stages, self, state)
-  if state.vectors then
-    add_kernel(stages, self, state)
-  end
-  stages:affine(state.weights or state.coefficients, state.biases)
+--- Gives the input's squared distance from each row of `vectors`.
+---@param vectors cleave.Matrix
+function Stages:distances(vectors)
+  self:add("distances", compressed(vectors), vectors.rows)
 end
 
----@param stages cleave.ExportStages
----@param self cleave.Model
----@param state table
-local function add_machine(stages, self, state)
-  add_kernel(stages, self, state)
-  if not self.classes then
-    return stages:affine(state.coefficients, negated(state.rho))
-  elseif #self.classes == 2 and not state.prob_a then
-    return stages:affine(state.coefficients * -1, state.rho)
-  end
-  local ends, classes = {}, #self.classes
-  for class, count in ipairs(state.counts) do
-    ends[class] = (ends[class - 1] or 0) + count
-  end
-  local coefficients = native.values(state.coefficients)
-  stages:add(
-    "duels",
-    { classes = classes, ends = ends, coefficients = coefficients, rho = state.rho },
-    #state.rho
-  )
-  if state.prob_a then
-    local order = #self.eligible == classes and self.eligible or tables.range(classes)
-    stages:add("couple", { a = state.prob_a, b = state.prob_b, order = order }, classes)
-    stages[#stages].work = classes * classes
-  else
-    stages:add("votes", {}, classes)
-  end
-end
-
----@param stages cleave.ExportStages
----@param self cleave.Model
----@param state table
-local function add_network(stages, self, state)
-  for i, layer in ipairs(state.layers) do
-    stages:affine(layer.weights:t(), negated(layer.thresholds))
-    local activation = i < #state.layers and state.activation or not self.classes and state.output
-    if activation == "tanh" then
-      stages:add("hyperbolic", { gamma = 1, coef0 = 0 })
-    elseif activation and activation ~= "identity" then
-      stages:add(activation)
+--- Adds the stages of a fitted model or transform, such as a part of a composite.
+---@param part any
+function Stages:append(part)
+  part = estimator.check_fitted(part)
+  local family = part.family
+  if not family.export then
+    errors.raise("cannot export %s as code, since it has no `export` function; use model:save", family.name)
+  elseif not part.parts then
+    if #self == 0 then
+      self.extra_features = family.extra_features
+    end
+    if family.kind.name == "model" and not family.raw then
+      self:add "finite"
     end
   end
-end
-
-local MODELS = {
-  perceptron = add_planes,
-  linear_svm = add_planes,
-  linear_svr = add_planes,
-  svm = add_machine,
-  svr = add_machine,
-  oneclass = add_machine,
-  mlp = add_network,
-  bp = add_network,
-}
-
----@param adders table<string, function>
----@param step cleave.Model|cleave.Transform
----@return function
-local function adder_for(adders, step)
-  return adders[step.family.name]
-    or errors.raise(
-      "cannot export %s as code, only: %s; use model:save",
-      step.family.name,
-      table.concat(tables.sorted_keys(adders), ", ")
-    )
+  family.export(part, self)
 end
 
 --- The last stage gives a regressor's outputs, or scores as `native.choose_labels` reads them.
@@ -216,13 +128,10 @@ end
 ---@return cleave.ExportStages
 return function(self)
   local stages = setmetatable({ size = self.schema.count }, Stages)
-  local steps = self.family.name == "pipeline" and self --[[@as cleave.Pipeline]].steps or { self }
-  stages.extra_features = steps[1].family.extra_features
-  for i = 1, #steps - 1 do
-    adder_for(TRANSFORMS, steps[i])(stages, steps[i])
+  stages:append(self)
+  local classes = self.classes and #self.classes
+  if classes and stages.size ~= classes and not (classes == 2 and stages.size == 1) then
+    errors.raise("the exported stages give %d scores for %d classes", stages.size, classes)
   end
-  local last = steps[#steps]
-  stages:add "finite"
-  adder_for(MODELS, last)(stages, last, last.family.snapshot(last))
   return stages
 end

@@ -1,4 +1,5 @@
 --- Looks inside values without running the user's code: no `__index` function and no `__pairs`.
+local handle = require "cleave.estimator.handle"
 local native = require "cleave.native"
 
 local members = {}
@@ -15,6 +16,7 @@ local function sources(value)
   end
   for _ = 1, MAX_INHERITANCE do
     found[#found + 1] = type(value) == "table" and value or nil
+    found[#found + 1] = handle.members(value)
     local meta = debug.getmetatable(value)
     value = meta and rawget(meta, "__index")
     if type(value) ~= "table" then

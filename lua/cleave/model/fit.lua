@@ -2,6 +2,7 @@
 local api = require "cleave.api"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local examples = require "cleave.model.examples"
 local native = require "cleave.native"
 local progress = require "cleave.progress"
@@ -87,10 +88,10 @@ end
 ---@param options table
 ---@return cleave.Model?
 local function predecessor(self, options)
-  local from = options.from
-  if from and options.resume then
+  local from = estimator.instance(options.from)
+  if options.from and options.resume then
     errors.raise "model:fit: give `from` or `resume`, not both"
-  elseif from and not (from.family == self.family and from.fitted and not from.training) then
+  elseif options.from and not (from and from.family == self.family and from.fitted and not from.training) then
     errors.raise("model:fit: `from` must be a fitted cleave.%s", self.family.name)
   elseif from and self.family.declaration:option "task" and (self.given.task or from.task) ~= from.task then
     errors.raise("model:fit: `from` was fitted for %s, but `task` is %s", from.task, self.given.task)
@@ -150,31 +151,20 @@ local function learn(self, training, run, options)
   return report
 end
 
---- Marks the model as training until the result is closed. If the learner raised, it is unfitted.
----@param self cleave.Model
----@return table guard
-local function begin_training(self)
-  self.training, self.fitted = true, false
-  return errors.finally(function()
-    self.training = nil
-  end)
-end
-
 --- `fit` with its arguments sorted out. `extras` become fields of the run.
 ---@param self cleave.Model
 ---@param data cleave.Dataset
 ---@param options table
 ---@param extras? table
 function fit.run(self, data, options, extras)
-  if self.training then
-    errors.raise "this model is being trained; a callback cannot fit it again"
-  end
+  self = estimator.instance(self)
+  estimator.check_idle(self)
   native.check_unpinned(self) -- another fit may be reading it as its `from`
   local family, previous = self.family, predecessor(self, options)
   if previous then
     data = schema.align(previous.schema, data, family)
   end
-  local task = previous and previous.task or family.task(self.given, data)
+  local task = previous and previous.task or family.task(self.given, data, self)
   local training = checked_examples(self, data, task, previous and previous.classes)
   if task == "classification" and training.classes < 2 then
     errors.raise(
@@ -195,22 +185,19 @@ function fit.run(self, data, options, extras)
   if run.resume and family.check_resume then
     family.check_resume(self, training, run)
   end
-  do
-    local _ <close> = begin_training(self)
-    local _ <close> = native.pin(self, training.x, run.from, run.validation and run.validation.x)
+  local _ <close> = native.pin(previous)
+  estimator.fit(self, function(fresh)
+    local _ <close> = native.pin(fresh, training.x, run.validation and run.validation.x)
     if run.resume then
-      training.eligible = self.eligible
+      training.eligible = fresh.eligible
         and tables.sorted_keys(
-          tables.merge(tables.positions(self.eligible), tables.positions(training.eligible))
+          tables.merge(tables.positions(fresh.eligible), tables.positions(training.eligible))
         )
-    else
-      self.options = family.resolve(self.given)
     end
-    self.schema, self.task = previous and previous.schema or data.schema, task
-    self.classes, self.eligible = training.labels, training.eligible
-    self.report = learn(self, training, run, options)
-    self.fitted = true
-  end
+    fresh.schema, fresh.task = previous and previous.schema or data.schema, task
+    fresh.classes, fresh.eligible = training.labels, training.eligible
+    fresh.report = learn(fresh, training, run, options)
+  end, run.resume)
   if run.failure then
     error(run.failure[1], 0)
   elseif run.stopped == "interrupt" then

@@ -1,8 +1,11 @@
---- What every model shares. A family supplies learning and scoring; this supplies the public methods.
+--- What models add to the estimator base. A family supplies learning and scoring; this supplies the
+--- public methods.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local fit = require "cleave.model.fit"
 local native = require "cleave.native"
+local parts = require "cleave.estimator.parts"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
 
@@ -10,52 +13,51 @@ local tables = require "cleave.tables"
 
 --- The hooks get data in the training layout. A classifier needs `decision`, `probability` or
 --- `predict`; any other model needs `predict`.
----@class cleave.Family
----@field name string
----@field summary string
----@field example? string
----@field options cleave.Option[]
----@field task fun(options: table, data: cleave.Dataset): cleave.Task
----@field allocate? fun(fields: table): userdata Wraps the fields in a C object.
----@field check? fun(options: table, given: table) Raises if options conflict, and may adjust them.
+---@class cleave.Family: cleave.EstimatorFamily
+---@field task? fun(given: table, data: cleave.Dataset, self: any): cleave.Task A wrapper has its main part's by default.
 ---@field raw? boolean Whether it takes missing values and categories.
----@field extra_features? boolean Whether LIBSVM features that training never saw still count.
----@field readable_in_training? boolean Whether a callback may predict with the model.
 ---@field one_target? boolean Whether a regression must have a single target.
----@field check_resume? fun(self: any, examples: cleave.Examples, run: cleave.Run) Raises while the model is still whole.
+---@field check_resume? fun(self: any, examples: cleave.Examples, run: cleave.Run) Raises if it cannot go on with these.
 ---@field fit fun(self: any, examples: cleave.Examples, run: cleave.Run): table Returns its part of the report.
 ---@field predict? fun(self: any, data: cleave.Dataset): any[]
 ---@field decision? fun(self: any, data: cleave.Dataset, options: table): cleave.Matrix
 ---@field probability? fun(self: any, data: cleave.Dataset): cleave.Matrix
+---@field has_decision? fun(self: any): boolean By default, whether there is a `decision` hook.
 ---@field has_probability? fun(self: any): boolean By default, whether there is a `probability` hook.
 ---@field describe? fun(self: any): string A line about the fitted state.
----@field snapshot fun(self: any): table The fitted state, as plain data and matrices.
----@field restore fun(self: any, state: table) The reverse. The state may come from a damaged file.
----@field reuse? table What a sweep's fits can share; see models/svm/reuse.lua.
----@field methods? table<string, function>
----@field definition? table What `cleave.define` was given, if it made the family.
----@field declaration? cleave.Declaration
----@field resolve? fun(given: table?): table
----@field new? fun(options: table?): any
+---@field run? fun(self: any, data: cleave.Dataset, options: table) A wrapper's stand-in for `fit.run`.
+---@field axes? fun(self: any, scales: cleave.Scales): table<string, cleave.TuneAxis|any[]> What `tune` varies.
+---@field path? cleave.PathHooks How a sweep's fits on one fold share their work.
+---@field has_margins? fun(self: any): boolean Whether its pairwise decision values are ±1 on margins.
+---@field support_vectors? fun(self: any): integer[]?, cleave.Matrix Their training rows, and their values.
+---@field model_format? string The exporter that the extension .model means.
+---@field regressor? string The family that does for numbers what this one does for classes.
 
----@class cleave.Model
+---@class cleave.Model: cleave.Estimator
 ---@field family cleave.Family
----@field given table The options as the user gave them.
----@field options table The options with their resolved values.
----@field fitted boolean
----@field training? boolean
 ---@field task cleave.Task
----@field schema cleave.Schema
 ---@field classes? any[]
 ---@field eligible? integer[] Positions of the classes that may be predicted.
 ---@field report cleave.Report
----@field steps? any[] Only a pipeline has these.
-local Model = {}
+local Model = tables.merge(estimator.methods)
 
 local model = {
   methods = Model,
   ---@type table<string, cleave.Family>
   families = {},
+  composites = {},
+}
+
+---@type cleave.Kind
+local KIND = {
+  name = "model",
+  type_name = "cleave.Model",
+  methods = Model,
+  families = model.families,
+  composites = model.composites,
+  describe = function(self)
+    return require("cleave.model.summary").of_model(self)
+  end,
 }
 
 ---@type cleave.Option
@@ -85,33 +87,38 @@ end
 ---@param value any
 ---@return boolean
 function model.is_model(value)
-  return (type(value) == "table" or native.typename(value) ~= nil)
-    and value.predict ~= nil
-    and value.family ~= nil
+  local self = estimator.instance(value)
+  return self ~= nil and self.family.kind == KIND
 end
 
---- A pipeline's last step, or else the model itself.
+--- The instance of the model that learns, inside any wrappers.
 ---@param self cleave.Model
 ---@return cleave.Model
 function model.learner(self)
-  return self.steps and self.steps[#self.steps] or self
+  local main = parts.main(self)
+  return main and model.learner(main) or estimator.instance(self)
+end
+
+--- What a fit on this data would learn.
+---@param self cleave.Model
+---@param data cleave.Dataset
+---@return cleave.Task
+function model.task_for(self, data)
+  self = estimator.instance(self)
+  local task = self.family.task
+  return task and task(self.given, data, self) or model.task_for(parts.main(self), data)
 end
 
 ---@param self any
+---@return any instance
 function model.check(self)
-  errors.check_self(model.is_model(self), "model", self)
+  return estimator.check(self, KIND)
 end
 
 ---@param self any
+---@return any instance
 function model.check_fitted(self)
-  model.check(self)
-  if self.training then
-    if not self.family.readable_in_training then
-      errors.raise "this model is being trained; use it after fit returns"
-    end
-  elseif not self.fitted then
-    errors.raise("this %s is not fitted; call model:fit(data) first", self.family.name)
-  end
+  return estimator.check_fitted(self, KIND)
 end
 
 --- Any form of input as a dataset in the training layout, and whether it was a single row.
@@ -119,23 +126,33 @@ end
 ---@param x any
 ---@return cleave.Dataset
 ---@return boolean single
+---@return any instance
 function model.input(self, x)
-  model.check_fitted(self)
+  self = model.check_fitted(self)
   local data, single = schema.align(self.schema, x, self.family)
   if not self.family.raw then
     schema.check_numeric(data)
   end
-  return data, single
+  return data, single, self
 end
 
---- Whether `probability` would work, for a model or a pipeline.
+--- Whether `decision` would work.
+---@param self any
+---@return boolean
+function model.has_decision(self)
+  self = estimator.instance(self)
+  local family = self.family
+  return family.decision and (not family.has_decision or family.has_decision(self)) or false
+end
+
+--- Whether `probability` would work.
 ---@param self any
 ---@return boolean
 function model.has_probability(self)
+  self = estimator.instance(self)
   local family = self.family
-  return self.classes ~= nil
-    and family.probability ~= nil
-    and (not family.has_probability or family.has_probability(self))
+  return self.classes and family.probability and (not family.has_probability or family.has_probability(self))
+    or false
 end
 
 --- A single row's scores as a list, or as a number if there is one.
@@ -162,14 +179,23 @@ local function misplaced(given, here, there)
   end
 end
 
---- The data and options of a call of `fit` on a model or a pipeline.
+---@param family cleave.Family
+---@param given any
+function KIND.check_given(family, given)
+  local stray = misplaced(given, family.declaration, fit.declaration)
+  if stray then
+    errors.raise("cleave.%s: '%s' is an option of model:fit, not of the model", family.name, stray)
+  end
+end
+
+--- The data and options of a call of `fit`.
 ---@param self cleave.Model
 ---@param x any
 ---@param y any
 ---@param options any
 ---@return cleave.Dataset
 ---@return table options
-function model.fit_arguments(self, x, y, options)
+local function fit_arguments(self, x, y, options)
   local family = model.learner(self).family
   local stray = misplaced(options or y, fit.declaration, family.declaration)
   if stray then
@@ -188,9 +214,18 @@ end
 ---@param options? table
 ---@return self
 function Model:fit(x, y, options)
-  model.check(self)
-  fit.run(self, model.fit_arguments(self, x, y, options))
-  return self
+  self = model.check(self)
+  local owner, run = self.handle, self.family.run or fit.run
+  run(self, fit_arguments(self, x, y, options))
+  return owner
+end
+
+---@param caller string
+---@param options any
+local function refuse_options(caller, options)
+  if type(options) == "table" and type(next(options)) == "string" then
+    api.rules(caller, {}):resolve(options)
+  end
 end
 
 api.declare {
@@ -202,8 +237,10 @@ api.declare {
 
 ---@param x any
 ---@return any
-function Model:predict(x)
-  local data, single = model.input(self, x)
+function Model:predict(x, ...)
+  local data, single
+  data, single, self = model.input(self, x)
+  refuse_options("model:predict", ...)
   local values = (self.family.predict or model.classify)(self, data)
   if single then
     return values[1]
@@ -241,9 +278,10 @@ local DECISION = api.declare {
 ---@param options? { pairwise: boolean? }
 ---@return any
 function Model:decision(x, options)
-  local data, single = model.input(self, x)
-  if not self.family.decision then
-    errors.raise("%s has no decision values; use predict", self.family.name)
+  local data, single
+  data, single, self = model.input(self, x)
+  if not model.has_decision(self) then
+    errors.raise("%s has no decision values; use predict", model.learner(self).family.name)
   end
   return model.shaped(self.family.decision(self, data, DECISION:resolve(options)), single)
 end
@@ -257,8 +295,10 @@ api.declare {
 
 ---@param x any
 ---@return any
-function Model:probability(x)
-  local data, single = model.input(self, x)
+function Model:probability(x, ...)
+  local data, single
+  data, single, self = model.input(self, x)
+  refuse_options("model:probability", ...)
   if not model.has_probability(self) then
     errors.raise(
       "this %s gives no probabilities; classify with cleave.svm { probability = true } or cleave.mlp",
@@ -278,8 +318,9 @@ api.declare {
 ---@param x any
 ---@param y? any
 ---@return number
-function Model:score(x, y)
-  model.check_fitted(self)
+function Model:score(x, y, ...)
+  self = model.check_fitted(self)
+  refuse_options("model:score", ... or y)
   return require("cleave.evaluation.measure").score(self, (fit.arguments(x, y)))
 end
 
@@ -290,109 +331,17 @@ api.declare {
   example = "print(cleave.svm { C = 10 }:with { gamma = 0.5 })",
 }
 
----@param options? table
----@return cleave.Model
-function Model:with(options)
-  model.check(self)
-  if type(options) ~= "table" then
-    self.family.declaration:resolve(options)
-  end
-  local kept, changes = tables.merge(self.given), options or {}
-  for _, option in ipairs(self.family.options) do
-    if option.rival and (changes[option.name] or changes[option.rival]) then
-      kept[option.name], kept[option.rival] = nil, nil
-    end
-  end
-  return self.family.new(tables.merge(kept, changes))
-end
-
----@param path string
-function Model:save(path)
-  require("cleave.storage").save(self, path)
-end
-
----@return string
-function Model:dump()
-  return require("cleave.storage").dump(self)
-end
-
 ---@param path string
 ---@param options? { format: string? }
 function Model:export(path, options)
   require("cleave.export").export(self, path, options)
 end
 
----@return string
-function Model:summary()
-  model.check(self)
-  return require("cleave.model.summary").of(self)
-end
-
---- A model without a C object closes as one with does.
-function Model:close()
-  model.check(self)
-  if self.training then
-    errors.raise "this model is in use by a running call; wait until that returns"
-  end
-  self.fitted, self.state = false, nil
-end
-
---- For each method that a family brings, the same behind a check of its receiver. Families that share
---- a method share this too, so that help knows it.
----@type table<function, function>
-local guarded = setmetatable({}, { __mode = "k" })
-
----@param name string
----@param method function
----@return function
-local function guard(name, method)
-  guarded[method] = guarded[method]
-    or function(self, ...)
-      model.check(self)
-      if self[name] ~= guarded[method] then
-        errors.raise("this %s method belongs to another kind of model; call methods with ':'", name)
-      end
-      return method(self, ...)
-    end
-  return guarded[method]
-end
-
 --- Makes a family's constructor, and declares it for help and for loading saved models.
 ---@param family cleave.Family
 ---@return fun(options: table?): any
 function model.family(family)
-  family.declaration = api.declare {
-    name = "cleave." .. family.name,
-    signature = "{ options } -> model",
-    summary = family.summary,
-    options = family.options,
-    example = family.example,
-  }
-  local meta = { __name = "cleave.Model", __tostring = Model.summary, __close = Model.close }
-  family.methods = tables.merge(family.methods)
-  for name, method in pairs(family.methods) do
-    family.methods[name] = guard(name, method)
-  end
-  meta.__index = setmetatable(tables.merge(family.methods), { __index = Model })
-  function family.resolve(given)
-    local stray = misplaced(given, family.declaration, fit.declaration)
-    if stray then
-      errors.raise("cleave.%s: '%s' is an option of model:fit, not of the model", family.name, stray)
-    end
-    local options = tables.copy(family.declaration:resolve(given))
-    if family.check then
-      family.check(options, given or {})
-    end
-    return options
-  end
-  function family.new(given)
-    local options = family.resolve(given)
-    given = tables.copy(tables.merge(given))
-    local fields = setmetatable({ family = family, given = given, options = options, fitted = false }, meta)
-    return family.allocate and family.allocate(fields) or fields
-  end
-  model.families[family.name] = family
-  return family.new
+  return estimator.family(KIND, family)
 end
 
 return model

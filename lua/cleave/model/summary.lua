@@ -1,5 +1,6 @@
---- How a model prints: its resolved options, what it learned and how training ended.
+--- How an estimator prints: its resolved options, what it learned and how training ended.
 local errors = require "cleave.errors"
+local parts = require "cleave.estimator.parts"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
@@ -49,23 +50,42 @@ function summary.call(declaration, options)
   return any and table.concat(lines, "\n"):sub(1, -2) .. " }" or name
 end
 
+--- What a fitted model has learned, and how its training ended. A wrapper leaves that to its parts.
 ---@param self cleave.Model
----@return string
-function summary.of(self)
-  local lines = { summary.call(self.family.declaration, self.options) }
-  if not self.fitted then
-    return lines[1] .. (self.training and "\n  being trained" or "\n  not fitted")
+---@return string[]
+function summary.of_model(self)
+  local learned = self.family.describe and self.family.describe(self)
+  if self.family.main then
+    return { learned }
   end
-  local outcome = self.classes and "classes " .. show(self.classes) or self.task
-  lines[#lines + 1] = ("features: %d, %s"):format(self.schema.count, outcome)
-  lines[#lines + 1] = self.family.describe and self.family.describe(self)
-  local report = self.report
+  local outcome, report = self.classes and "classes " .. show(self.classes) or self.task, self.report
+  local lines = { ("features: %d, %s"):format(self.schema.count, outcome), learned }
   local ending = ("%s: %s"):format(report.converged and "converged" or "not converged", report.reason)
   lines[#lines + 1] = table.concat(text.wrap(ending, LINE_WIDTH), "\n    ")
   lines[#lines + 1] = ("iterations: %d, in %s s"):format(
     report.iterations,
     text.format("%.3g", report.seconds)
   )
+  return lines
+end
+
+---@param self cleave.Estimator An instance.
+---@return string
+function summary.of(self)
+  local family = self.family
+  if family.show then
+    return family.show(self)
+  end
+  local lines = { summary.call(family.declaration, self.options) }
+  for i, part in ipairs(parts.of(self)) do
+    local shown = summary.of(part):gsub("\n  not fitted$", ""):gsub("\n", "\n     ")
+    lines[i + 1] = ("%d. %s"):format(i, shown)
+  end
+  if self.training or not self.fitted then
+    lines[#lines + 1] = self.training and "being trained" or "not fitted"
+  else
+    tables.append(lines, family.kind.describe(self))
+  end
   return table.concat(lines, "\n  ")
 end
 

@@ -122,6 +122,12 @@ local adaline = cleave.define {
   fit = fit,
   decision = units.decision,
   methods = units.methods,
+  row_methods = { "distance" },
+  export = units.export,
+  regressor = "linear_svr",
+  axes = function(_, scales)
+    return { rate = scales.powers(1, -14, -4, 2) }
+  end,
 }
 
 return { adaline = adaline }

@@ -37,6 +37,7 @@ function gram.kernel_option(default, extra)
   return {
     name = "kernel",
     type = "function",
+    registry = "kernel",
     choices = function()
       local names = registry.names "kernel"
       names[#names + 1] = extra
@@ -51,7 +52,7 @@ end
 ---@param kernel any
 ---@return boolean
 function gram.is_native(kernel)
-  return kernels[kernel] ~= nil and registry.find("kernel", kernel) == kernels[kernel]
+  return registry.is_built_in("kernel", kernel)
 end
 
 --- Makes `options.gamma` a number. As in LIBSVM, "auto" does not count trailing columns of zeros.
@@ -112,6 +113,24 @@ function gram.between(options, a, b)
     end
   end
   return result
+end
+
+--- Adds the export stages that give the kernel's value for each vector.
+---@param stages cleave.ExportStages
+---@param options table
+---@param vectors cleave.Matrix
+function gram.export(stages, options, vectors)
+  local kernel = options.kernel
+  if not gram.is_native(kernel) then
+    local name = type(kernel) == "string" and errors.show(kernel) or "given as a function"
+    errors.raise("cannot export the kernel %s, which is your own code; use model:save", name)
+  end
+  local descriptor, parameters = kernels[kernel], {}
+  for _, name in ipairs(descriptor.parameters) do
+    parameters[name] = options[name]
+  end
+  stages[descriptor.measure](stages, vectors)
+  stages:map(descriptor.formula, parameters)
 end
 
 return gram

@@ -20,6 +20,9 @@ local hebb = cleave.define {
   end,
   decision = units.decision,
   methods = units.methods,
+  row_methods = { "distance" },
+  export = units.export,
+  regressor = "linear_svr",
 }
 
 return { hebb = hebb }

@@ -1,10 +1,16 @@
---- The built-in kernels, registered as a user's would be. Models run their vectorised twins in C.
-local kernels = {}
+--- The built-in kernels. Models run their vectorised twins in C.
+
+--- A kernel is a function of one measure of two rows: their dot product, or their squared distance.
+---@class cleave.KernelDescriptor
+---@field measure "dots"|"distances" The export stage that gives the measure.
+---@field formula string The function of the measure `x`, as `stages:map` takes it.
+---@field parameters string[] The options that the formula uses.
+---@field value fun(a: number[], b: number[], options: table): number The kernel, as the registry holds it.
 
 ---@param a number[]
 ---@param b number[]
 ---@return number
-function kernels.linear(a, b)
+local function dot(a, b)
   local sum = 0
   for j = 1, math.min(#a, #b) do
     sum = sum + a[j] * b[j]
@@ -14,30 +20,40 @@ end
 
 ---@param a number[]
 ---@param b number[]
----@param options { gamma: number, coef0: number, degree: integer }
 ---@return number
-function kernels.poly(a, b, options)
-  return (options.gamma * kernels.linear(a, b) + options.coef0) ^ options.degree
-end
-
----@param a number[]
----@param b number[]
----@param options { gamma: number }
----@return number
-function kernels.rbf(a, b, options)
-  local distance = 0
+local function squared_distance(a, b)
+  local sum = 0
   for j = 1, math.max(#a, #b) do
-    distance = distance + ((a[j] or 0) - (b[j] or 0)) ^ 2
+    sum = sum + ((a[j] or 0) - (b[j] or 0)) ^ 2
   end
-  return math.exp(-options.gamma * distance)
+  return sum
 end
 
----@param a number[]
----@param b number[]
----@param options { gamma: number, coef0: number }
----@return number
-function kernels.sigmoid(a, b, options)
-  return 1 - 2 / (math.exp(2 * (options.gamma * kernels.linear(a, b) + options.coef0)) + 1)
-end
-
-return kernels
+---@type table<string, cleave.KernelDescriptor>
+return {
+  linear = { measure = "dots", formula = "x", parameters = {}, value = dot },
+  poly = {
+    measure = "dots",
+    formula = "pow(gamma * x + coef0, degree)",
+    parameters = { "degree", "gamma", "coef0" },
+    value = function(a, b, options)
+      return (options.gamma * dot(a, b) + options.coef0) ^ options.degree
+    end,
+  },
+  rbf = {
+    measure = "distances",
+    formula = "exp(-gamma * x)",
+    parameters = { "gamma" },
+    value = function(a, b, options)
+      return math.exp(-options.gamma * squared_distance(a, b))
+    end,
+  },
+  sigmoid = {
+    measure = "dots",
+    formula = "tanh(gamma * x + coef0)",
+    parameters = { "gamma", "coef0" },
+    value = function(a, b, options)
+      return 1 - 2 / (math.exp(2 * (options.gamma * dot(a, b) + options.coef0)) + 1)
+    end,
+  },
+}

@@ -145,6 +145,7 @@ local knn = cleave.define {
   fit = fit,
   predict = predict,
   probability = probability,
+  axes = { k = { 1, 3, 5, 7, 11, 15, 21, 31 } },
 }
 
 return { knn = knn }

@@ -145,6 +145,11 @@ local function define(family, own_option)
     api.seed,
   }
   family.fit, family.one_target = learn, true
+  family.model_format = "liblinear"
+  function family.export(self, stages)
+    local state = family.snapshot(self)
+    stages:affine(state.weights, state.biases)
+  end
   function family.snapshot(self)
     return planes.snapshot(fitted_planes(self))
   end
@@ -161,6 +166,14 @@ return {
     example = "print(cleave.linear_svm { C = 10 }:fit(cleave.datasets.iris()))",
     task = model.always "classification",
     methods = Linear,
+    row_methods = { "distance" },
+    regressor = "linear_svr",
+    axes = function(_, scales)
+      return { C = scales.powers(1, -10, 4, 2) }
+    end,
+    has_margins = function(self)
+      return #self.classes == 2
+    end,
     decision = values,
   }, model.class_weight),
   linear_svr = define({
@@ -169,6 +182,9 @@ return {
     example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
     task = model.always "regression",
     methods = { weights = Linear.weights },
+    axes = function(_, scales)
+      return { C = scales.powers(1, -10, 6, 2) }
+    end,
     predict = function(self, data)
       return native.values(values(self, data))
     end,

@@ -60,6 +60,12 @@ function units.decision(self, data)
   return units.outputs(self.state, data:matrix())
 end
 
+---@param self { state: cleave.Units }
+---@param stages cleave.ExportStages
+function units.export(self, stages)
+  stages:affine(self.state.weights:t(), self.state.biases:row(1))
+end
+
 ---@param self { state: cleave.Units?, classes: any[] }
 ---@return number[] w
 ---@return number b

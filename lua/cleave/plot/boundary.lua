@@ -11,6 +11,7 @@ local palette = require "cleave.plot.palette"
 local points = require "cleave.plot.points"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
+local wrapper = require "cleave.model.wrapper"
 
 local AXIS_MARGIN = 0.1
 local SAMPLES = { file = { 320, 240 }, terminal = { 140, 72 } }
@@ -162,10 +163,10 @@ end
 ---@param model any
 ---@return (fun(rows: cleave.Dataset): integer[])?
 local function margin_zones(model)
-  local name = models.learner(model).family.name
-  if name == "svm" or (name == "linear_svm" and #model.classes == 2) then
+  local learner = models.learner(model)
+  if learner.family.has_margins and learner.family.has_margins(learner) then
     return function(rows)
-      local values, zones = model:decision(rows, { pairwise = true }), {}
+      local values, zones = learner:decision(wrapper.learner_input(model, rows), { pairwise = true }), {}
       for i = 1, #rows do
         zones[i] = clear_winner(values:row(i), #model.classes)
       end
@@ -193,17 +194,13 @@ end
 ---@param data cleave.Dataset
 ---@return integer[]
 local function support_rows(model, data)
-  local svm = models.learner(model) --[[@as any]]
-  if not svm.support then
+  local learner = models.learner(model)
+  if not learner.family.support_vectors then
     return {}
   end
-  data = model.steps and model:transform(data) or data
-  local state, x = svm.family.snapshot(svm), schema.align(svm.schema, data).x
-  local rows = state.rows
-    and tables.map(state.rows, function(example)
-      return svm.row_numbers and svm.row_numbers[example] or example
-    end)
-  if rows and holds_vectors(x, rows, state.vectors) then
+  local rows, vectors = learner.family.support_vectors(learner)
+  local x = schema.align(learner.schema, wrapper.learner_input(model, data)).x
+  if rows and holds_vectors(x, rows, vectors) then
     return rows
   end
   errors.notice "support vectors are ringed only on the data that the model was trained on"

@@ -1,7 +1,6 @@
 --- A checksum shows that a file is as its writer left it. These check that what it says makes sense.
 local errors = require "cleave.errors"
 local native = require "cleave.native"
-local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
 local checks = {}
@@ -47,22 +46,6 @@ end
 ---@return boolean
 local function is_string(value)
   return type(value) == "string"
-end
-
---- Names a kernel that this process lacks, rather than calling it a bad option.
----@param family cleave.Family
----@param kernel any
-function checks.kernel(family, kernel)
-  local option = family.declaration:option "kernel"
-  local by_registry = option and type(option.choices) == "function"
-  if
-    by_registry
-    and type(kernel) == "string"
-    and kernel ~= "precomputed"
-    and not registry.find("kernel", kernel)
-  then
-    errors.raise("it needs the kernel %s; add it with cleave.register first", errors.show(kernel))
-  end
 end
 
 ---@param layout any

@@ -12,7 +12,7 @@ local native = require "cleave.native"
 
 local container = { MAX_HEADER = 64 << 20 }
 
-local VERSION = 1
+local VERSION = 2
 local LENGTH_BYTES, CHECKSUM_BYTES = 8, 4
 local ITEM_BYTES = { F64 = 8, I64 = 8, U32 = 4 }
 
@@ -90,7 +90,7 @@ local function check_version(metadata)
       version,
       VERSION
     )
-  elseif version ~= VERSION or type(metadata.content) ~= "string" then
+  elseif not version or version < 1 or type(metadata.content) ~= "string" then
     errors.raise "it is damaged: its header lacks the version or the content"
   end
 end

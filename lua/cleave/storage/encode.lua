@@ -25,7 +25,7 @@ local function is_text(s)
   return type(s) == "string" and utf8.len(s) ~= nil and not s:find("\0", 1, true)
 end
 
---- Such as "steps.2.state.weights".
+--- Such as "parts.2.state.weights".
 ---@return string
 function Encoder:place()
   local words = tables.map(self.path, function(key)
@@ -156,6 +156,7 @@ function Encoder:value(value)
       ("the model has more than %d values outside matrices and lists of numbers"):format(MAX_VALUES)
     )
   end
+  value = tables.contents(value)
   local kind = type(value)
   if kind == "boolean" then
     return value

@@ -2,6 +2,7 @@
 --- labels in the order that training met them, and then lines of numbers.
 local errors = require "cleave.errors"
 local native = require "cleave.native"
+local parts = require "cleave.estimator.parts"
 local records = require "cleave.storage.records"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
@@ -124,8 +125,8 @@ end
 ---@param program string
 ---@return cleave.Model
 function foreign.bare_model(self, families, program)
-  if self.family.name == "pipeline" then
-    local steps = self --[[@as table]].steps
+  if self.family.sequence or self.family.stand_in then
+    local steps = parts.of(self)
     if #steps > 1 then
       errors.raise(
         'a %s file cannot hold the step %s; export pipeline.model, or use the format "lua" or "c"',
@@ -133,7 +134,7 @@ function foreign.bare_model(self, families, program)
         steps[1].family.name
       )
     end
-    return foreign.bare_model(steps[1], families, program)
+    return foreign.bare_model(parts.main(self), families, program)
   elseif not families[self.family.name] then
     local names = table.concat(tables.sorted_keys(families), ", ")
     errors.raise("a %s file cannot hold a model of the family %s, only: %s", program, self.family.name, names)

@@ -2,8 +2,8 @@
 local api = require "cleave.api"
 local container = require "cleave.storage.container"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local files = require "cleave.files"
-local model = require "cleave.model"
 
 local storage = {}
 
@@ -43,20 +43,10 @@ api.declare {
   example = "print(cleave.restore(cleave.svm():fit(cleave.datasets.iris()):dump()))",
 }
 
----@param value any
----@return boolean
-local function is_transform(value)
-  return not model.is_model(value) and require("cleave.transforms").is_transform(value)
-end
-
 ---@param self any
 ---@return string[]
 local function pieces_of(self)
-  if not is_transform(self) then
-    model.check_fitted(self)
-  elseif not self.fitted then
-    errors.raise("this %s is not fitted; call transform:fit(data) first", self.family.name)
-  end
+  estimator.check_fitted(self)
   return container.pack(require "cleave.storage.encode"(self))
 end
 
@@ -82,7 +72,7 @@ end
 local function parse(bytes)
   if container.recognises(bytes) then
     local value = require "cleave.storage.decode"(container.unpack(bytes))
-    if not ((model.is_model(value) or is_transform(value)) and value.fitted) then
+    if not (estimator.instance(value) and value.fitted) then
       errors.raise "it holds no fitted model"
     end
     return value

@@ -1,11 +1,14 @@
---- Models, pipelines, transforms and datasets as records of plain data, and back. A record names
+--- Estimators and datasets as records of plain data, and back. A record names
 --- its family; the code must already be in the process, for loading never runs any.
 local api = require "cleave.api"
 local checks = require "cleave.storage.checks"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local model = require "cleave.model"
 local native = require "cleave.native"
+local parts = require "cleave.estimator.parts"
+local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
 local records = {}
@@ -35,28 +38,46 @@ local function without_code(family, options)
   return kept
 end
 
---- What models and transforms share.
----@param self any
----@return table
-local function describe(self)
-  local record = { family = self.family.name, given = without_code(self.family, self.given) }
-  if self.fitted or self.training then
-    record.options, record.schema = without_code(self.family, self.options), self.schema
+--- For each option that names something registered, whether that is the user's own under a built-in
+--- name, such as a kernel "rbf".
+---@param family cleave.EstimatorFamily
+---@param options table
+---@return table<string, boolean>?
+local function replaced_built_ins(family, options)
+  local replaced = {}
+  for _, option in ipairs(family.options or {}) do
+    replaced[option.name] = option.registry and registry.is_replaced(option.registry, options[option.name])
   end
-  return record
+  return next(replaced) and replaced
 end
 
+--- Adds what a fitted model knows of its task, and how its training ended.
+---@param record table
 ---@param self cleave.Model
+local function add_outcome(record, self)
+  record.task, record.classes, record.eligible = self.task, self.classes, self.eligible
+  record.report = self.training and { converged = false, reason = "saved during training", iterations = 0 }
+    or tables.merge(self.report)
+  record.report.seconds = nil -- so that equal models give equal files
+end
+
+--- A wrapper's record leaves out what it takes from its parts.
+---@param self any An instance.
 ---@return table
-local function model_record(self)
-  local record = describe(self)
-  if record.schema then
-    model.check_fitted(self)
-    record.task, record.classes, record.eligible = self.task, self.classes, self.eligible
-    record.report = self.training and { converged = false, reason = "saved during training", iterations = 0 }
-      or tables.merge(self.report)
-    record.report.seconds = nil -- so that equal models give equal files
-    record.state = self.family.snapshot(self)
+local function estimator_record(self)
+  local family = self.family
+  local record = { family = family.name, given = without_code(family, self.given), parts = self.parts }
+  if family.sequence or not (self.fitted or self.training) then
+    return record
+  end
+  estimator.check_fitted(self)
+  record.options, record.state = without_code(family, self.options), family.snapshot(self)
+  record.replaced = replaced_built_ins(family, self.options)
+  if not family.main then
+    record.schema = self.schema
+    if model.is_model(self) then
+      add_outcome(record, self)
+    end
   end
   return record
 end
@@ -65,21 +86,19 @@ end
 ---@return string? tag Nil if the value is none of our objects.
 ---@return table record
 function records.of(value)
-  if model.is_model(value) then
-    if value.family.name == "pipeline" then
-      return "$pipeline", { steps = value.steps }
-    end
-    return "$model", model_record(value)
+  local self = estimator.instance(value)
+  if self and self.family.stand_in and self.fitted then
+    return records.of(parts.main(self))
+  elseif self and self.family.stand_in then
+    errors.raise("cannot save a %s that is not fitted", self.family.name)
+  elseif self then
+    return "$" .. self.family.kind.name, estimator_record(self)
   elseif native.typename(value) == "cleave.Dataset" then
     local record = {}
     for _, name in ipairs(DATASET_FIELDS) do
       record[name] = value[name]
     end
     return "$dataset", record
-  elseif require("cleave.transforms").is_transform(value) then
-    local record = describe(value)
-    record.state = value.state
-    return "$transform", record
   end
   return nil, {}
 end
@@ -90,80 +109,112 @@ end
 ---@return cleave.Family
 local function find_family(families, name)
   checks.expect(type(name) == "string", "family")
-  local _ = families[name] or require("cleave")[name]
+  local _ = families[name] or getmetatable(require "cleave").modules[name] and require("cleave")[name]
   return families[name]
     or errors.raise("it needs %s, which is not defined; run its cleave.define first", errors.show(name))
 end
 
---- An object with the record's options and, if it was fitted, its schema.
----@param families table<string, any>
+--- Raises unless each registered name means what it meant when the record was written.
+---@param family cleave.EstimatorFamily
+---@param record table
+local function check_registered(family, record)
+  checks.expect(record.replaced == nil or type(record.replaced) == "table", "options")
+  for _, option in ipairs(family.options or {}) do
+    local kind, name =
+      option.registry, (record.options or record.given)[option.name] or record.given[option.name]
+    local was_replaced = record.replaced ~= nil and record.replaced[option.name] == true
+    if kind and type(name) == "string" then
+      if
+        not tables.positions(api.choices(option))[name]
+        or was_replaced and not registry.is_replaced(kind, name)
+      then
+        errors.raise(
+          "it needs the %s %s of its own script; add it with cleave.register first",
+          kind,
+          errors.show(name)
+        )
+      elseif record.replaced and not was_replaced and registry.is_replaced(kind, name) then
+        errors.raise(
+          "it needs the built-in %s %s, which cleave.register has replaced",
+          kind,
+          errors.show(name)
+        )
+      end
+    end
+  end
+end
+
+--- An instance with the record's options, parts and schema, which still lacks its state.
+---@param kind { families: table, composites: table }
 ---@param record table
 ---@return any
-local function create(families, record)
-  local family = find_family(families, record.family)
-  checks.expect(type(record.given) == "table", "options")
-  checks.kernel(family, record.given.kernel)
-  local self = family.new(record.given)
-  if record.schema ~= nil then
-    checks.expect(type(record.options) == "table", "options")
-    for name, value in pairs(record.options) do
-      -- A user's `fit` may resolve an option to a value that its declaration does not take.
-      local option = not family.definition and family.declaration:option(name)
-      self.options[name] = option and api.check(family.declaration.name, option, value) or value
-    end
+local function create(kind, record)
+  local family = find_family(record.parts == nil and kind.families or kind.composites, record.family)
+  checks.expect(type(record.given) == "table" and not family.stand_in, "options")
+  checks.expect(record.options == nil or type(record.options) == "table" and not family.sequence, "options")
+  checks.expect(record.parts == nil or tables.is_plain(record.parts), "steps")
+  check_registered(family, record)
+  local self = estimator.instance(estimator.new(family, record.given, record.parts))
+  for name, value in pairs(record.options or {}) do
+    -- A user's `fit` may resolve an option to a value that its declaration does not take.
+    local option = not family.definition and family.declaration:option(name)
+    self.options[name] = option and api.check(family.declaration.name, option, value) or value
+  end
+  if record.options and not family.main then
     self.schema = checks.schema(record.schema)
   end
   return self
+end
+
+--- How many columns a built-in transform gives, found by passing it no rows, which also checks its
+--- state. Nil if that would run a user's code.
+---@param step any An instance.
+---@return integer?
+local function output_count(step)
+  return not (step.family.definition or step.parts) and step:transform({}).schema.count or nil
 end
 
 --- Also makes the models of other programs' files.
 ---@param record table
 ---@return cleave.Model
 function records.model(record)
-  local self = create(model.families, record)
-  if self.schema then
-    checks.outcome(record)
-    self.task, self.classes, self.eligible = record.task, record.classes, record.eligible
-    self.report = checks.report(record.report)
+  local self = create(model, record)
+  if record.options then
+    if self.family.main then
+      checks.expect(parts.main(self).fitted, "steps")
+    else
+      checks.outcome(record)
+      self.task, self.classes, self.eligible = record.task, record.classes, record.eligible
+      self.report = checks.report(record.report)
+    end
     self.family.restore(self, record.state)
     self.fitted = true
   end
-  return self
-end
-
---- How many columns a built-in transform gives, found by passing it no rows, which also checks its
---- state. Nil for a user's own, since that would run their code.
----@param step any
----@return integer?
-local function output_count(step)
-  return not step.family.definition and step:transform({}).schema.count or nil
+  local steps = parts.steps(self)
+  for i = 2, self.fitted and #steps or 0 do
+    local count = output_count(steps[i - 1])
+    checks.expect(count == nil or count == steps[i].schema.count, "steps")
+  end
+  return self.handle
 end
 
 ---@param record table
 ---@return cleave.Transform
 function records.transform(record)
-  local self = create(require("cleave.transforms").families, record)
-  if self.schema then
-    self.state, self.fitted = record.state, true
+  local self = create(require "cleave.transforms", record)
+  if record.options then
+    self.family.restore(self, record.state)
+    self.fitted = true
     output_count(self)
   end
-  return self
+  return self.handle
 end
 
+--- Version 1 had a tag for pipelines, which were its only composite.
 ---@param record table
 ---@return cleave.Model
 local function revive_pipeline(record)
-  local steps = record.steps
-  checks.expect(type(steps) == "table" and model.is_model(steps[#steps]), "steps")
-  for i = 1, #steps - 1 do
-    checks.expect(require("cleave.transforms").is_transform(steps[i]), "steps")
-  end
-  local self = require("cleave.pipeline").of_fitted(steps)
-  for i = 2, self.fitted and #steps or 0 do
-    local count = output_count(steps[i - 1])
-    checks.expect(count == nil or count == steps[i].schema.count, "steps")
-  end
-  return self
+  return records.model { family = "pipeline", given = {}, parts = record.steps }
 end
 
 ---@param record table

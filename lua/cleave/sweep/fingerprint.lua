@@ -1,5 +1,6 @@
 --- Fingerprints of data, models and Lua functions, which are the same in every run of a script.
 local code_of = require "cleave.sweep.bytecode"
+local estimator = require "cleave.estimator"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
@@ -111,17 +112,15 @@ local function substance_of(value)
     }
   elseif typename == "cleave.Dataset" then
     return { x = value.x, y = value.y, weights = value.weights, groups = value.groups, schema = value.schema }
-  elseif value.family then
-    local family = value.family
+  elseif estimator.instance(value) then
+    local self = estimator.instance(value)
+    local family = self.family
     return {
       name = family.name,
       definition = family.definition,
-      steps = value.steps,
-      options = not value.steps and tables.merge(value.given, value.options) or nil,
-      state = value.fitted
-          and not value.steps
-          and (value.state or family.snapshot and family.snapshot(value))
-        or nil,
+      steps = self.parts,
+      options = not family.sequence and tables.merge(self.given, self.options) or nil,
+      state = self.fitted and not family.sequence and (self.state or family.snapshot(self)) or nil,
     }
   end
 end

@@ -1,7 +1,7 @@
 --- `cleave.sweep`: searches a space for the parameters that give a model or a function its best score.
 local declarations = require "cleave.sweep.declarations"
 local errors = require "cleave.errors"
-local models = require "cleave.model"
+local parts = require "cleave.estimator.parts"
 local run = require "cleave.sweep.run"
 local spaces = require "cleave.sweep.space"
 local tables = require "cleave.tables"
@@ -28,9 +28,8 @@ end
 ---@param model cleave.Model
 ---@param space cleave.Space
 local function check_names(model, space)
-  local declaration = assert(models.learner(model).family.declaration)
   for _, name in ipairs(tables.sorted_keys(space)) do
-    if not declaration:option(name) and not name:find(".", 1, true) then
+    if not parts.option(model, name) and not name:find(".", 1, true) then
       model:with { [name] = true }
     end
   end
@@ -47,9 +46,7 @@ function sweep.sweep(given)
     check_names(options.model, options.space)
   end
   if options.model and not options.data then
-    return require "cleave.sweep.model"(options, function(changes)
-      return sweep.sweep(tables.merge(given, changes))
-    end)
+    return require "cleave.sweep.model"(given)
   end
   local result = run(options)
   result.model = options.model and options.model:with(result.best.params):fit(options.data)

@@ -1,7 +1,8 @@
 --- What the trials of a model sweep share: each fold's rows after the pipeline's transforms, and
---- an SVM's pool of kernel values. Transforms are fitted on a fold's training rows alone.
+--- the family's pool of shared work, such as kernel values. Transforms are fitted on a fold's training rows alone.
 local experiment = require "cleave.evaluation.experiment"
 local native = require "cleave.native"
+local parts = require "cleave.estimator.parts"
 local tables = require "cleave.tables"
 
 --- One fold at one budget. It has either datasets to fit and score, or a pool and rows of it.
@@ -65,10 +66,10 @@ end
 ---@return cleave.Dataset training
 ---@return cleave.Dataset other
 function Stages:transform(recipe, training, other)
-  local steps = self.experiment.model:with(recipe.params).steps or {}
+  local steps = parts.steps(self.experiment.model:with(recipe.params))
   for i = 1, #steps - 1 do
-    steps[i]:fit(training)
-    training, other = steps[i]:transform(training), steps[i]:transform(other)
+    local step = steps[i]:fit(training)
+    training, other = step:transform(training), step:transform(other)
   end
   return training, other
 end
@@ -87,15 +88,15 @@ function Stages:build(recipe, fold, learner)
       held_out = held_out,
       megabytes = megabytes_of(training) + megabytes_of(held_out),
     }
-  elseif recipe.budget == 1 and not run.model.steps then
-    self.whole = self.whole or learner.family.reuse.pool(learner, data, self.megabytes)
+  elseif recipe.budget == 1 and #parts.steps(run.model) == 1 then
+    self.whole = self.whole or learner.family.path.pool(learner, data, self.megabytes)
     return { pool = self.whole, train = train, test = test, megabytes = 16 * #data / MEGABYTE }
   end
   local both = tables.append(tables.merge(train), test)
   local _, transformed = self:transform(recipe, data:take(train), data:take(both))
   local share = math.max(self.megabytes / math.min(#run.folds, MAX_POOLS), MIN_POOL_MEGABYTES)
   return {
-    pool = learner.family.reuse.pool(learner, transformed, share),
+    pool = learner.family.path.pool(learner, transformed, share),
     train = tables.range(#train),
     test = tables.slice(tables.range(#both), #train + 1, #both),
     megabytes = 2 * megabytes_of(transformed),

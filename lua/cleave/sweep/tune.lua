@@ -9,6 +9,7 @@ local examples = require "cleave.model.examples"
 local experiment = require "cleave.evaluation.experiment"
 local models = require "cleave.model"
 local native = require "cleave.native"
+local parts = require "cleave.estimator.parts"
 local run = require "cleave.sweep.run"
 local tables = require "cleave.tables"
 
@@ -34,6 +35,13 @@ local function default_model(data)
   return regression and cleave.linear_svr() or cleave.linear_svm()
 end
 
+--- Whether the user has chosen the transforms.
+---@param model cleave.Model?
+---@return boolean
+local function has_steps(model)
+  return model ~= nil and (model.family.sequence or has_steps(parts.main(model)))
+end
+
 --- A function that gives at most so many rows, in their own order and with classes in proportion.
 ---@param data cleave.Dataset Labelled.
 ---@param task cleave.Task
@@ -54,7 +62,7 @@ end
 ---@param pipeline cleave.Model
 ---@param sample cleave.Dataset
 ---@param task cleave.Task
----@return cleave.Scales
+---@return { target: number, resolved: fun(): table }
 local function scales_of(pipeline, sample, task)
   local spread = 0
   if task == "regression" then
@@ -62,9 +70,9 @@ local function scales_of(pipeline, sample, task)
   end
   return {
     target = spread > 0 and spread or 1,
-    gamma = function()
+    resolved = function()
       local _ <close> = errors.divert_notices(function() end) -- they may not hold for all the data
-      return models.learner(pipeline:with({}):fit(sample)).options.gamma
+      return models.learner(pipeline:with({}):fit(sample)).options
     end,
   }
 end
@@ -128,8 +136,8 @@ function tune.tune(data, given)
   local options = declarations.tune:resolve(given)
   local _ <close> = errors.notice_once()
   local model = options.model or default_model(data)
-  local pipeline = model.steps and model or cleave.pipeline { cleave.prepare(), model }
-  local task = pipeline.family.task(pipeline.given, data)
+  local pipeline = has_steps(model) and model or cleave.pipeline { cleave.prepare(), model }
+  local task = models.task_for(pipeline, data)
   local sample = sampler(examples.labelled(data, "cleave.tune"), task, options.seed)
   local axes = axes_of(models.learner(pipeline), scales_of(pipeline, sample(SCALE_ROWS), task))
   if next(axes) == nil then

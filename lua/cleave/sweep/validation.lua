@@ -6,8 +6,26 @@ local measure = require "cleave.evaluation.measure"
 local models = require "cleave.model"
 local native = require "cleave.native"
 local new_stages = require "cleave.sweep.stages"
+local parts = require "cleave.estimator.parts"
 local registry = require "cleave.registry"
 local tables = require "cleave.tables"
+
+--- A family's `path`: how its fits on one fold share their work. A *pool* holds what every setting
+--- can use of some rows. A *path* fits the settings that differ in one option, in ascending order.
+---@class cleave.PathHooks
+---@field along string That option.
+---@field pool_key fun(model: cleave.Model): any Equal for models that can share a pool; nil if this one cannot.
+---@field pool fun(model: cleave.Model, data: cleave.Dataset, megabytes: number): cleave.Pool
+---@field share_memory fun(model: cleave.Model, megabytes: number, jobs: integer): cleave.Model, number One worker's model and megabytes.
+
+---@class cleave.Pool
+---@field path fun(self: any, train: integer[], test: integer[]): cleave.Path
+---@field close fun(self: any)
+
+--- `score` fits the model on the training rows, and gives what the function makes of it and the others.
+---@class cleave.Path
+---@field score fun(self: any, unfitted: cleave.Model, score: fun(fitted: cleave.Model, held_out: cleave.Dataset): any): any
+---@field close fun(self: any)
 
 ---@class cleave.Validation: cleave.Scorer
 ---@field experiment cleave.Experiment
@@ -15,7 +33,7 @@ local tables = require "cleave.tables"
 ---@field learner cleave.Model The model, or a pipeline's last step.
 ---@field stages cleave.Stages
 ---@field stage? cleave.Stage Of the running task.
----@field chain? any Of the running task.
+---@field path? cleave.Path Of the running task.
 local Validation = {}
 Validation.__index = Validation
 
@@ -28,12 +46,15 @@ local MIN_ROWS_PER_CLASS = 5
 ---@return cleave.Params own
 ---@return cleave.Params others
 function Validation:divide(params)
-  local own, others, steps = {}, {}, self.experiment.model.steps
+  local own, others, model = {}, {}, self.experiment.model
+  local steps = parts.steps(model)
   for name, value in pairs(params) do
-    local step, option = tostring(name):match "^(.+)%.(.+)$"
-    if not (steps and step) then
+    local position, option = parts.route(model, name)
+    if not model.family.sequence then
       own[name] = value
-    elseif step == self.learner.family.name or step == tostring(#steps) then
+    elseif
+      position == #steps and (option ~= name or not name:find(".", 1, true) or steps[position].parts)
+    then
       own[option] = value
     else
       others[name] = value
@@ -50,9 +71,9 @@ end
 function Validation:candidate(params, budget)
   local own, others = self:divide(params)
   local learner = self.learner:with(own)
-  local reuse = learner.family.reuse
-  local pooled = reuse ~= nil and reuse.applies(learner)
-  local key = self.codec:json { others, budget, pooled and learner.options.kernel }
+  local hooks = learner.family.path
+  local pool_key = hooks and hooks.pool_key(learner) or false
+  local key, pooled = self.codec:json { others, budget, pool_key }, pool_key ~= false
   return learner, { key = key, params = others, budget = budget, pooled = pooled }
 end
 
@@ -63,19 +84,21 @@ function Validation:score(params, task)
   local learner <close>, recipe = self:candidate(params, task.budget)
   self.stage = self.stage or self.stages:get(recipe, task.fold, learner)
   local stage = self.stage --[[@as cleave.Stage]]
-  if not recipe.pooled then
-    return measure.metric(self.metric, learner:fit(stage.training), stage.held_out)
+  local function score(fitted, held_out)
+    return measure.metric(self.metric, fitted, held_out)
   end
-  self.chain = self.chain or stage.pool:chain(stage.train, stage.test)
-  local fitted <close>, held_out = self.chain:fit(learner)
-  return measure.metric(self.metric, fitted, held_out)
+  if not recipe.pooled then
+    return score(learner:fit(stage.training), stage.held_out)
+  end
+  self.path = self.path or stage.pool:path(stage.train, stage.test)
+  return self.path:score(learner, score)
 end
 
 function Validation:end_task()
-  if self.chain then
-    self.chain:close()
+  if self.path then
+    self.path:close()
   end
-  self.stage, self.chain = nil, nil
+  self.stage, self.path = nil, nil
 end
 
 --- As `cross_validate` does, the mean leaves out folds on which the metric is undefined.
@@ -100,8 +123,8 @@ end
 ---@return number? place Along the chain.
 function Validation:kinship(trial)
   local own, others = self:divide(trial.params)
-  local reuse = self.learner.family.reuse
-  if not reuse then
+  local hooks = self.learner.family.path
+  if not hooks then
     return self.codec:json { others, trial.budget }
   end
   local ok, learner, recipe = pcall(self.candidate, self, trial.params, trial.budget)
@@ -109,11 +132,11 @@ function Validation:kinship(trial)
     return errors.is_interrupt(learner) and error(learner, 0) or ""
   end
   local _ <close> = learner
-  own[reuse.along] = nil
-  return recipe.key, recipe.pooled and self.codec:json(own) or nil, learner.options[reuse.along]
+  own[hooks.along] = nil
+  return recipe.key, recipe.pooled and self.codec:json(own) or nil, learner.options[hooks.along]
 end
 
---- Trials that differ only in C form a chain, in ascending order. Chains that share stages are
+--- Trials that differ only along the family's path form a chain, in ascending order. Chains that share stages are
 --- adjacent. Both depend on the trials alone, never on who runs them.
 ---@param trials cleave.Trial[]
 ---@return cleave.Trial[][]
@@ -167,10 +190,8 @@ end
 function Validation:identity()
   local run = self.experiment
   local model = run.model:with {}
-  local kernel = self.learner.options.kernel
   local identity = {
     model = model,
-    kernel = kernel and registry.find("kernel", kernel),
     data = run.data,
     metric = { self.metric, registry.get("metric", self.metric) },
     seed = run.options.seed,
@@ -178,7 +199,13 @@ function Validation:identity()
       return { fold.test, rawget(fold, "train") }
     end),
   }
-  local names = tables.map(model.steps or { model }, function(step)
+  local learner = models.learner(model)
+  for _, option in ipairs(learner.family.options or {}) do
+    if option.registry then
+      identity[option.registry] = registry.find(option.registry, learner.options[option.name])
+    end
+  end
+  local names = tables.map(parts.steps(model), function(step)
     return step.family.name
   end)
   return identity, ("%s on %d rows, %d folds"):format(table.concat(names, " > "), #run.data, self.folds)
@@ -197,7 +224,7 @@ local function least_budget(run)
   return math.min(1, math.max(MIN_BUDGET, rows / #run.folds[1].train))
 end
 
---- The workers divide one kernel cache budget between them.
+--- The workers divide one memory budget between them.
 ---@param options table
 ---@param codec cleave.Codec
 ---@param jobs integer
@@ -205,12 +232,16 @@ end
 return function(options, codec, jobs)
   local run = experiment.new(declarations.sweep, options.model, options.data, options)
   run:suit_metric_to_folds()
-  local learner = models.learner(run.model)
-  local megabytes = (learner.given.cache_mb or native.memory_limit() / 4 / (1 << 20)) / jobs
+  local learner, all_megabytes =
+    table.remove(parts.steps(run.model)):with(), native.memory_budget() / 4 / (1 << 20)
+  local hooks, megabytes = learner.family.path, all_megabytes / jobs
+  if hooks then
+    learner, megabytes = hooks.share_memory(learner, all_megabytes, jobs)
+  end
   return setmetatable({
     experiment = run,
     codec = codec,
-    learner = learner.family.reuse and learner:with { cache_mb = math.max(megabytes, 1) } or learner,
+    learner = learner,
     stages = new_stages(run, megabytes),
     metric = run.metric,
     goal = registry.get("metric", run.metric).goal,

@@ -149,7 +149,7 @@ end
 ---@param arguments table
 ---@return cleave.Pipeline
 local function judge_and_fit(pipeline, data, arguments)
-  local task, folds = pipeline.family.task(pipeline.given, data), arguments.folds
+  local task, folds = models.task_for(pipeline, data), arguments.folds
   local options, title = { folds = folds, seed = arguments.seed }, ("%d-fold cross-validation"):format(folds)
   if folds == 0 or task == "outliers" then
     return pipeline:fit(data)

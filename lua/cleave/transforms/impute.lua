@@ -83,5 +83,6 @@ return {
     example = "print(cleave.impute():fit({ { 1 }, { 3 }, { 0 / 0 } }):transform({ 0 / 0 })[1])",
     fit = fit,
     transform = plan.apply,
+    export = plan.export,
   },
 }

@@ -46,6 +46,7 @@ onehot.onehot = transform.family {
     return plan.new(recipes)
   end,
   transform = plan.apply,
+  export = plan.export,
 }
 
 return onehot

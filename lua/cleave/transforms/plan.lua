@@ -93,4 +93,15 @@ function plan.apply(self, data)
   return dataset.derive(data, { x = x, schema = output_schemas[self.state], source = false })
 end
 
+--- The `export` hook of such a family.
+---@param self cleave.Transform
+---@param stages cleave.ExportStages
+function plan.export(self, stages)
+  local parameters = {}
+  for field in pairs(DEFAULTS) do
+    parameters[field] = native.values(self.state[field])
+  end
+  stages:add("encode", parameters, #parameters.source)
+end
+
 return plan

@@ -30,6 +30,23 @@ local function product_names(names, degree)
   return products
 end
 
+--- Each product is an earlier one, its parent, times one more factor.
+---@param self cleave.Transform
+---@param stages cleave.ExportStages
+local function export(self, stages)
+  local parent, factor, first, last = {}, {}, 0, 0
+  for _ = 1, self.options.degree do
+    for term = first, last do
+      for j = factor[term] or 1, stages.size do
+        parent[#parent + 1], factor[#factor + 1] = term, j
+      end
+    end
+    first, last = last + 1, #parent
+  end
+  stages:add "finite"
+  stages:add("products", { parent = parent, factor = factor }, #parent)
+end
+
 return {
   polynomial = transform.family {
     name = "polynomial",
@@ -56,5 +73,6 @@ return {
       local layout = { count = x.cols, names = self.state.names, categories = {} }
       return dataset.derive(data, { x = x, schema = layout, source = false })
     end,
+    export = export,
   },
 }

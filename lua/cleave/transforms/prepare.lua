@@ -294,6 +294,12 @@ return {
     example = "print(cleave.prepare():fit(cleave.datasets.diabetes()))",
     fit = fit,
     transform = apply,
+    export = function(self, stages)
+      plan.export(self, stages)
+      if self.state.unit_rows then
+        stages:add("normalize", { norm = 2 })
+      end
+    end,
     unused = function(self)
       return self.state.dropped
     end,

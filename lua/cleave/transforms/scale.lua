@@ -41,6 +41,7 @@ scale.standardize = transform.family {
     end)
   end,
   transform = plan.apply,
+  export = plan.export,
 }
 
 --- The recipe that takes min..max to the options' low..high. As in LIBSVM's svm-scale, a constant
@@ -75,6 +76,7 @@ scale.minmax = transform.family {
     end)
   end,
   transform = plan.apply,
+  export = plan.export,
 }
 
 scale.normalize = transform.family {
@@ -92,6 +94,10 @@ scale.normalize = transform.family {
   transform = function(self, data)
     schema.check_numeric(data)
     return dataset.derive(data, { x = native.normalize(data.x, self.options.norm), source = false })
+  end,
+  export = function(self, stages)
+    stages:add "finite"
+    stages:add("normalize", { norm = ({ max = 0, l1 = 1, l2 = 2 })[self.options.norm] })
   end,
 }
 

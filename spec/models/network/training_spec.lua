@@ -102,7 +102,7 @@ describe("resuming a network", function()
       helpers.raises(function()
         net:fit(SHARES, { validation = other })
       end, "validation set", reason)
-      assert.is_false(net.fitted)
+      assert.equal(before, net:dump())
     end
     helpers.raises(function()
       small({ class_weight = "balanced" }):fit(SHARES)

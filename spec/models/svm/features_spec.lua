@@ -12,7 +12,7 @@ describe("a kernel SVM", function()
     local expected = exact:fit(data):decision(data, { pairwise = true })
     helpers.near(
       expected,
-      exact:with({ kernel = kernels.rbf }):fit(data):decision(data, { pairwise = true }),
+      exact:with({ kernel = kernels.rbf.value }):fit(data):decision(data, { pairwise = true }),
       1e-6
     )
     local table = require("cleave.models.gram").between(exact.options, data.x, data.x)
@@ -98,7 +98,7 @@ describe("a kernel SVM", function()
     for _, row in ipairs(X) do
       local densities, found = {}, model:probability { row[1], row[2] }
       for class = 1, 3 do
-        densities[class] = kernels.rbf(
+        densities[class] = kernels.rbf.value(
           { row[1], row[2] },
           { math.sin(class * 1.7), math.sin(class * 3.4) },
           { gamma = 0.5 }

@@ -67,7 +67,11 @@ describe("LIBSVM 3.37's answers", function()
         cleave.load(folder .. (family == "svr" and "/libsvm/housing_scale" or "/libsvm/heart_scale"))
       local model = cleave[family](options):with({ gamma = "auto", tolerance = 1e-6 }):fit(data)
       assert.near(objective, model.report.objective, 1e-5 * math.abs(objective))
-      assert.near(family == "svm" and -rho or rho, model.family.snapshot(model).rho[1], 1e-3)
+      assert.near(
+        family == "svm" and -rho or rho,
+        model.family.snapshot(require("cleave.estimator").instance(model)).rho[1],
+        1e-3
+      )
       if family == "svm" then
         assert.near(quality, model:score(data) * #data, 1e-9)
       elseif family == "svr" then

@@ -49,14 +49,14 @@ describe("the SVM solver", function()
     local X, y = problems.rows { rows = 600, features = 40, classes = 2, noise = 3, levels = 4 }
     local model = cleave.svm():fit(X, y)
     local rows, _, coefficients = model:support()
-    local bias = model.family.snapshot(model).rho[1]
+    local bias = model.family.snapshot(require("cleave.estimator").instance(model)).rho[1]
     local off_grid, far = (cleave.matrix { X[1] } + 0.01):row(1), (cleave.matrix { X[1] } * 1e30):row(1)
     local probes = { X[2], off_grid, far, X[3] }
     local together = model:decision(probes)
     for i, probe in ipairs(probes) do
       local sum = bias
       for k, row in ipairs(rows) do
-        sum = sum + coefficients[k] * kernels.rbf(X[row], probe, model.options)
+        sum = sum + coefficients[k] * kernels.rbf.value(X[row], probe, model.options)
       end
       assert.near(sum, together:get(i, 1), 1e-4)
       assert.equal(together:get(i, 1), model:decision(probe))
@@ -136,14 +136,15 @@ describe("the SVM solver", function()
       table.insert(i % 4 == 0 and test or train, i)
     end
     local function walk(budget)
-      local pool <close> = cleave.svm().family.reuse.pool(cleave.svm(), data, budget)
-      local chain <close> = pool:chain(train, test)
+      local pool <close> = cleave.svm().family.path.pool(cleave.svm(), data, budget)
+      local chain <close> = pool:path(train, test)
       local values = {}
       for i, C in ipairs { 0.01, 0.3, 10, 1000 } do
-        local fitted, held_out = chain:fit(cleave.svm { C = C })
-        values[i] = fitted:decision(held_out, { pairwise = true }):totable()
+        values[i] = chain:score(cleave.svm { C = C }, function(fitted, held_out)
+          return fitted:decision(held_out, { pairwise = true }):totable()
+        end)
         local alone = cleave.svm({ C = C }):fit(data:take(train))
-        helpers.near(alone:decision(held_out, { pairwise = true }), values[i], 5e-3)
+        helpers.near(alone:decision(data:take(test), { pairwise = true }), values[i], 5e-3)
       end
       return values
     end
@@ -184,7 +185,7 @@ describe("the SVM solver", function()
     local rows, _, coefficients = model:support()
     local far, sum = { 1e11, 1e11, 1e11, 1 }, 0
     for k, row in ipairs(rows) do
-      sum = sum + coefficients[k] * kernels.poly(X[row], far, model.options)
+      sum = sum + coefficients[k] * kernels.poly.value(X[row], far, model.options)
     end
     assert.near(1, model:decision(far) / sum, 1e-9)
   end)

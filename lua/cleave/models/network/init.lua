@@ -1,4 +1,6 @@
 --- Feed-forward networks: `cleave.mlp` with today's defaults, and `cleave.bp` with the textbook's.
+local activations = require "cleave.models.network.activations"
+local layers = require "cleave.models.network.layers"
 local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local native = require "cleave.native"
@@ -63,7 +65,25 @@ local function describe(net)
   return ("layers %s, %d parameters%s"):format(table.concat(sizes, "-"), count, kept)
 end
 
+--- A classifier's last stage gives the net inputs, as `decision` does.
+---@param net cleave.Network
+---@param stages cleave.ExportStages
+local function export(net, stages)
+  local all, design = layers.read(net, "values"), net.design
+  for l, layer in ipairs(all) do
+    stages:affine(layer.weights:t(), native.values(0 - native.column(layer.thresholds)))
+    local name = l < #all and design.activation or not net.classes and design.output
+    for _, activation in ipairs(activations) do
+      if activation.name == name then
+        stages:map(activation.formula)
+      end
+    end
+  end
+end
+
 local SHARED = {
+  export = export,
+  row_methods = { "forward", "gradient" },
   task = task,
   allocate = native.network,
   check = options.settle,
@@ -83,6 +103,9 @@ local network = {}
 
 network.mlp = model.family(tables.merge(SHARED, {
   name = "mlp",
+  axes = function()
+    return { rate = { 0.001, 0.003, 0.01 }, l2 = { 1e-4, 0.01, 1 } }
+  end,
   summary = "A feed-forward network for classes or numbers: ReLU units trained by mini-batch Adam.",
   example = "print(cleave.mlp { hidden = { 16 } }:fit(cleave.datasets.moons()))",
   options = options.with_defaults {
@@ -98,6 +121,9 @@ network.mlp = model.family(tables.merge(SHARED, {
 
 network.bp = model.family(tables.merge(SHARED, {
   name = "bp",
+  axes = function()
+    return { rate = { 0.02, 0.1, 0.5 }, hidden = { { 4 }, { 16 } }, epochs = { 30, 300 } }
+  end,
   summary = "The textbook's back-propagation network: sigmoid units, squared error, an update for each row.",
   example = "print(cleave.bp { target_error = 0.001 }:fit(cleave.datasets.xor()))",
   options = options.with_defaults {

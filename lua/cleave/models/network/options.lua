@@ -1,4 +1,5 @@
 --- The options of `cleave.mlp` and `cleave.bp`, which differ in their defaults alone.
+local activations = require "cleave.models.network.activations"
 local api = require "cleave.api"
 local errors = require "cleave.errors"
 local layers = require "cleave.models.network.layers"
@@ -39,7 +40,9 @@ local OPTIONS = {
   },
   {
     name = "activation",
-    choices = { "relu", "sigmoid", "tanh", "identity" },
+    choices = tables.map(activations, function(activation)
+      return activation.name
+    end),
     help = "The function of the hidden units.",
   },
   {

@@ -272,6 +272,18 @@ local perceptron = model.family {
   check = check,
   readable_in_training = true,
   methods = Perceptron,
+  row_methods = { "distance", "loss" },
+  regressor = "linear_svr",
+  axes = function()
+    return { average = { false, true }, epochs = { 10, 100, 1000 } }
+  end,
+  export = function(self, stages)
+    local state = form_of(self).snapshot(self)
+    if state.vectors then
+      gram.export(stages, self.options, state.vectors)
+    end
+    stages:affine(state.weights or state.coefficients, state.biases)
+  end,
   check_resume = check_resume,
   fit = learn,
   decision = function(self, data)

@@ -62,7 +62,7 @@ local function fit(self, examples, run)
   local problem = tables.merge(examples, { x = solver_input(self, examples) })
   local result = native.svm.fit(self, problem, options.for_solver(self, run.cache_mb), run, setup)
   self.bounds, self.energies, self.row_numbers = result.bounds, result.energies, examples.rows
-  self.tube, self.shortcut = self.task == "regression" and result.epsilon or nil, nil
+  self.tube = self.task == "regression" and result.epsilon or nil
   if options.is_tabulated(resolved) and resolved.kernel ~= "precomputed" then
     self.vectors = examples.x:take(native.svm.solution(self).rows)
   end
@@ -105,6 +105,31 @@ local function restore(self, state)
   self.tube = tonumber(state.tube)
 end
 
+---@param self cleave.SVM
+---@param scales cleave.Scales
+---@return table<string, cleave.TuneAxis>
+local function axes(self, scales)
+  local found, rbf = {}, self.options.kernel == "rbf"
+  found.gamma = rbf and scales.powers(scales.resolved().gamma, -6, 4, 2) or nil
+  if self.options.C then
+    found.C = rbf and scales.powers(scales.target, -3, 7, 2) or scales.powers(scales.target, -7, 3, 2)
+  end
+  found.epsilon = self.options.epsilon and scales.powers(scales.target, -3, -3, 1).coarse
+  return found
+end
+
+---@param self cleave.SVM
+---@return integer[]? rows
+---@return cleave.Matrix vectors
+local function support_vectors(self)
+  local state = snapshot(self)
+  local rows = state.rows
+    and tables.map(state.rows, function(example)
+      return self.row_numbers and self.row_numbers[example] or example
+    end)
+  return rows, state.vectors
+end
+
 ---@param own table The fields in which this family differs.
 ---@return fun(options: table?): cleave.SVM
 local function family(own)
@@ -116,6 +141,12 @@ local function family(own)
     snapshot = snapshot,
     restore = restore,
     methods = inspect,
+    row_methods = { "distance", "kkt" },
+    support_vectors = support_vectors,
+    model_format = "libsvm",
+    export = function(self, stages)
+      require "cleave.models.svm.export"(self, stages)
+    end,
     decision = function(self, data, settings)
       return settings.pairwise and values.signed(self, data.x) or values.of(self, data.x, "decision")
     end,
@@ -134,7 +165,12 @@ svm.svm = family {
   options = options.svm,
   check = options.nu_replaces("svm", "C"),
   task = model.always "classification",
-  reuse = reuse,
+  path = reuse,
+  axes = axes,
+  regressor = "svr",
+  has_margins = function(self)
+    return self.report.separable ~= false
+  end,
   probability = function(self, data)
     return values.of(self, data.x, "probability")
   end,
@@ -150,7 +186,8 @@ svm.svr = family {
   options = options.svr,
   check = options.nu_replaces("svr", "epsilon"),
   task = model.always "regression",
-  reuse = reuse,
+  path = reuse,
+  axes = axes,
   predict = function(self, data)
     return native.values(values.of(self, data.x, "decision"))
   end,

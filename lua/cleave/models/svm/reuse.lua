@@ -1,11 +1,14 @@
 --- What a sweep's SVM fits share: the products of all rows, which serve every gamma and fold, and
 --- along a chain of rising C, each solution with its gradient. No result depends on the budget.
+local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local examples = require "cleave.model.examples"
 local fit = require "cleave.model.fit"
 local native = require "cleave.native"
 local options = require "cleave.models.svm.options"
 local schema = require "cleave.data.schema"
 
+---@type cleave.PathHooks
 local reuse = { along = "C" }
 
 local MEGABYTE = 1 << 20
@@ -21,25 +24,27 @@ local POOL_SHARE = 0.75
 ---@field test_rows integer[]
 ---@field trail userdata
 ---@field gamma? number As resolved on the training rows.
----@field open boolean
 local Chain = {}
 Chain.__index = Chain
 
 ---@param unfitted cleave.SVM
----@return cleave.SVM fitted
----@return cleave.Dataset held_out
-function Chain:fit(unfitted)
+---@param score fun(fitted: cleave.Model, held_out: cleave.Dataset): any
+---@return any
+function Chain:score(unfitted, score)
   local space = self.pool.space
   local shared = { pool = space, train = self.train_rows, trail = self.trail }
   fit.run(unfitted, self.train, {}, { shared = shared, gamma = self.gamma, cache_mb = self.pool.cache_mb })
-  self.gamma = unfitted.options.gamma
+  local fitted = estimator.instance(unfitted)
+  self.gamma = fitted.options.gamma
   local query = { pool = space, train = self.train_rows, examples = #self.train, test = self.test_rows }
-  unfitted.shortcut = { x = self.held_out.x, chain = self, query = query }
-  return unfitted, self.held_out
+  local _ <close> = errors.finally(function()
+    fitted.shortcut = nil
+  end)
+  fitted.shortcut = { x = self.held_out.x, query = query }
+  return score(unfitted, self.held_out)
 end
 
 function Chain:close()
-  self.open = false
   self
     .trail --[[@as any]]
     :close()
@@ -56,7 +61,7 @@ Pool.__index = Pool
 ---@param train_rows integer[]
 ---@param test_rows integer[]
 ---@return cleave.SvmChain
-function Pool:chain(train_rows, test_rows)
+function Pool:path(train_rows, test_rows)
   return setmetatable({
     pool = self,
     train = self.data:take(train_rows),
@@ -64,7 +69,6 @@ function Pool:chain(train_rows, test_rows)
     train_rows = train_rows,
     test_rows = test_rows,
     trail = native.svm.trail(),
-    open = true,
   }, Chain)
 end
 
@@ -74,9 +78,19 @@ end
 Pool.__close = Pool.close
 
 ---@param model cleave.Model
----@return boolean
-function reuse.applies(model)
-  return model.options.C ~= nil and not options.is_tabulated(model.options)
+---@return string?
+function reuse.pool_key(model)
+  return model.options.C and not options.is_tabulated(model.options) and model.options.kernel or nil
+end
+
+---@param model cleave.Model
+---@param megabytes number
+---@param jobs integer
+---@return cleave.Model
+---@return number megabytes
+function reuse.share_memory(model, megabytes, jobs)
+  megabytes = (model.given.cache_mb or megabytes) / jobs
+  return model:with { cache_mb = math.max(megabytes, 1) }, megabytes
 end
 
 --- `data` holds labelled rows only. The pool serves models with this one's kind of kernel.

@@ -27,7 +27,7 @@ function values.of(self, x, output, precise)
     x = values.precomputed(x, self.row_numbers)
   elseif options.is_tabulated(self.options) then
     x, query.by_vector = gram.between(self.options, x, self.vectors), true
-  elseif self.shortcut and self.shortcut.x == x and self.shortcut.chain.open and not precise then
+  elseif self.shortcut and self.shortcut.x == x and not precise then
     query = tables.merge(query, self.shortcut.query)
   end
   return native.svm.evaluate(self, x, query)
