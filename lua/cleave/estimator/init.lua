@@ -226,7 +226,7 @@ end
 function Estimator:with(changes)
   self = estimator.check(self)
   local family = self.family
-  if type(changes) ~= "table" then
+  if changes ~= nil and type(changes) ~= "table" then
     family.declaration:resolve(changes)
   end
   local kept, own, by_part = tables.merge(self.given), parts.divide(self, changes or {})

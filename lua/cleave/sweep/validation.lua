@@ -16,7 +16,7 @@ local tables = require "cleave.tables"
 ---@field along string That option.
 ---@field pool_key fun(model: cleave.Model): any Equal for models that can share a pool; nil if this one cannot.
 ---@field pool fun(model: cleave.Model, data: cleave.Dataset, megabytes: number): cleave.Pool
----@field share_memory fun(model: cleave.Model, megabytes: number, jobs: integer): cleave.Model, number One worker's model and megabytes.
+---@field share_memory fun(model: any, megabytes: number, jobs: integer): cleave.Model, number For one worker.
 
 ---@class cleave.Pool
 ---@field path fun(self: any, train: integer[], test: integer[]): cleave.Path
