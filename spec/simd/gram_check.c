@@ -15,16 +15,10 @@ static double plain_kernel(Kernel kernel, const double *a, const double *b, size
         dot += a[k] * b[k];
         distance += (a[k] - b[k]) * (a[k] - b[k]);
     }
-    switch (kernel.kind) {
-    case KERNEL_POLY:
-        return pow(kernel.gamma * dot + kernel.coef0, kernel.degree);
-    case KERNEL_RBF:
-        return exp(-kernel.gamma * distance);
-    case KERNEL_SIGMOID:
-        return tanh(kernel.gamma * dot + kernel.coef0);
-    default:
-        return dot;
-    }
+    double x = kernel_uses_distance(kernel.kind) ? distance : dot;
+    double gamma = kernel.gamma, coef0 = kernel.coef0, degree = kernel.degree;
+#define SCALAR(tag, name, argument, formula, ...) [KERNEL_##tag] = (formula),
+    return (double[]){KERNEL_FUNCTIONS(SCALAR)}[kernel.kind];
 }
 
 static double read_value(const void *values, size_t at, Format format)
@@ -54,7 +48,7 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
         check_near("norm", plain_kernel((Kernel){0}, points[j], points[j], features), norms[j],
                    1e-15);
         narrow_norms[j] = (float)norms[j];
-        norms[j] = format == FORMAT_DOUBLE ? 0 : norms[j];
+
         for (size_t byte = 0; byte < depth * size; byte++)
             panels[((j - j % panel) * depth + byte / size * panel + j % panel) * size +
                    byte % size] = words[j][byte];
@@ -76,6 +70,7 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
     }
     GramBlock block = {
         .kernel = kernel,
+        .format = format,
         .rows = rows,
         .width = WIDTH,
         .depth = depth,
@@ -85,14 +80,14 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
         .term_starts = starts,
         .row_norms = norms,
         .panels = panels,
-        .column_norms = format == FORMAT_DOUBLE ? (void *)norms : narrow_norms,
+        .column_norms = narrow_norms,
         .unit = (float)(STEP * STEP),
         .finished = rows % 2,
         .out = out,
     };
     kernels->multiply(&block);
     if (!block.finished)
-        kernels->finish(&block, 0, rows);
+        gram_kernels()->finish(&block, 0, rows);
     double sums[WIDTH] = {0};
     kernels->accumulate(sums, WIDTH, out, weights, rows);
     for (size_t j = 0; j < WIDTH; j++) {
@@ -106,10 +101,10 @@ static void check_block(Format format, Kernel kernel, size_t rows, size_t featur
     }
 }
 
-static void check_misfits(void)
+static void check_refusals(void)
 {
     static const double centre[8];
-    static const double unfit[][8] = {{1, 2.5}, {40000}, {30000, 30000, 30000}, {1e300}};
+    static const double unfit[][8] = {{1, 2.5}, {40000}, {30000, 30000, 30000}, {1e300}, {1e-8}};
     for (size_t i = 0; i < sizeof unfit / sizeof *unfit; i++) {
         double norm = gram_kernels()->formats[FORMAT_SHORT].encode(words, unfit[i], centre, 8, 1);
         check_near("shorts refuse it", 1, isnan(norm) != 0, 0);
@@ -125,6 +120,6 @@ int main(void)
             for (size_t rows = 1; rows <= MAX_ROWS; rows += rows < 7 ? 1 : 5)
                 check_block((Format)format, (Kernel){(KernelKind)kind, 3, 0.03125, 0.25}, rows,
                             rows == 27 ? MAX_FEATURES - 2 : 1 + random_below(&random, 72), &random);
-    check_misfits();
+    check_refusals();
     return check_end();
 }

@@ -22,7 +22,7 @@ static void draw(Random *random)
     }
 }
 
-static void check_scans(size_t count, bool wide)
+static void check_scans(size_t count, bool in_double)
 {
     double expected[MAX_COUNT];
     size_t first = 0;
@@ -42,9 +42,9 @@ static void check_scans(size_t count, bool wide)
     }
 
     const SmoKernels *kernels = smo_kernels();
-    SmoScan scan = {count, gradient, rise, fall, diagonal, wide};
-    const void *risen = wide ? (void *)rows[0] : narrow_rows[0];
-    Pick pick = kernels->step(&scan, risen, wide ? (void *)rows[1] : narrow_rows[1], 0.5);
+    SmoScan scan = {count, gradient, rise, fall, diagonal, in_double};
+    const void *risen = in_double ? (void *)rows[0] : narrow_rows[0];
+    Pick pick = kernels->step(&scan, risen, in_double ? (void *)rows[1] : narrow_rows[1], 0.5);
     Pick partner = kernels->partner(&scan, pick, risen);
     Slopes slopes = kernels->slopes(&scan);
     check_near("first", (double)first, (double)pick.index, 0);

@@ -1,30 +1,16 @@
-/* Vector code for kernel matrices: encoding rows, the fused tile, and weighted sums of rows. */
+/* Vector code for kernel (Gram) matrices: encoding rows, multiplying them, and weighted sums of
+ * kernel rows. simd/gram_sizes.h defines batch, block, panel, slice and tile. A word is the unit in
+ * which the tile reads a row: a double, a float, or two 16-bit integers. */
 #ifndef CLEAVE_SIMD_GRAM_H
 #define CLEAVE_SIMD_GRAM_H
 
-#include "base/sizes.h"
+#include "simd/gram_sizes.h"
 #include "simd/isa.h"
+#include "simd/kernel_functions.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-/* Every width passed here is a multiple of this, which every panel width divides. */
-enum { GRAM_ALIGNMENT = 32 };
-
-typedef enum KernelKind {
-    KERNEL_LINEAR,
-    KERNEL_POLY,
-    KERNEL_RBF,
-    KERNEL_SIGMOID,
-    KERNEL_PRECOMPUTED,
-} KernelKind;
-
-typedef struct Kernel {
-    KernelKind kind;
-    int degree;
-    double gamma, coef0;
-} Kernel;
 
 /* How features are held. Kernel values are doubles for FORMAT_DOUBLE, and otherwise floats. */
 typedef enum Format {
@@ -40,32 +26,26 @@ static inline size_t format_size(Format format)
     return format == FORMAT_DOUBLE ? sizeof(double) : sizeof(float);
 }
 
-/* How many of a row's words the tile takes at a time. */
-static inline size_t slice_depth(size_t depth)
-{
-    enum { DEEPEST = 512 };
-    return depth <= DEEPEST ? depth : divide_up(depth, divide_up(depth, DEEPEST));
-}
-
 /* A non-zero of a row. */
 typedef struct Term {
     uint32_t word;
     float value;
 } Term;
 
-/* Some rows against some columns. A row's product with a column is their dot product, so that their
- * squared distance is both norms less twice the product. In double precision an RBF kernel takes
- * minus half the squared distance as the product instead, which cannot cancel. */
+/* A batch of rows against a block of columns. The "product" of a row and a column is their dot
+ * product, except that in double precision a kernel of distances gets the squared distance, summed
+ * from differences so that nothing cancels. */
 typedef struct GramBlock {
     Kernel kernel;
+    Format format;
     size_t rows, width, depth; /* depth counts words */
     const void *row_words;
     size_t row_stride;           /* in words */
     const Term *terms;           /* may stand in for float words that are mostly zero */
     const uint32_t *term_starts; /* for each row, and then the end */
-    const double *row_norms;
+    const double *row_norms;     /* squared, like the columns'; not read in double precision */
     const void *panels; /* each holds one word of its columns, then the next word, and so on */
-    const void *column_norms;
+    const float *column_norms;
     float unit;       /* the square of FORMAT_SHORT's step */
     bool finished;    /* whether `multiply` goes on to turn products into kernel values */
     bool continues;   /* whether the panels after these will be wanted next */
@@ -82,9 +62,6 @@ typedef struct FormatKernels {
 
     void (*multiply)(const GramBlock *block);
 
-    /* Turns the products in rows first..last - 1 of `out` into kernel values. */
-    void (*finish)(const GramBlock *block, size_t first, size_t last);
-
     /* sums += weights[i] * rows[i], for each i in order. */
     void (*accumulate)(double *sums, size_t width, void *const *rows, const double *weights,
                        size_t count);
@@ -93,6 +70,9 @@ typedef struct FormatKernels {
 typedef struct GramKernels {
     bool shorts_pay; /* whether this instruction set multiplies them faster than floats */
     FormatKernels formats[FORMAT_COUNT];
+
+    /* Turns the products in rows first..end - 1 of `out` into kernel values. */
+    void (*finish)(const GramBlock *block, size_t first, size_t end);
 
     /* Writes the row's non-zeros in order, and returns their end. */
     Term *(*list_terms)(Term *terms, const float *row, size_t depth);

@@ -1,109 +1,54 @@
-/* Turns a block's products into kernel values, in place. For simd/kernels/gram.c. */
+/* The built-in kernels. This list is the only place where C knows them: the enum, the names that
+ * Lua uses, the vector code in both precisions, the error estimates and the exported formulas are
+ * all made from it, so an entry that lacks a part does not compile.
+ *
+ * Each kernel is a function of one number x, which is either the dot product of two rows or their
+ * squared distance. An entry has these parts, in order:
+ *
+ *   tag        for the enum, after KERNEL_
+ *   name       as users write it
+ *   argument   what x is: DOT_PRODUCT or SQUARED_DISTANCE
+ *   formula    K, from x, gamma, coef0, arithmetic, exp(), tanh() and pow(..., degree)
+ *   largest    a bound on |K| for rows whose squared norms are at most `norm`
+ *   steepest   a bound on |dK/dx| for such rows, by which an error in x is magnified
+ *   convex     whether every kernel matrix is positive semi-definite, so that w is unique */
 #ifndef CLEAVE_SIMD_KERNEL_FUNCTIONS_H
 #define CLEAVE_SIMD_KERNEL_FUNCTIONS_H
 
-#include "simd/elementary.h"
-#include "simd/gram.h"
+#include <stdbool.h>
 
-#include <math.h>
+/* clang-format off */
+#define KERNEL_FUNCTIONS(ENTRY)                                                                    \
+    ENTRY(LINEAR, "linear", DOT_PRODUCT, x,                                                        \
+          norm, 1, true)                                                                           \
+    ENTRY(POLY, "poly", DOT_PRODUCT, pow(gamma * x + coef0, degree),                               \
+          pow(gamma * norm + fabs(coef0), degree),                                                 \
+          degree * gamma * pow(gamma * norm + fabs(coef0), fmax(degree - 1, 0)), coef0 >= 0)       \
+    ENTRY(RBF, "rbf", SQUARED_DISTANCE, exp(-gamma * x),                                           \
+          1, gamma, true)                                                                          \
+    ENTRY(SIGMOID, "sigmoid", DOT_PRODUCT, tanh(gamma * x + coef0),                                \
+          1, gamma, false)
+/* clang-format on */
 
-/* The RBF kernel as 2^n * 2^r, on several vectors at once, since each step waits for the last. */
-static inline void finish_float_rbf(double gamma, float *values, size_t width, float norm,
-                                    const float *norms)
+typedef enum KernelArgument { DOT_PRODUCT, SQUARED_DISTANCE } KernelArgument;
+
+#define KERNEL_TAG(tag, name, argument, formula, largest, steepest, convex) KERNEL_##tag,
+typedef enum KernelKind {
+    KERNEL_FUNCTIONS(KERNEL_TAG) KERNEL_PRECOMPUTED, /* looked up in a table, and always last */
+} KernelKind;
+
+typedef struct Kernel {
+    KernelKind kind;
+    int degree;
+    double gamma, coef0;
+} Kernel;
+
+static inline bool kernel_uses_distance(KernelKind kind)
 {
-    enum { VECTORS = FLOAT_LANES > 8 ? 2 : 4 };
-    /* A least-squares fit of 2^r at Chebyshev nodes on [-1/2, 1/2], good to 3e-9. */
-    static const float SERIES[] = {1.0F,           0.693147206F,   0.240226485F,   0.0555032904F,
-                                   0.00961837325F, 0.00133998483F, 0.000153707048F};
-    const Floats rounder = floats_all(0x1.8p23F);
-    const Floats scale = floats_all((float)(gamma * M_LOG2E));
-    for (size_t j = 0; j < width; j += (size_t)VECTORS * FLOAT_LANES) {
-        Floats shifted[VECTORS];
-        Floats rest[VECTORS];
-        Floats series[VECTORS];
-        UNROLL
-        for (size_t v = 0; v < VECTORS; v++) {
-            Floats product = floats_load(values + j + v * FLOAT_LANES);
-            Floats closeness =
-                (product + product) - (norm + floats_load(norms + j + v * FLOAT_LANES));
-            Floats power = floats_max(scale * closeness, floats_all(-120));
-            shifted[v] = power + rounder;
-            rest[v] = power - (shifted[v] - rounder);
-            series[v] = floats_all(SERIES[6]);
-        }
-        UNROLL
-        for (int term = 5; term >= 0; term--) {
-            UNROLL
-            for (size_t v = 0; v < VECTORS; v++)
-                series[v] = floats_fma(series[v], rest[v], floats_all(SERIES[term]));
-        }
-        UNROLL
-        for (size_t v = 0; v < VECTORS; v++)
-            floats_store(values + j + v * FLOAT_LANES,
-                         (Floats)((FloatBits)series[v] + ((FloatBits)shifted[v] << 23)));
-    }
-}
-
-static inline void finish_float_row(Kernel kernel, float *values, size_t width, float norm,
-                                    const float *norms)
-{
-    const Floats gamma = floats_all((float)kernel.gamma);
-    const Floats coef0 = floats_all((float)kernel.coef0);
-    if (kernel.kind == KERNEL_RBF) {
-        finish_float_rbf(kernel.gamma, values, width, norm, norms);
-    } else if (kernel.kind == KERNEL_SIGMOID) {
-        for (size_t j = 0; j < width; j += FLOAT_LANES)
-            floats_store(values + j,
-                         floats_tanh(floats_fma(gamma, floats_load(values + j), coef0)));
-    } else if (kernel.kind == KERNEL_POLY) {
-        for (size_t j = 0; j < width; j += FLOAT_LANES) {
-            Floats base = floats_fma(gamma, floats_load(values + j), coef0);
-            Floats power = floats_all(1);
-            for (int left = kernel.degree; left > 0; left--)
-                power *= base;
-            floats_store(values + j, power);
-        }
-    }
-}
-
-static inline void finish_double_row(Kernel kernel, double *values, size_t width, double norm,
-                                     const double *norms)
-{
-    const Doubles gamma = doubles_all(kernel.gamma);
-    const Doubles coef0 = doubles_all(kernel.coef0);
-    if (kernel.kind == KERNEL_RBF) {
-        for (size_t j = 0; j < width; j += DOUBLE_LANES) {
-            Doubles closeness = doubles_fma(doubles_load(values + j), doubles_all(2),
-                                            -norm - doubles_load(norms + j));
-            doubles_store(values + j, doubles_exp(gamma * doubles_min((Doubles){0}, closeness)));
-        }
-    } else if (kernel.kind == KERNEL_SIGMOID) {
-        for (size_t j = 0; j < width; j += DOUBLE_LANES)
-            doubles_store(values + j,
-                          doubles_tanh(doubles_fma(gamma, doubles_load(values + j), coef0)));
-    } else if (kernel.kind == KERNEL_POLY) {
-        for (size_t j = 0; j < width; j += DOUBLE_LANES) {
-            Doubles base = doubles_fma(gamma, doubles_load(values + j), coef0);
-            Doubles power = doubles_all(1);
-            for (int left = kernel.degree; left > 0; left--)
-                power *= base;
-            doubles_store(values + j, power);
-        }
-    }
-}
-
-static inline void finish_floats(const GramBlock *block, size_t first, size_t last)
-{
-    for (size_t i = first; i < last; i++)
-        finish_float_row(block->kernel, block->out[i], block->width, (float)block->row_norms[i],
-                         block->column_norms);
-}
-
-static inline void finish_doubles(const GramBlock *block, size_t first, size_t last)
-{
-    for (size_t i = first; i < last; i++)
-        finish_double_row(block->kernel, block->out[i], block->width, block->row_norms[i],
-                          block->column_norms);
+#define KERNEL_ARGUMENT(tag, name, argument, ...) [KERNEL_##tag] = (argument),
+    static const KernelArgument ARGUMENTS[KERNEL_PRECOMPUTED + 1] = {
+        KERNEL_FUNCTIONS(KERNEL_ARGUMENT)};
+    return ARGUMENTS[kind] == SQUARED_DISTANCE;
 }
 
 #endif

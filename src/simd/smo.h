@@ -31,7 +31,7 @@ typedef struct SmoScan {
     double *gradient;
     const double *rise, *fall; /* the offsets */
     const double *diagonal;
-    bool wide; /* whether kernel rows are doubles or floats */
+    bool in_double; /* whether kernel rows are doubles or floats */
 } SmoScan;
 
 /* One way to move, up or down. A variable's key is its slope times `sign`. */

@@ -5,10 +5,10 @@
 
 #include "base/random.h"
 #include "base/sizes.h"
-#include "models/kernel/space.h"
+#include "models/kernel/kernel_data.h"
 
+#include "base/clock.h"
 #include <err.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -16,12 +16,12 @@ enum { ROWS = 4096, FEATURES = 784, PEAK_ROUNDS = 2000000, SAMPLES = 41 };
 
 typedef struct Trial {
     Matrix x;
-    Space space;
+    KernelData space;
     Gram gram;
     Batch batch;
     Columns columns;
     uint32_t ids[ROWS];
-    _Alignas(64) float values[BATCH_ROWS][STRETCH_STRIDE];
+    _Alignas(64) float values[BATCH_ROWS][BLOCK_STRIDE];
 } Trial;
 
 static void require(Status status)
@@ -40,8 +40,8 @@ static void trial_open(Trial *trial, bool pixels)
             pixels ? (double)random_below(&random, 256) / 255 : random_uniform(&random);
     for (uint32_t i = 0; i < ROWS; i++)
         trial->ids[i] = i;
-    require(space_open(&trial->space, &trial->x, KERNEL_RBF, true));
-    trial->gram = space_gram(&trial->space, &(Kernel){.kind = KERNEL_RBF, .gamma = 0.01});
+    require(kernel_data_open(&trial->space, &trial->x, KERNEL_RBF, true));
+    trial->gram = kernel_data_gram(&trial->space, &(Kernel){.kind = KERNEL_RBF, .gamma = 0.01});
     require(batch_load(&trial->batch, &trial->gram, trial->ids, BATCH_ROWS));
     require(columns_load(&trial->columns, &trial->gram, trial->ids, ROWS));
 }
@@ -51,19 +51,19 @@ static double tile_rate(Trial *trial)
     void *out[BATCH_ROWS];
     for (size_t i = 0; i < BATCH_ROWS; i++)
         out[i] = trial->values[i];
-    size_t stretch = gram_stretch(&trial->gram);
-    double start = omp_get_wtime();
-    for (size_t first = 0; first < ROWS; first += stretch)
+    size_t block_width = gram_block_width(&trial->gram);
+    double start = clock_seconds();
+    for (size_t first = 0; first < ROWS; first += block_width)
         gram_fill(&trial->gram, &trial->batch, &trial->columns, first,
-                  size_min(stretch, ROWS - first), out);
-    return 2e-9 * BATCH_ROWS * ROWS * FEATURES / (omp_get_wtime() - start);
+                  size_min(block_width, ROWS - first), out);
+    return 2e-9 * BATCH_ROWS * ROWS * FEATURES / (clock_seconds() - start);
 }
 
 static double peak_rate(void)
 {
-    double start = omp_get_wtime();
+    double start = clock_seconds();
     double operations = peak_kernels()->spin(PEAK_ROUNDS);
-    return 1e-9 * operations / (omp_get_wtime() - start);
+    return 1e-9 * operations / (clock_seconds() - start);
 }
 
 static int compare_doubles(const void *a, const void *b)

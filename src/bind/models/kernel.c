@@ -4,19 +4,19 @@
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/module.h"
+#include "models/kernel/functions.h"
 #include "models/kernel/table.h"
 
 enum { MAX_DEGREE = 100 };
 
 Kernel check_kernel(lua_State *L, int table)
 {
-    static const char *const KINDS[] = {"linear", "poly", "rbf", "sigmoid", "precomputed", NULL};
     luaL_checktype(L, table, LUA_TTABLE);
     size_t degree = field_count(L, table, "degree");
     if (degree > MAX_DEGREE)
         raise_error(L, "the degree must be at most %d", MAX_DEGREE);
     return (Kernel){
-        .kind = (KernelKind)field_choice(L, table, "kernel", KINDS),
+        .kind = (KernelKind)field_choice(L, table, "kernel", KERNEL_NAMES),
         .degree = (int)degree,
         .gamma = field_number(L, table, "gamma"),
         .coef0 = field_number(L, table, "coef0"),
@@ -50,8 +50,23 @@ static const luaL_Reg FUNCTIONS[] = {
     {NULL, NULL},
 };
 
+/* { rbf = { formula = "exp(-gamma * x)", distance = true }, ... } */
+static void push_kernel_functions(lua_State *L)
+{
+    lua_newtable(L);
+    for (int kind = 0; kind < KERNEL_PRECOMPUTED; kind++) {
+        lua_newtable(L);
+        set_string(L, "formula", KERNEL_FORMULAS[kind]);
+        lua_pushboolean(L, kernel_uses_distance((KernelKind)kind));
+        lua_setfield(L, -2, "distance");
+        lua_setfield(L, -2, KERNEL_NAMES[kind]);
+    }
+}
+
 void open_kernel(lua_State *L)
 {
     luaL_setfuncs(L, FUNCTIONS, 0);
     set_integer(L, "max_kernel_degree", MAX_DEGREE);
+    push_kernel_functions(L);
+    lua_setfield(L, -2, "kernel_functions");
 }

@@ -92,7 +92,7 @@ static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
         total.gap = fmax(total.gap, machine->gap);
         lua_pushnumber(L, machine->bound);
         lua_rawseti(L, -3, (lua_Integer)pair + 1);
-        lua_pushnumber(L, machine->energy);
+        lua_pushnumber(L, machine->squared_norm);
         lua_rawseti(L, -2, (lua_Integer)pair + 1);
     }
     lua_setfield(L, -3, "energies");
@@ -105,7 +105,7 @@ static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
 }
 
 /* Reads where the fit starts and what it shares, leaving those values on the stack. */
-static void check_setup(lua_State *L, int table, Training *training)
+static void check_setup(lua_State *L, int table, SvmTraining *training)
 {
     training->watched = field_flag(L, table, "watched");
     if (lua_getfield(L, table, "start") != LUA_TNIL) {
@@ -115,11 +115,11 @@ static void check_setup(lua_State *L, int table, Training *training)
             raise_error(L, "the model to start from has other classes");
     }
     if (lua_getfield(L, table, "pool") != LUA_TNIL) {
-        training->space = check_pool(L, -1);
-        training->space_rows =
-            check_pool_rows(L, training->space, table, "train", training->examples->x->rows);
+        training->data = check_pool(L, -1);
+        training->data_rows =
+            check_pool_rows(L, training->data, table, "train", training->examples->x->rows);
         lua_getfield(L, table, "trail");
-        training->trail = check_trail(L, -1);
+        training->path = check_trail(L, -1);
     }
 }
 
@@ -130,7 +130,7 @@ static int svm_fit(lua_State *L)
     Examples examples = check_examples(L, EXAMPLES);
     SvmOptions options = check_svm_options(L, OPTIONS);
     check_problem(L, &examples, &options);
-    Training training = {.options = &options, .examples = &examples};
+    SvmTraining training = {.options = &options, .examples = &examples};
     luaL_checktype(L, SETUP, LUA_TTABLE);
     check_setup(L, SETUP, &training);
     size_t pairs = pair_count(examples.classes);
@@ -140,16 +140,16 @@ static int svm_fit(lua_State *L)
     training.run = &link.run;
 
     Error error;
-    Space space = {0};
+    KernelData data = {0};
     SvmModel model = {0};
     Status status = STATUS_OK;
-    if (!training.space) {
-        status = svm_open_own_space(&space, &examples, &options);
-        training.space = &space;
+    if (!training.data) {
+        status = svm_open_own_data(&data, &examples, &options);
+        training.data = &data;
     }
     if (status == STATUS_OK)
         status = svm_train(&model, machines, &training, &error);
-    space_release(&space);
+    kernel_data_release(&data);
     if (status == STATUS_OK)
         svm_replace(L, svm, &model);
     run_link_close(&link, status, &error);
@@ -187,10 +187,10 @@ static int svm_evaluate(lua_State *L)
         query.class_order = listed == svm->model.classes ? order : NULL;
     }
     if (lua_getfield(L, QUERY, "pool") != LUA_TNIL) {
-        query.space = check_pool(L, -1);
+        query.data = check_pool(L, -1);
         query.example_rows =
-            check_pool_rows(L, query.space, QUERY, "train", field_count(L, QUERY, "examples"));
-        query.x_rows = check_pool_rows(L, query.space, QUERY, "test", query.x->rows);
+            check_pool_rows(L, query.data, QUERY, "train", field_count(L, QUERY, "examples"));
+        query.x_rows = check_pool_rows(L, query.data, QUERY, "test", query.x->rows);
     }
     Matrix *result = push_empty_matrix(L);
     check_query(L, &svm->model, &query);

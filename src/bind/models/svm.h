@@ -22,10 +22,10 @@ void svm_replace(lua_State *L, Svm *svm, SvmModel *model);
 SvmOptions check_svm_options(lua_State *L, int table);
 
 /* What a sweep's fits share. `rows` is a list of the pool's rows, checked and pushed as scratch. */
-const Space *check_pool(lua_State *L, int index);
-const uint32_t *check_pool_rows(lua_State *L, const Space *space, int table, const char *name,
+const KernelData *check_pool(lua_State *L, int index);
+const uint32_t *check_pool_rows(lua_State *L, const KernelData *data, int table, const char *name,
                                 size_t count);
-Trail *check_trail(lua_State *L, int index);
+SolutionPath *check_trail(lua_State *L, int index);
 
 /* Each adds its functions to the table on top of the stack. */
 void open_svm_state(lua_State *L);

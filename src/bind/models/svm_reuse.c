@@ -4,23 +4,23 @@
 #include "bind/matrix_object.h"
 #include "bind/models/svm.h"
 
-static void release_pool(void *self) { space_release(self); }
+static void release_pool(void *self) { kernel_data_release(self); }
 
-static void release_trail(void *self) { trail_release(self); }
+static void release_trail(void *self) { solution_path_release(self); }
 
-static const ObjectType POOL = {"cleave.KernelPool", sizeof(Space), release_pool};
-static const ObjectType TRAIL = {"cleave.SolverTrail", sizeof(Trail), release_trail};
+static const ObjectType POOL = {"cleave.KernelPool", sizeof(KernelData), release_pool};
+static const ObjectType TRAIL = {"cleave.SolverTrail", sizeof(SolutionPath), release_trail};
 
-const Space *check_pool(lua_State *L, int index) { return object_check(L, index, &POOL); }
+const KernelData *check_pool(lua_State *L, int index) { return object_check(L, index, &POOL); }
 
-Trail *check_trail(lua_State *L, int index) { return object_check(L, index, &TRAIL); }
+SolutionPath *check_trail(lua_State *L, int index) { return object_check(L, index, &TRAIL); }
 
-const uint32_t *check_pool_rows(lua_State *L, const Space *space, int table, const char *name,
+const uint32_t *check_pool_rows(lua_State *L, const KernelData *data, int table, const char *name,
                                 size_t count)
 {
     size_t listed;
     lua_getfield(L, table, name);
-    const uint32_t *rows = check_row_numbers(L, -1, space->x->rows, &listed);
+    const uint32_t *rows = check_row_numbers(L, -1, data->x->rows, &listed);
     if (listed != count)
         raise_error(L, "the pool's '%s' rows do not match the data", name);
     return rows;
@@ -33,13 +33,13 @@ static int svm_pool(lua_State *L)
     SvmOptions options = check_svm_options(L, OPTIONS);
     size_t classes = (size_t)luaL_checkinteger(L, CLASSES);
     lua_createtable(L, 1, 0);
-    lua_pushvalue(L, X); /* the space borrows it */
+    lua_pushvalue(L, X); /* the data borrows it */
     lua_rawseti(L, -2, 1);
-    Space *space = object_new_with_fields(L, &POOL, -1);
-    check_status(L, svm_open_space(space, check_matrix(L, X), &options, classes), NULL);
-    check_status(L, space_share_products(space, options.cache_bytes), NULL);
-    lua_pushinteger(L, (lua_Integer)space_bytes(space));
-    object_report_bytes(L, space_bytes(space));
+    KernelData *data = object_new_with_fields(L, &POOL, -1);
+    check_status(L, svm_open_data(data, check_matrix(L, X), &options, classes), NULL);
+    check_status(L, kernel_data_share_products(data, options.cache_bytes), NULL);
+    lua_pushinteger(L, (lua_Integer)kernel_data_bytes(data));
+    object_report_bytes(L, kernel_data_bytes(data));
     return 2;
 }
 

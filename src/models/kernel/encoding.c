@@ -8,9 +8,11 @@
 #include <string.h>
 
 enum {
-    SAMPLE_ROWS = 128,
-    WIDEST_THIN = 4096, /* past this, the panels that skipping reads at random leave the cache */
-    NARROW = 32,        /* up to this width the kernel function, not the product, is the cost */
+    SAMPLE_ROWS = 128, /* enough to tell a share of non-zeros to within a few points */
+    CENTRE_GROUPS = 9, /* the centre withstands outliers in four of them */
+    WIDEST_SKIPPING =
+        4096,    /* past this, the panels that skipping reads at random leave the cache */
+    NARROW = 32, /* up to this width the kernel function, not the product, is the cost */
 };
 
 /* A column costs the tile the same for every pair of rows, and the index only where both are
@@ -18,7 +20,10 @@ enum {
 #define FREQUENT_SHARE 0.08
 
 /* Skipping zeros costs a load for each multiply, which pays below this share of non-zeros. */
-#define THIN_SHARE 0.25
+#define SKIPPING_SHARE 0.25
+
+/* The square of a step, and of its reciprocal, must be far inside the range of floats. */
+#define MAX_STEP 1e9
 
 static size_t sample_size(const Matrix *x) { return size_min(x->rows, SAMPLE_ROWS); }
 
@@ -73,11 +78,28 @@ static void choose_columns(Encoding *encoding, const Matrix *x)
 typedef struct Survey {
     double *values;     /* scratch for a row */
     uint32_t *nonzeros; /* for each frequent column */
+    double *sums;       /* for each frequent column, a sum over each group of the sample */
     double smallest;    /* size of a non-zero */
 } Survey;
 
-/* Leaves the columns' means in `centre`, and returns the non-zeros of a typical row. */
-static double survey_sample(Survey *survey, Encoding *encoding, const Matrix *x)
+/* The median of the groups' means. A plain mean would follow one outlier far away from all other
+ * rows, and their differences would be lost to rounding. */
+static double median_of_means(const double *sums, size_t rows)
+{
+    size_t groups = size_min(rows, CENTRE_GROUPS);
+    double sorted[CENTRE_GROUPS] = {0};
+    for (size_t group = 0; group < groups; group++) {
+        double mean = sums[group] / (double)divide_up(rows - group, CENTRE_GROUPS);
+        size_t place = group;
+        for (; place > 0 && sorted[place - 1] > mean; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = mean;
+    }
+    return (sorted[(groups - (groups > 0)) / 2] + sorted[groups / 2]) / 2;
+}
+
+/* Returns the non-zeros of a typical row. */
+static double survey_sample(Survey *survey, const Encoding *encoding, const Matrix *x)
 {
     double share = 1 / (double)sample_size(x);
     size_t total = 0;
@@ -86,7 +108,7 @@ static double survey_sample(Survey *survey, Encoding *encoding, const Matrix *x)
         for (size_t j = 0; j < encoding->width; j++) {
             double value = survey->values[j];
             double size = value != 0 ? fabs(value) : INFINITY;
-            encoding->centre[j] += value * share;
+            survey->sums[j * CENTRE_GROUPS + i % CENTRE_GROUPS] += value;
             survey->nonzeros[j] += value != 0;
             survey->smallest = size < survey->smallest ? size : survey->smallest;
             total += value != 0;
@@ -98,18 +120,21 @@ static double survey_sample(Survey *survey, Encoding *encoding, const Matrix *x)
 static void choose_form(Encoding *encoding, const Matrix *x, bool centred, Survey *survey)
 {
     double terms = survey_sample(survey, encoding, x);
-    bool wide = encoding->width >= NARROW;
-    if (wide && encoding->width <= WIDEST_THIN && terms <= THIN_SHARE * (double)encoding->width)
-        encoding->thin_terms = terms;
-    else if (wide && gram_kernels()->shorts_pay && survey->smallest > 1e-9 &&
-             survey->smallest < 1e9)
+    bool many = encoding->width >= NARROW;
+    if (many && encoding->width <= WIDEST_SKIPPING &&
+        terms <= SKIPPING_SHARE * (double)encoding->width)
+        encoding->mean_nonzeros = terms;
+    else if (many && gram_kernels()->shorts_pay && survey->smallest > 1 / MAX_STEP &&
+             survey->smallest < MAX_STEP)
         encoding->step = survey->smallest; /* as in pixels and counts; encoding checks the guess */
     for (size_t j = 0; j < encoding->width; j++) {
-        bool keeps_zeros = encoding->thin_terms > 0 && survey->nonzeros[j] < sample_size(x);
+        bool keeps_zeros = encoding->mean_nonzeros > 0 && survey->nonzeros[j] < sample_size(x);
         if (!centred || keeps_zeros)
-            encoding->centre[j] = 0;
-        else if (encoding->step > 0)
-            encoding->centre[j] -= remainder(encoding->centre[j], encoding->step);
+            continue;
+        double centre = median_of_means(survey->sums + j * CENTRE_GROUPS, sample_size(x));
+        if (isfinite(centre))
+            encoding->centre[j] =
+                encoding->step > 0 ? centre - remainder(centre, encoding->step) : centre;
     }
 }
 
@@ -118,15 +143,18 @@ Status encoding_choose(Encoding *encoding, const Matrix *x, bool centred)
     choose_columns(encoding, x);
     encoding->padded = round_up(encoding->width, 8);
     encoding->centre = arena_zeroed(&encoding->arena, encoding->padded, sizeof(double));
+    Arena scratch = {0};
     Survey survey = {.smallest = INFINITY};
-    survey.values = arena_new(&encoding->arena, encoding->padded, sizeof *survey.values);
-    survey.nonzeros = arena_zeroed(&encoding->arena, encoding->width, sizeof *survey.nonzeros);
-    if (encoding->arena.failed) {
+    survey.values = arena_new(&scratch, encoding->padded, sizeof *survey.values);
+    survey.nonzeros = arena_zeroed(&scratch, encoding->width, sizeof *survey.nonzeros);
+    survey.sums = arena_zeroed(&scratch, encoding->width, CENTRE_GROUPS * sizeof *survey.sums);
+    bool failed = encoding->arena.failed || scratch.failed;
+    if (failed)
         encoding_release(encoding);
-        return STATUS_NO_MEMORY;
-    }
-    choose_form(encoding, x, centred, &survey);
-    return STATUS_OK;
+    else
+        choose_form(encoding, x, centred, &survey);
+    arena_release(&scratch);
+    return failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
 void encoding_release(Encoding *encoding)

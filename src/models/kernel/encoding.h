@@ -1,5 +1,7 @@
-/* Decides how a dataset's columns reach the tile. The choice looks at values alone, so the same
- * rows give the same bits whether they are stored dense or sparse. */
+/* Decides how a dataset's columns reach the tile, from a sample of its rows. Frequent columns,
+ * which are often non-zero, are stored densely for the tile. Rare ones stay sparse. The choice
+ * looks at values alone, so the same rows give the same bits whether they are stored dense or
+ * sparse. */
 #ifndef CLEAVE_MODELS_KERNEL_ENCODING_H
 #define CLEAVE_MODELS_KERNEL_ENCODING_H
 
@@ -12,7 +14,8 @@ typedef struct Encoding {
     uint32_t *columns; /* which, ascending; NULL for the first `width` */
     double *centre;    /* subtracted in double, so that an offset costs no precision */
     double step;       /* of which the frequent values seem to be whole multiples; else 0 */
-    double thin_terms; /* non-zeros a row, if so few that the tile should skip the zeros; else 0 */
+    double
+        mean_nonzeros; /* non-zeros a row, if so few that the tile should skip the zeros; else 0 */
     Arena arena;
 } Encoding;
 

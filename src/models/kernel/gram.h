@@ -1,17 +1,17 @@
-/* The kernel matrix, as its users see it: fill in a batch of rows for a stretch of columns.
- * A value never depends on the batch or the stretch that it was computed in. */
+/* The kernel (Gram) matrix K, as its users see it: fill in a batch of rows for a block of columns.
+ * A value never depends on the batch or the block that it was computed in.
+ *
+ * A value is made in up to three stages. The tile multiplies the frequent features of the two rows,
+ * an inverted index adds the rare ones (see encoding.h), and the kernel's formula is applied. */
 #ifndef CLEAVE_MODELS_KERNEL_GRAM_H
 #define CLEAVE_MODELS_KERNEL_GRAM_H
 
 #include "models/kernel/inverted.h"
 #include "models/kernel/points.h"
 
-enum {
-    BATCH_ROWS = 120,
-    MAX_STRETCH = 256,
-    /* Rows of scratch space lie this many values apart, so that they do not share cache sets. */
-    STRETCH_STRIDE = MAX_STRETCH + 16,
-};
+/* Rough costs, where a multiplication in the tile is 1: the kernel's formula, a rare non-zero, and
+ * moving one word into a panel. Doubles fill half as many lanes, and need longer series. */
+enum { FUNCTION_COST = 16, RARE_ENTRY_COST = 4, PACK_COST = 4, DOUBLE_COST_FACTOR = 3 };
 
 /* Products of all pairs of some points, which serve every gamma of a sweep. */
 typedef struct Products {
@@ -32,8 +32,9 @@ typedef struct Batch {
     size_t count;
     uint32_t ids[BATCH_ROWS];
     double norms[BATCH_ROWS];
-    Workspace words; /* or terms, if the points are thin */
+    Workspace words; /* or terms, if the tile skips zeros */
     uint32_t term_starts[BATCH_ROWS + 1];
+    Matrix rare_rows; /* the points' own, borrowed */
     InvertedIndex rare;
 } Batch;
 
@@ -52,13 +53,18 @@ static inline Format gram_format(const Gram *gram)
 double gram_cost(const Gram *gram);
 
 /* How many columns to take at a time, so that their panels stay in the second cache. */
-size_t gram_stretch(const Gram *gram);
+size_t gram_block_width(const Gram *gram);
 
 /* About how far rounding moves the values in a row. Not finite if they overflow. */
 double gram_error(const Gram *gram, uint32_t id);
 
-/* Single-precision values with a larger error than this must not even be computed. */
+/* Single-precision values with a larger error than this must not even be computed: the exponent of
+ * an RBF kernel is then wrong by so much that the estimate itself fails. */
 #define USELESS_ERROR 1e-2
+
+/* Whether rounding leaves two digits of the differences between the values. It does not in single
+ * precision if, say, γ is so small that they are all nearly 1. */
+bool gram_resolves_spread(const Gram *gram);
 
 Status batch_load(Batch *batch, const Gram *gram, const uint32_t *ids, size_t count);
 void batch_release(Batch *batch);

@@ -13,7 +13,8 @@ typedef struct Posting {
     size_t row;
 } Posting;
 
-/* The column's bucket, or the free one where it belongs. */
+/* The column's bucket, or the free one where it belongs. The hash multiplies by 2^64 over the
+ * golden ratio (Fibonacci hashing), and collisions take the next bucket. */
 static Bucket *find(const InvertedIndex *index, size_t column)
 {
     size_t mask = ((size_t)1 << index->bits) - 1;
@@ -67,15 +68,15 @@ Status inverted_build(InvertedIndex *index, const Matrix *sparse, const uint32_t
     return STATUS_OK;
 }
 
-void inverted_add_products(const InvertedIndex *index, Row row, void *const *out, size_t at,
-                           bool wide)
+void inverted_add_products(const InvertedIndex *index, Row row, double factor, void *const *out,
+                           size_t at, bool in_double)
 {
-    for (size_t k = 0; k < row.count; k++) {
+    for (size_t k = 0; index->entries > 0 && k < row.count; k++) {
         const Bucket *bucket = find(index, row.columns[k]);
         const Posting *posting = index->postings + bucket->start;
         const Posting *end = posting + bucket->count;
-        double value = row.values[k];
-        if (wide) {
+        double value = factor * row.values[k];
+        if (in_double) {
             for (; posting < end; posting++)
                 ((double *)out[posting->row])[at] += posting->value * value;
         } else {

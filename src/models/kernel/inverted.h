@@ -18,9 +18,9 @@ typedef struct InvertedIndex {
 Status inverted_build(InvertedIndex *index, const Matrix *sparse, const uint32_t *rows,
                       size_t count);
 
-/* Adds the dot product of `row` with each indexed row i to out[i][at], a double if `wide` and
- * otherwise a float. */
-void inverted_add_products(const InvertedIndex *index, Row row, void *const *out, size_t at,
-                           bool wide);
+/* Adds `factor` times the dot product of `row` with each indexed row i to out[i][at], a double if
+ * `in_double` and otherwise a float. */
+void inverted_add_products(const InvertedIndex *index, Row row, double factor, void *const *out,
+                           size_t at, bool in_double);
 
 #endif

@@ -11,6 +11,9 @@
 /* Encoding this many values takes a few tenths of a millisecond. */
 enum { VALUES_PER_TASK = 1 << 18 };
 
+/* Sums of a few such squared norms stay far below the largest float, 3e38. */
+#define MAX_FLOAT_NORM 1e30
+
 static bool reserve_rows(Points *points, const Encoding *encoding, const Matrix *x,
                          const uint32_t *rows)
 {
@@ -44,13 +47,18 @@ static void encode_row(Points *points, const Encoding *encoding, KernelKind kind
     size_t start = points->rare.row_start[i];
     double *rare = points->rare.values + start;
     size_t rare_count = encoding_split(encoding, row, frequent, rare, points->rare.columns + start);
-    double norm = gram_kernels()->formats[points->format].encode(
-        points->words + i * bytes, frequent, encoding->centre, encoding->padded, encoding->step);
-    if (points->format == FORMAT_DOUBLE && kind == KERNEL_RBF)
-        norm = 0; /* the tile takes differences */
+    /* Differences need no centre, and one far from a row would round the row's digits away. */
+    bool takes_differences = points->format == FORMAT_DOUBLE && kernel_uses_distance(kind);
+    double norm = 0;
+    if (takes_differences)
+        memcpy(points->words + i * bytes, frequent, bytes);
+    else
+        norm = gram_kernels()->formats[points->format].encode(points->words + i * bytes, frequent,
+                                                              encoding->centre, encoding->padded,
+                                                              encoding->step);
     for (size_t k = 0; k < rare_count; k++)
         norm += rare[k] * rare[k];
-    bool fits = points->format == FORMAT_DOUBLE || norm < 1e30;
+    bool fits = points->format == FORMAT_DOUBLE || norm < MAX_FLOAT_NORM;
     points->norms[i] = fits ? norm : NAN;
     if (!fits)
         memset(points->words + i * bytes, 0, bytes);
@@ -81,6 +89,17 @@ static void encode_rows(void *context, size_t task, int worker)
                    encoder->scratch + (size_t)worker * encoder->scratch_stride);
 }
 
+static void summarise_norms(Points *points)
+{
+    points->out_of_range = 0;
+    points->mean_norm = points->largest_norm = 0;
+    for (const double *norm = points->norms; norm < points->norms + points->count; norm++) {
+        points->out_of_range += isnan(*norm) != 0;
+        points->mean_norm += *norm / (double)points->count;
+        points->largest_norm = *norm > points->largest_norm ? *norm : points->largest_norm;
+    }
+}
+
 Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
                      const Matrix *x, const uint32_t *rows, size_t count)
 {
@@ -90,9 +109,9 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
     points->depth = divide_up(encoding->width, per_word);
     points->stride = encoding->padded / per_word;
     points->step = encoding->step;
-    points->thin_terms = format == FORMAT_FLOAT ? encoding->thin_terms : 0;
+    points->mean_nonzeros = format == FORMAT_FLOAT ? encoding->mean_nonzeros : 0;
     int threads = threads_for((double)count * (double)encoding->padded);
-    size_t scratch_stride = encoding->padded + 16; /* threads share no cache line */
+    size_t scratch_stride = encoding->padded + ROW_GAP; /* threads share no cache line */
     double *scratch =
         workspace_reserve(&points->scratch, threads * scratch_stride, sizeof *scratch);
     if (!scratch || !reserve_rows(points, encoding, x, rows))
@@ -105,9 +124,7 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
     parallel_for(threads, divide_up(count, rows_per_task), encode_rows, &encoder);
     if (may_stop && run_stopped(NULL))
         return STATUS_INTERRUPTED;
-    points->misfits = 0;
-    for (size_t i = 0; i < count; i++)
-        points->misfits += isnan(points->norms[i]) != 0;
+    summarise_norms(points);
     return STATUS_OK;
 }
 
@@ -121,29 +138,10 @@ Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKin
         Status status = points_encode(points, encoding, kind, FORMAT_SHORT, x, NULL, trials[trial]);
         if (status != STATUS_OK)
             return status;
-        whole = points->misfits == 0;
+        whole = points->out_of_range == 0;
     }
     return whole ? STATUS_OK
                  : points_encode(points, encoding, kind, FORMAT_FLOAT, x, NULL, x->rows);
-}
-
-double points_error_scale(const Points *points, const Kernel *kernel, size_t i)
-{
-    /* Integer sums are exact; the errors of a floating sum add up like a random walk. */
-    double terms = points->thin_terms > 0 ? points->thin_terms : (double)points->depth;
-    double growth = points->format == FORMAT_SHORT ? 1 : 1 + sqrt(terms) / 8;
-    /* Products of floats underflow, which errs as much as rounding does at this norm. */
-    double least_norm = points->format == FORMAT_DOUBLE ? 0 : FLT_MIN / FLT_EPSILON;
-    double norm = points->norms[i] + least_norm;
-    switch (kernel->kind) {
-    case KERNEL_LINEAR:
-        return growth * norm;
-    case KERNEL_POLY:
-        return growth * kernel->degree *
-               pow(kernel->gamma * norm + fabs(kernel->coef0), kernel->degree);
-    default:
-        return 1 + growth * kernel->gamma * norm;
-    }
 }
 
 void points_release(Points *points)

@@ -9,12 +9,16 @@
 typedef struct Points {
     Format format;
     size_t count;
-    size_t depth, stride;    /* words that a row uses, and occupies */
-    double step, thin_terms; /* as in the encoding; the second is 0 for other formats than floats */
+    size_t depth, stride; /* words that a row uses, and occupies */
+    double step,
+        mean_nonzeros; /* as in the encoding; the second is 0 for other formats than floats */
     char *words;
-    double *norms;  /* as GramBlock wants them; NaN where the format could not hold the row */
-    size_t misfits; /* how many such rows; they are all zero */
-    Matrix rare;    /* a view of the workspaces */
+    /* Each row's squared norm about the centre, or NaN if the format cannot hold the row. For a
+     * kernel of distances in double precision, it covers the rare features alone. */
+    double *norms;
+    double mean_norm, largest_norm;
+    size_t out_of_range; /* how many rows have NaN; their words are all zero */
+    Matrix rare;         /* a view of the workspaces */
     Workspace word_space, row_space, rare_space, scratch;
 } Points;
 
@@ -23,13 +27,9 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
                      const Matrix *x, const uint32_t *rows, size_t count);
 
 /* Encodes all of x in the fastest format that holds it. If not even floats do, some rows are
- * misfits. */
+ * counted in `out_of_range`. */
 Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,
                              const Matrix *x);
-
-/* About how large the rounding error of row i's kernel values is, in units of the last place of 1.
- */
-double points_error_scale(const Points *points, const Kernel *kernel, size_t i);
 
 void points_release(Points *points);
 

@@ -22,9 +22,9 @@ static void fill_block(void *context, size_t index, int worker)
     (void)worker;
     const TableRows *table = context;
     size_t size = format_size(gram_format(table->gram));
-    size_t stretch = gram_stretch(table->gram);
-    size_t first = table->start + index * stretch;
-    size_t width = size_min(stretch, round_up(table->columns->count, GRAM_ALIGNMENT) - first);
+    size_t block_width = gram_block_width(table->gram);
+    size_t first = table->start + index * block_width;
+    size_t width = size_min(block_width, round_up(table->columns->count, GRAM_ALIGNMENT) - first);
     void *out[BATCH_ROWS];
     for (size_t i = 0; i < table->batch->count; i++)
         out[i] = table->values + (table->batch->ids[i] * table->stride + first) * size;
@@ -35,7 +35,7 @@ static void fill_batch(TableRows table)
 {
     size_t width = round_up(table.columns->count, GRAM_ALIGNMENT) - table.start;
     int threads = threads_for(gram_cost(table.gram) * (double)(table.batch->count * width));
-    parallel_for(threads, divide_up(width, gram_stretch(table.gram)), fill_block, &table);
+    parallel_for(threads, divide_up(width, gram_block_width(table.gram)), fill_block, &table);
 }
 
 /* `stride` is at least the count of columns, rounded up to GRAM_ALIGNMENT. Of a Gram against
@@ -110,7 +110,7 @@ Status products_compute(Products *products, const Points *points)
 {
     Gram gram = {.kernel.kind = KERNEL_LINEAR, .points = points};
     products->stride =
-        round_up(points->count, GRAM_ALIGNMENT) | 16; /* an odd count of cache lines */
+        round_up(points->count, GRAM_ALIGNMENT) + ROW_GAP; /* an odd count of cache lines */
     products->values = memory_new(size_product(points->count, products->stride), sizeof(float));
     if (!products->values)
         return STATUS_NO_MEMORY;

@@ -2,17 +2,17 @@
 
 #include <stdlib.h>
 
-Status pair_keep_support(PairResult *pair, const Task *task, const double *coefficients)
+Status pair_keep_support(PairResult *pair, const SvmProblem *problem, const double *coefficients)
 {
     size_t count = 0;
-    for (size_t i = 0; i < task->count; i++)
+    for (size_t i = 0; i < problem->count; i++)
         count += coefficients[i] != 0;
     pair->support = memory_new(count, sizeof *pair->support);
     if (!pair->support)
         return STATUS_NO_MEMORY;
-    for (size_t i = 0; i < task->count; i++)
+    for (size_t i = 0; i < problem->count; i++)
         if (coefficients[i] != 0)
-            pair->support[pair->count++] = (Support){task->members[i], coefficients[i]};
+            pair->support[pair->count++] = (Support){problem->members[i], coefficients[i]};
     return STATUS_OK;
 }
 

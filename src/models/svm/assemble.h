@@ -18,7 +18,7 @@ typedef struct PairResult {
 } PairResult;
 
 /* Keeps the members whose coefficient is not zero. */
-Status pair_keep_support(PairResult *pair, const Task *task, const double *coefficients);
+Status pair_keep_support(PairResult *pair, const SvmProblem *problem, const double *coefficients);
 
 Status svm_assemble(SvmModel *model, const SvmOptions *options, const Examples *examples,
                     const PairResult *pairs, const Machine *machines);

@@ -7,7 +7,8 @@ typedef struct Slot {
     size_t round;
 } Slot;
 
-Status cache_reset(RowCache *cache, size_t variables, size_t row_bytes, Room room, size_t slots)
+Status cache_reset(RowCache *cache, size_t variables, size_t row_bytes, MemoryBlock room,
+                   size_t slots)
 {
     void **rows =
         workspace_reserve(&cache->space, variables * sizeof *rows + slots * sizeof(Slot), 1);
@@ -24,10 +25,10 @@ Status cache_reset(RowCache *cache, size_t variables, size_t row_bytes, Room roo
     return STATUS_OK;
 }
 
-Room cache_spare_room(const RowCache *cache)
+MemoryBlock cache_spare_room(const RowCache *cache)
 {
     size_t used = cache->used * cache->row_bytes;
-    return (Room){cache->room.start + used, cache->room.bytes - used};
+    return (MemoryBlock){cache->room.start + used, cache->room.bytes - used};
 }
 
 void *cache_find(RowCache *cache, uint32_t variable)

@@ -8,15 +8,15 @@
 
 #include <stdint.h>
 
-typedef struct Room {
+typedef struct MemoryBlock {
     char *start;
     size_t bytes;
-} Room;
+} MemoryBlock;
 
 /* Start from {0}. */
 typedef struct RowCache {
     void **rows; /* for each variable, or NULL */
-    Room room;
+    MemoryBlock room;
     size_t row_bytes, slots, used;
     size_t hand;  /* the next slot to consider for eviction */
     size_t round; /* slots touched in this round are not evicted */
@@ -25,15 +25,17 @@ typedef struct RowCache {
 } RowCache;
 
 /* Empties the cache, and lets it use `slots` rows at the start of `room`. */
-Status cache_reset(RowCache *cache, size_t variables, size_t row_bytes, Room room, size_t slots);
+Status cache_reset(RowCache *cache, size_t variables, size_t row_bytes, MemoryBlock room,
+                   size_t slots);
 
 /* What it has not used so far. It must not grow while another cache lives there. */
-Room cache_spare_room(const RowCache *cache);
+MemoryBlock cache_spare_room(const RowCache *cache);
 
 /* The variable's row, protected for this round, or NULL. */
 void *cache_find(RowCache *cache, uint32_t variable);
 
-/* Room for the variable's row, which the caller must fill, or NULL if every slot is protected. */
+/* MemoryBlock for the variable's row, which the caller must fill, or NULL if every slot is
+ * protected. */
 void *cache_claim(RowCache *cache, uint32_t variable);
 
 #endif

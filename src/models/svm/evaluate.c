@@ -7,38 +7,40 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A block's sums for all machines should stay in the second-level cache. */
 enum { SUMS_CACHE_BYTES = 256 << 10 };
 
 static const uint32_t DONE = UINT32_MAX;
 
 /* One thread's memory. */
-typedef struct Desk {
-    double *sums;     /* for each machine, a stretch of inputs */
+typedef struct Buffers {
+    double *sums;     /* for each machine, a block of inputs */
     double *coupling; /* scratch for probabilities */
     char *values;     /* a batch's kernel values */
     Points points;
     Columns columns;
     Arena arena;
     Status status; /* the first failure on this thread */
-} Desk;
+} Buffers;
 
-static Status desk_open(Desk *desk, const Evaluation *evaluation, size_t stretch)
+static Status buffers_open(Buffers *buffers, const Evaluation *evaluation, size_t block_width)
 {
     size_t classes = evaluation->model->classes;
     size_t coupling = evaluation->output == OUTPUT_PROBABILITY ? classes * (classes + 1) : 0;
     size_t batch_rows = evaluation->batches ? size_min(BATCH_ROWS, evaluation->model->count) : 0;
 
-    desk->sums = arena_new(&desk->arena, pair_count(classes) * stretch, sizeof(double));
-    desk->coupling = arena_new(&desk->arena, coupling, sizeof(double));
-    desk->values = arena_new(&desk->arena, batch_rows * (stretch + 16), sizeof(double));
-    return desk->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
+    buffers->sums = arena_new(&buffers->arena, pair_count(classes) * block_width, sizeof(double));
+    buffers->coupling = arena_new(&buffers->arena, coupling, sizeof(double));
+    buffers->values =
+        arena_new(&buffers->arena, batch_rows * (block_width + ROW_GAP), sizeof(double));
+    return buffers->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
-static void desk_release(Desk *desk)
+static void buffers_release(Buffers *buffers)
 {
-    points_release(&desk->points);
-    columns_release(&desk->columns);
-    arena_release(&desk->arena);
+    points_release(&buffers->points);
+    columns_release(&buffers->columns);
+    arena_release(&buffers->arena);
 }
 
 static void count_votes(double *votes, size_t classes, const double *values, size_t step)
@@ -50,7 +52,7 @@ static void count_votes(double *votes, size_t classes, const double *values, siz
 }
 
 /* Turns one input's sums, which lie `step` apart, into its row of the result. */
-static void write_result(const Evaluation *evaluation, Desk *desk, size_t row, double *sums,
+static void write_result(const Evaluation *evaluation, Buffers *buffers, size_t row, double *sums,
                          size_t step)
 {
     const SvmModel *model = evaluation->model;
@@ -60,7 +62,7 @@ static void write_result(const Evaluation *evaluation, Desk *desk, size_t row, d
         sums[pair * step] -= model->rho[pair];
     if (evaluation->output == OUTPUT_PROBABILITY) {
         couple_pairs(out, model->classes, evaluation->class_order, model->sigmoids, sums, step,
-                     desk->coupling);
+                     buffers->coupling);
     } else if (evaluation->output == OUTPUT_DECISION && model->classes > 2) {
         count_votes(out, model->classes, sums, step);
     } else if (evaluation->output == OUTPUT_DECISION && model->classes == 2) {
@@ -86,27 +88,28 @@ static void feed_machines(const SvmModel *model, const FormatKernels *kernels, d
     }
 }
 
-static Status sum_machines(const Evaluation *evaluation, Desk *desk, const Gram *gram, size_t width)
+static Status sum_machines(const Evaluation *evaluation, Buffers *buffers, const Gram *gram,
+                           size_t width)
 {
     const SvmModel *model = evaluation->model;
     Format format = gram_format(gram);
     void *rows[BATCH_ROWS];
     for (size_t i = 0; i < size_min(BATCH_ROWS, model->count); i++)
-        rows[i] = desk->values + i * (width + 16) * format_size(format);
-    memset(desk->sums, 0, pair_count(model->classes) * width * sizeof *desk->sums);
+        rows[i] = buffers->values + i * (width + ROW_GAP) * format_size(format);
+    memset(buffers->sums, 0, pair_count(model->classes) * width * sizeof *buffers->sums);
     for (size_t b = 0; b < evaluation->batches->count; b++) {
         if (run_stopped(NULL))
             return STATUS_INTERRUPTED;
         const Batch *batch = &evaluation->batches->items[b];
-        gram_fill(gram, batch, &desk->columns, 0, width, rows);
-        feed_machines(model, &gram_kernels()->formats[format], desk->sums, width, rows,
+        gram_fill(gram, batch, &buffers->columns, 0, width, rows);
+        feed_machines(model, &gram_kernels()->formats[format], buffers->sums, width, rows,
                       b * BATCH_ROWS, b * BATCH_ROWS + batch->count);
     }
     return STATUS_OK;
 }
 
 /* A polynomial kernel of a far-off input may overflow a float and still fit a double. */
-static bool must_widen(const Evaluation *evaluation, const double *sums, size_t step)
+static bool needs_double(const Evaluation *evaluation, const double *sums, size_t step)
 {
     bool overflowed = false;
     for (size_t pair = 0; pair < pair_count(evaluation->model->classes); pair++)
@@ -114,67 +117,70 @@ static bool must_widen(const Evaluation *evaluation, const double *sums, size_t 
     return overflowed && !evaluation->gram && evaluation->format != FORMAT_DOUBLE;
 }
 
-static Status evaluate_stretch(const Evaluation *evaluation, Desk *desk, size_t first, size_t count)
+static Status evaluate_by_kernel(const Evaluation *evaluation, Buffers *buffers, size_t first,
+                                 size_t count)
 {
     uint32_t *pending = evaluation->pending + first;
-    uint32_t ids[MAX_STRETCH];
-    uint32_t places[MAX_STRETCH]; /* in the stretch, of each column */
+    uint32_t ids[MAX_BLOCK_WIDTH];
+    uint32_t places[MAX_BLOCK_WIDTH]; /* in the block, of each column */
     Gram gram = evaluation->gram ? *evaluation->gram
-                                 : (Gram){evaluation->model->kernel, .points = &desk->points};
+                                 : (Gram){evaluation->model->kernel, .points = &buffers->points};
     Status status = evaluation->gram
                         ? STATUS_OK
-                        : points_encode(&desk->points, evaluation->encoding, gram.kernel.kind,
+                        : points_encode(&buffers->points, evaluation->encoding, gram.kernel.kind,
                                         evaluation->format, evaluation->x, pending, count);
     size_t columns = 0;
     for (uint32_t j = 0; status == STATUS_OK && j < count; j++) {
         ids[columns] = evaluation->gram ? evaluation->gram_columns[first + j] : j;
         places[columns] = j;
         columns += evaluation->gram || evaluation->format == FORMAT_DOUBLE ||
-                   !isnan(desk->points.norms[j]);
+                   !isnan(buffers->points.norms[j]);
     }
     if (columns == 0)
         return status;
     size_t width = round_up(columns, GRAM_ALIGNMENT);
-    status = columns_load(&desk->columns, &gram, ids, columns);
+    status = columns_load(&buffers->columns, &gram, ids, columns);
     if (status == STATUS_OK)
-        status = sum_machines(evaluation, desk, &gram, width);
+        status = sum_machines(evaluation, buffers, &gram, width);
     for (size_t j = 0; status == STATUS_OK && j < columns; j++) {
-        if (must_widen(evaluation, desk->sums + j, width))
+        if (needs_double(evaluation, buffers->sums + j, width))
             continue;
-        write_result(evaluation, desk, pending[places[j]], desk->sums + j, width);
+        write_result(evaluation, buffers, pending[places[j]], buffers->sums + j, width);
         pending[places[j]] = DONE;
     }
     return status;
 }
 
-static size_t choose_stretch(const Evaluation *evaluation)
+static size_t choose_block_width(const Evaluation *evaluation)
 {
     size_t width = evaluation->encoding ? evaluation->encoding->width : 0;
     Points shape = {.format = evaluation->format,
                     .depth = width / (evaluation->format == FORMAT_SHORT ? 2 : 1)};
     size_t by_panels =
-        gram_stretch(evaluation->gram ? evaluation->gram : &(Gram){.points = &shape});
+        gram_block_width(evaluation->gram ? evaluation->gram : &(Gram){.points = &shape});
     size_t by_sums = SUMS_CACHE_BYTES / sizeof(double) / pair_count(evaluation->model->classes);
     return round_up(size_min(size_min(by_panels, by_sums + 1), evaluation->count), GRAM_ALIGNMENT);
 }
 
-static int choose_threads(const Evaluation *evaluation, size_t stretch)
+static int choose_threads(const Evaluation *evaluation, size_t block_width)
 {
     const SvmModel *model = evaluation->model;
+    /* The tile does the multiplications 16 at a time. */
     double row_work = (double)model->count + (double)matrix_entries(&model->vectors) / 16;
     int threads = threads_for((double)evaluation->count * row_work);
-    return (int)size_min((size_t)threads, divide_up(evaluation->count, stretch));
+    return (int)size_min((size_t)threads, divide_up(evaluation->count, block_width));
 }
 
 /* The inputs, cut into blocks that the threads share out. */
 typedef struct Blocks {
     const Evaluation *evaluation;
     const Matrix *weights; /* of a linear model; else NULL */
-    size_t stretch;
-    Desk *desks; /* for each thread */
+    size_t block_width;
+    Buffers *buffers; /* for each thread */
 } Blocks;
 
-static Status evaluate_by_weights(const Blocks *blocks, Desk *desk, size_t first, size_t count)
+static Status evaluate_by_weights(const Blocks *blocks, Buffers *buffers, size_t first,
+                                  size_t count)
 {
     const Matrix *weights = blocks->weights;
     for (size_t i = first; i < first + count; i++) {
@@ -186,9 +192,9 @@ static Status evaluate_by_weights(const Blocks *blocks, Desk *desk, size_t first
             double sum = 0;
             for (size_t k = 0; k < row.count && row_column(row, k) < weights->cols; k++)
                 sum += w[row_column(row, k)] * row.values[k];
-            desk->sums[pair] = sum;
+            buffers->sums[pair] = sum;
         }
-        write_result(blocks->evaluation, desk, i, desk->sums, 1);
+        write_result(blocks->evaluation, buffers, i, buffers->sums, 1);
     }
     return STATUS_OK;
 }
@@ -196,29 +202,31 @@ static Status evaluate_by_weights(const Blocks *blocks, Desk *desk, size_t first
 static void evaluate_block(void *context, size_t index, int worker)
 {
     const Blocks *blocks = context;
-    Desk *desk = &blocks->desks[worker];
-    size_t first = index * blocks->stretch;
-    size_t count = size_min(blocks->stretch, blocks->evaluation->count - first);
-    if (desk->status == STATUS_OK && !desk->sums)
-        desk->status = desk_open(desk, blocks->evaluation, blocks->weights ? 1 : blocks->stretch);
-    if (desk->status == STATUS_OK)
-        desk->status = blocks->weights ? evaluate_by_weights(blocks, desk, first, count)
-                                       : evaluate_stretch(blocks->evaluation, desk, first, count);
+    Buffers *buffers = &blocks->buffers[worker];
+    size_t first = index * blocks->block_width;
+    size_t count = size_min(blocks->block_width, blocks->evaluation->count - first);
+    if (buffers->status == STATUS_OK && !buffers->sums)
+        buffers->status =
+            buffers_open(buffers, blocks->evaluation, blocks->weights ? 1 : blocks->block_width);
+    if (buffers->status == STATUS_OK)
+        buffers->status = blocks->weights
+                              ? evaluate_by_weights(blocks, buffers, first, count)
+                              : evaluate_by_kernel(blocks->evaluation, buffers, first, count);
 }
 
 static Status evaluate_blocks(Blocks blocks, int threads)
 {
-    blocks.desks = memory_zeroed((size_t)threads, sizeof *blocks.desks);
-    if (!blocks.desks)
+    blocks.buffers = memory_zeroed((size_t)threads, sizeof *blocks.buffers);
+    if (!blocks.buffers)
         return STATUS_NO_MEMORY;
-    parallel_for(threads, divide_up(blocks.evaluation->count, blocks.stretch), evaluate_block,
+    parallel_for(threads, divide_up(blocks.evaluation->count, blocks.block_width), evaluate_block,
                  &blocks);
     Status status = STATUS_OK;
-    for (Desk *desk = blocks.desks; desk < blocks.desks + threads; desk++) {
-        status = status == STATUS_OK ? desk->status : status;
-        desk_release(desk);
+    for (Buffers *buffers = blocks.buffers; buffers < blocks.buffers + threads; buffers++) {
+        status = status == STATUS_OK ? buffers->status : status;
+        buffers_release(buffers);
     }
-    free(blocks.desks);
+    free(blocks.buffers);
     return status;
 }
 
@@ -226,9 +234,9 @@ Status evaluate_kernel(Evaluation *evaluation)
 {
     if (evaluation->count == 0)
         return STATUS_OK;
-    size_t stretch = choose_stretch(evaluation);
-    Status status = evaluate_blocks((Blocks){evaluation, .stretch = stretch},
-                                    choose_threads(evaluation, stretch));
+    size_t block_width = choose_block_width(evaluation);
+    Status status = evaluate_blocks((Blocks){evaluation, .block_width = block_width},
+                                    choose_threads(evaluation, block_width));
     size_t left = 0;
     for (size_t i = 0; i < evaluation->count; i++)
         if (evaluation->pending[i] != DONE)
@@ -240,5 +248,5 @@ Status evaluate_kernel(Evaluation *evaluation)
 Status evaluate_linear(const Evaluation *evaluation, const Matrix *weights)
 {
     int threads = threads_for((double)(matrix_entries(evaluation->x) * weights->rows));
-    return evaluate_blocks((Blocks){evaluation, weights, .stretch = MAX_STRETCH}, threads);
+    return evaluate_blocks((Blocks){evaluation, weights, .block_width = MAX_BLOCK_WIDTH}, threads);
 }

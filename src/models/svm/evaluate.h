@@ -14,7 +14,7 @@ typedef struct Evaluation {
     const uint32_t *class_order; /* as in the query */
 
     const Batches *batches;
-    /* Either x is encoded a stretch at a time, */
+    /* Either x is encoded a block at a time, */
     const Encoding *encoding;
     Format format;
     /* or it is already among the columns of a Gram. */

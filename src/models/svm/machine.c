@@ -28,20 +28,20 @@ static double unit_bound(const SvmOptions *options)
 }
 
 /* nu-SVR has two variables for each member, alpha and -alpha*. */
-static void set_variable(Solver *solver, const Task *task, size_t i)
+static void set_variable(DualSolver *solver, const SvmProblem *problem, size_t i)
 {
-    const SvmOptions *options = task->options;
+    const SvmOptions *options = problem->options;
     Dual *dual = &solver->top.dual;
-    size_t example = task->members[i < task->count ? i : i - task->count];
-    double bound = unit_bound(options) * example_weight(task->examples, example);
+    size_t example = problem->members[i < problem->count ? i : i - problem->count];
+    double bound = unit_bound(options) * example_weight(problem->examples, example);
     bool regression = options->type == SVM_EPSILON_SVR || options->type == SVM_NU_SVR;
-    bool negative = i >= task->positives;
-    solver->rows[i] = task->space_rows ? task->space_rows[example] : (uint32_t)example;
+    bool negative = i >= problem->positives;
+    solver->rows[i] = problem->data_rows ? problem->data_rows[example] : (uint32_t)example;
     dual->lower[i] = negative || options->type == SVM_EPSILON_SVR ? -bound : 0;
     dual->upper[i] = negative ? 0 : bound;
     dual->group[i] = dual->groups > 1 && negative;
     if (regression)
-        solver->linear[i] = -task->examples->y->values[example];
+        solver->linear[i] = -problem->examples->y->values[example];
     else if (options->type == SVM_C_SVC && !is_hard_margin(options))
         solver->linear[i] = negative ? 1 : -1;
     else
@@ -109,28 +109,28 @@ static double repair_group(const Dual *dual, int group, double required, double 
 }
 
 /* Makes the solver's spare values feasible and goes there. Gives false if no values would be. */
-static bool move_to_feasible(Solver *solver, const SvmOptions *options)
+static bool move_to_feasible(DualSolver *solver, const SvmOptions *options)
 {
     const Dual *dual = &solver->top.dual;
     double sum = required_sum(dual, options);
     bool feasible = true;
     for (int group = 0; group < dual->groups; group++)
         feasible &= repair_group(dual, group, group == 0 ? sum : -sum, solver->spare) == 0;
-    solver->descent.status = level_move(&solver->top, NULL, solver->spare, dual->count);
+    solver->descent.status = subproblem_move(&solver->top, NULL, solver->spare, dual->count);
     return feasible;
 }
 
 /* When C grows by some ratio, so can beta, and the gradient follows without a kernel row. That is a
  * good start while bounded variables dominate, and an overshoot once the solution has settled. */
-static void recall(Solver *solver, const Task *task, const Memory *memory)
+static void recall(DualSolver *solver, const SvmProblem *problem, const SavedSolution *memory)
 {
     Dual *dual = &solver->top.dual;
     const double *beta = memory->values.data;
     solver_jump(solver, beta, beta + dual->count);
-    double ratio = task->options->cost / memory->cost;
-    double energy = solver_energy(solver);
-    double linear_part = solver_dual_value(solver) - energy / 2;
-    bool losses_dominate = 1.1 * energy + linear_part < 0;
+    double ratio = problem->options->cost / memory->cost;
+    double squared_norm = solver_squared_norm(solver);
+    double linear_part = solver_dual_value(solver) - squared_norm / 2;
+    bool losses_dominate = 1.1 * squared_norm + linear_part < 0;
     if (!losses_dominate && dual->groups == 1 && ratio >= 1)
         return;
     for (size_t i = 0; i < dual->count; i++) {
@@ -140,31 +140,31 @@ static void recall(Solver *solver, const Task *task, const Memory *memory)
     }
 }
 
-Status machine_start(Solver *solver, const Task *task, const Memory *memory, const double *guess,
-                     Error *error)
+Status machine_start(DualSolver *solver, const SvmProblem *problem, const SavedSolution *memory,
+                     const double *guess, Error *error)
 {
-    const SvmOptions *options = task->options;
+    const SvmOptions *options = problem->options;
     bool doubled = options->type == SVM_NU_SVR;
-    size_t count = doubled ? 2 * task->count : task->count;
+    size_t count = doubled ? 2 * problem->count : problem->count;
     Status status = solver_resize(solver, count, doubled || is_rescaled(options) ? 2 : 1,
                                   options->type == SVM_EPSILON_SVR ? options->epsilon : 0);
     if (status != STATUS_OK)
         return status;
     for (size_t i = 0; i < count; i++)
-        set_variable(solver, task, i);
+        set_variable(solver, problem, i);
     bool remembered = memory && memory->cost > 0 && !is_rescaled(options);
-    status = solver_begin(solver, is_hard_margin(options) || (remembered && memory->wide));
+    status = solver_begin(solver, is_hard_margin(options) || (remembered && memory->in_double));
     if (status != STATUS_OK)
         return status;
     if (isinf(solver->largest_error))
         return error_set(error, "the kernel's values overflow; scale the features, as "
                                 "cleave.standardize() does, or lower gamma or the degree");
     if (remembered) {
-        recall(solver, task, memory);
+        recall(solver, problem, memory);
         return STATUS_OK;
     }
     for (size_t i = 0; i < count; i++)
-        solver->spare[i] = guess ? guess[i % task->count] : 0;
+        solver->spare[i] = guess ? guess[i % problem->count] : 0;
     if (!move_to_feasible(solver, options))
         return error_set(error, "nu is too large for classes this unequal; it can be at most twice "
                                 "the smaller one's share of a pair's rows");
@@ -183,17 +183,18 @@ static double bias(const Dual *dual)
 }
 
 /* The tolerance applies after rescaling, by a margin that is only known at the end. */
-static Outcome run_rescaled(Solver *solver, const SvmOptions *options, double tolerance)
+static Outcome run_rescaled(DualSolver *solver, const SvmOptions *options, double tolerance)
 {
     const Dual *dual = &solver->top.dual;
     double sum = required_sum(dual, options);
     for (Outcome outcome = OUTCOME_CONVERGED;;) {
         double touching = TOUCHING * solver->largest_error * sum * sum;
-        double energy = solver_energy(solver);
-        /* An indefinite kernel can make the energy negative while nu still leaves a margin. */
+        double squared_norm = solver_squared_norm(solver);
+        /* An indefinite kernel can make the squared_norm negative while nu still leaves a margin.
+         */
         bool hopeful =
-            energy < -touching && !is_hard_margin(options) && outcome == OUTCOME_CONVERGED;
-        if (solver->wide && energy <= touching && !hopeful && outcome != OUTCOME_STOPPED)
+            squared_norm < -touching && !is_hard_margin(options) && outcome == OUTCOME_CONVERGED;
+        if (solver->in_double && squared_norm <= touching && !hopeful && outcome != OUTCOME_STOPPED)
             return OUTCOME_NO_MARGIN;
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(dual, slopes);
@@ -206,13 +207,13 @@ static Outcome run_rescaled(Solver *solver, const SvmOptions *options, double to
     }
 }
 
-static Outcome run(Solver *solver, const SvmOptions *options, double tolerance)
+static Outcome run(DualSolver *solver, const SvmOptions *options, double tolerance)
 {
     return is_rescaled(options) ? run_rescaled(solver, options, tolerance)
                                 : solver_run(solver, tolerance);
 }
 
-static Outcome run_and_polish(Solver *solver, const SvmOptions *options)
+static Outcome run_and_polish(DualSolver *solver, const SvmOptions *options)
 {
     Outcome outcome = run(solver, options, options->tolerance);
     if (outcome != OUTCOME_CONVERGED || solver->top.dual.count > TEXTBOOK_SIZE)
@@ -224,15 +225,16 @@ static Outcome run_and_polish(Solver *solver, const SvmOptions *options)
     return run(solver, options, options->tolerance);
 }
 
-static double final_scale(const Solver *solver, const SvmOptions *options, Outcome outcome)
+static double final_scale(const DualSolver *solver, const SvmOptions *options, Outcome outcome)
 {
     double width = is_rescaled(options) ? margin(&solver->top.dual) : 1;
     return width > 0 && outcome != OUTCOME_NO_MARGIN ? 1 / width : 1;
 }
 
-Status machine_solve(Solver *solver, const Task *task, Machine *machine, double *coefficients)
+Status machine_solve(DualSolver *solver, const SvmProblem *problem, Machine *machine,
+                     double *coefficients)
 {
-    const SvmOptions *options = task->options;
+    const SvmOptions *options = problem->options;
     const Dual *dual = &solver->top.dual;
     Outcome outcome = run_and_polish(solver, options);
     if (solver->descent.status != STATUS_OK)
@@ -246,18 +248,19 @@ Status machine_solve(Solver *solver, const Task *task, Machine *machine, double 
             scale * scale * solver_dual_value(solver) - (is_hard_margin(options) ? 2 * scale : 0),
         .gap = scale * dual_gap(dual, slopes),
         .rho = scale * bias(dual),
-        .energy = scale * scale * solver_energy(solver),
+        .squared_norm = scale * scale * solver_squared_norm(solver),
         .scale = scale,
         .bound = scale * unit_bound(options),
         .epsilon = options->type == SVM_NU_SVR ? -margin(dual) : dual->epsilon,
     };
-    for (size_t i = 0; i < task->count; i++)
+    for (size_t i = 0; i < problem->count; i++)
         coefficients[i] =
-            scale * (dual->beta[i] + (dual->count > task->count ? dual->beta[task->count + i] : 0));
+            scale *
+            (dual->beta[i] + (dual->count > problem->count ? dual->beta[problem->count + i] : 0));
     return STATUS_OK;
 }
 
-Status machine_remember(const Solver *solver, const Task *task, Memory *memory)
+Status machine_remember(const DualSolver *solver, const SvmProblem *problem, SavedSolution *memory)
 {
     const Dual *dual = &solver->top.dual;
     memory->cost = 0;
@@ -266,18 +269,18 @@ Status machine_remember(const Solver *solver, const Task *task, Memory *memory)
         return STATUS_NO_MEMORY;
     memcpy(values, dual->beta, dual->count * sizeof *values);
     memcpy(values + dual->count, dual->gradient, dual->count * sizeof *values);
-    memory->cost = solver->run->stop == STOP_NONE ? task->options->cost : 0;
-    memory->wide = solver->wide;
+    memory->cost = solver->run->stop == STOP_NONE ? problem->options->cost : 0;
+    memory->in_double = solver->in_double;
     return STATUS_OK;
 }
 
 /* A member whose bounds are both zero takes no part, yet the gradient still tracks its value. */
-Status machine_hold_out(Solver *solver, const Task *task, const uint8_t *folds, int fold,
-                        double *values)
+Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const uint8_t *folds,
+                        int fold, double *values)
 {
     Dual *dual = &solver->top.dual;
     for (size_t i = 0; i < dual->count; i++) {
-        set_variable(solver, task, i);
+        set_variable(solver, problem, i);
         if (folds[i] == fold)
             dual->lower[i] = dual->upper[i] = 0;
         dual_refresh(dual, i);
@@ -286,9 +289,9 @@ Status machine_hold_out(Solver *solver, const Task *task, const uint8_t *folds, 
     solver->descent.steps = solver->descent.last_newton = 0;
     solver->descent.next_report = SIZE_MAX;
     move_to_feasible(solver,
-                     task->options); /* if nu no longer quite fits, the nearest point will do */
-    Outcome outcome = run(solver, task->options, task->options->tolerance);
-    double scale = final_scale(solver, task->options, outcome);
+                     problem->options); /* if nu no longer quite fits, the nearest point will do */
+    Outcome outcome = run(solver, problem->options, problem->options->tolerance);
+    double scale = final_scale(solver, problem->options, outcome);
     double rho = bias(dual);
     for (size_t i = 0; i < dual->count; i++)
         if (folds[i] == fold)

@@ -20,44 +20,45 @@ typedef struct SvmOptions {
 
 /* Which examples a machine learns from. For a classifier, the first `positives` are its first
  * class. */
-typedef struct Task {
+typedef struct SvmProblem {
     const SvmOptions *options;
     const Examples *examples;
-    const uint32_t *space_rows; /* each example's row in the space; NULL if the same */
-    const uint32_t *members;    /* examples, all with some weight */
+    const uint32_t *data_rows; /* each example's row in the data; NULL if the same */
+    const uint32_t *members;   /* examples, all with some weight */
     size_t count, positives;
-} Task;
+} SvmProblem;
 
 /* A solution as it stood in the solver, from which a larger C can start without a kernel row. */
-typedef struct Memory {
+typedef struct SavedSolution {
     double cost; /* 0 if there is nothing to remember */
-    bool wide;
+    bool in_double;
     Workspace values; /* beta, then the gradient */
-} Memory;
+} SavedSolution;
 
 typedef struct Machine {
     Outcome outcome;
     size_t steps;
     double objective, gap, rho;
-    double energy;  /* the squared norm of w */
-    double scale;   /* from the solver's variables to the coefficients */
-    double bound;   /* of |coefficient| at weight 1 */
-    double epsilon; /* the tube's half-width, which nu-SVR finds for itself */
+    double squared_norm; /* the squared norm of w */
+    double scale;        /* from the solver's variables to the coefficients */
+    double bound;        /* of |coefficient| at weight 1 */
+    double epsilon;      /* the tube's half-width, which nu-SVR finds for itself */
 } Machine;
 
-/* Sets up the task's dual, and starts it from the memory, else from a guess at the coefficients,
+/* Sets up the problem's dual, and starts it from the memory, else from a guess at the coefficients,
  * else afresh. Either may be NULL. */
-Status machine_start(Solver *solver, const Task *task, const Memory *memory, const double *guess,
-                     Error *error);
+Status machine_start(DualSolver *solver, const SvmProblem *problem, const SavedSolution *memory,
+                     const double *guess, Error *error);
 
 /* Runs the solver. Writes a coefficient for each member. */
-Status machine_solve(Solver *solver, const Task *task, Machine *machine, double *coefficients);
+Status machine_solve(DualSolver *solver, const SvmProblem *problem, Machine *machine,
+                     double *coefficients);
 
-Status machine_remember(const Solver *solver, const Task *task, Memory *memory);
+Status machine_remember(const DualSolver *solver, const SvmProblem *problem, SavedSolution *memory);
 
 /* For a classifier that has been solved: solves it again without the members of one fold, and
  * writes their decision values. The solver stays at that solution. */
-Status machine_hold_out(Solver *solver, const Task *task, const uint8_t *folds, int fold,
-                        double *values);
+Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const uint8_t *folds,
+                        int fold, double *values);
 
 #endif

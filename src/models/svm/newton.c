@@ -7,7 +7,7 @@
 
 enum { MAX_VARIABLES = 1024 };
 
-typedef struct Newton {
+typedef struct NewtonSystem {
     Dual *dual;
     const KernelRows *rows;
     size_t count, width; /* width is the padded length of a row */
@@ -15,7 +15,7 @@ typedef struct Newton {
     /* Minus the kernel's inverse within the constraints so far: times the slopes, a direction. */
     void *inverse[MAX_VARIABLES];
     double *slopes, *direction, *product;
-} Newton;
+} NewtonSystem;
 
 size_t newton_cost(size_t count, size_t scanned)
 {
@@ -30,7 +30,7 @@ static double dot(const double *a, const double *b, size_t count)
     return sum;
 }
 
-static void multiply(const Newton *newton, double *result, void *const *matrix, Format format,
+static void multiply(const NewtonSystem *newton, double *result, void *const *matrix, Format format,
                      const double *vector)
 {
     memset(result, 0, newton->width * sizeof *result);
@@ -39,7 +39,7 @@ static void multiply(const Newton *newton, double *result, void *const *matrix, 
 }
 
 /* inverse -= product product' / pivot */
-static void subtract_outer(Newton *newton, double pivot)
+static void subtract_outer(NewtonSystem *newton, double pivot)
 {
     const SmoKernels *kernels = smo_kernels();
     for (size_t i = 0; i < newton->count; i++)
@@ -49,7 +49,7 @@ static void subtract_outer(Newton *newton, double pivot)
 }
 
 /* Sweeps each row in turn (Goodnight 1979). Fails if the matrix is not positive definite. */
-static bool invert(Newton *newton)
+static bool invert(NewtonSystem *newton)
 {
     for (size_t k = 0; k < newton->count; k++) {
         double *row = newton->inverse[k];
@@ -66,7 +66,7 @@ static bool invert(Newton *newton)
 }
 
 /* Confines later directions to those orthogonal to `normal`. */
-static void constrain(Newton *newton, const double *normal)
+static void constrain(NewtonSystem *newton, const double *normal)
 {
     multiply(newton, newton->product, newton->inverse, FORMAT_DOUBLE, normal);
     double pivot = dot(newton->product, normal, newton->count);
@@ -74,7 +74,7 @@ static void constrain(Newton *newton, const double *normal)
         subtract_outer(newton, pivot);
 }
 
-static Status newton_open(Newton *newton, Workspace *workspace)
+static Status newton_open(NewtonSystem *newton, Workspace *workspace)
 {
     const Gram *gram = &newton->rows->source->gram;
     size_t count = newton->count;
@@ -100,7 +100,7 @@ static Status newton_open(Newton *newton, Workspace *workspace)
 
 /* Subtracts each group's mean over the variables that are not fixed, and zeroes the fixed. Done to
  * a direction, it keeps the constraints exact however inexact the inverse is. */
-static void centre(const Newton *newton, double *vector)
+static void centre(const NewtonSystem *newton, double *vector)
 {
     const uint8_t *group = newton->dual->group;
     double sums[MAX_GROUPS] = {0};
@@ -120,7 +120,7 @@ static double bound_ahead(const Dual *dual, size_t i, double direction)
 }
 
 /* Goes along the Newton direction to its minimum, or to a bound. Returns whether it met one. */
-static bool advance(Newton *newton)
+static bool advance(NewtonSystem *newton)
 {
     Dual *dual = newton->dual;
     double *direction = newton->direction;
@@ -155,7 +155,7 @@ static bool advance(Newton *newton)
 }
 
 /* Returns how many variables it fixed. */
-static size_t fix_bounded(Newton *newton)
+static size_t fix_bounded(NewtonSystem *newton)
 {
     size_t count = 0;
     for (size_t i = 0; i < newton->count; i++) {
@@ -172,7 +172,7 @@ static size_t fix_bounded(Newton *newton)
 
 Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace)
 {
-    Newton newton = {dual, rows, dual->count, .width = round_up(dual->count, SMO_ALIGNMENT)};
+    NewtonSystem newton = {dual, rows, dual->count, .width = round_up(dual->count, SMO_ALIGNMENT)};
     Status status = newton_open(&newton, workspace);
     if (status != STATUS_OK || !invert(&newton))
         return status;

@@ -8,10 +8,12 @@
 /* A model this small is evaluated in double precision, which costs it nothing to speak of. */
 enum { TRIVIAL_MODEL = 8000 };
 
-/* The rounding error that a decision value may carry, where the margin is 1. */
+/* The rounding error that a decision value may carry, where the margin is 1: a quarter of the
+ * default tolerance, as in training. */
 #define ALLOWED_ERROR 2.5e-4
 
-/* Vector v is row ids[v] of the Gram. */
+/* Vector v is row ids[v] of the Gram. The errors of a machine's terms add in squares, and each of
+ * its two classes may use up half of the allowance. */
 static bool is_precise_enough(const SvmModel *model, const Gram *gram, const uint32_t *ids)
 {
     size_t sides = svm_sides(model);
@@ -28,7 +30,7 @@ static bool is_precise_enough(const SvmModel *model, const Gram *gram, const uin
                 return false;
         }
     }
-    return true;
+    return gram_resolves_spread(gram);
 }
 
 static void batches_release(Batches *batches)
@@ -51,19 +53,35 @@ static Status batches_load(Batches *batches, const Gram *gram, const uint32_t *i
     return status;
 }
 
-/* `ids` counts from 0 here and in encode_vectors(). */
+/* Copies the encoded support vectors into batches. `ids` counts from 0, here and below. */
+static Status load_vectors(Predictor *predictor, const SvmModel *model, Points *points,
+                           const uint32_t *ids)
+{
+    Format format = points->format;
+    Status status =
+        batches_load(&predictor->batches[format],
+                     &(Gram){.kernel = model->kernel, .points = points}, ids, model->count);
+    workspace_release(&points->word_space);
+    points_release(&predictor->points[format]);
+    predictor->points[format] = *points;
+    *points = (Points){0};
+    return status;
+}
+
 static Status predictor_open(Predictor *predictor, const SvmModel *model, const uint32_t *ids)
 {
     const Matrix *vectors = &model->vectors;
     Points points = {0};
     Gram gram = {.kernel = model->kernel, .points = &points};
     predictor->fastest = FORMAT_DOUBLE;
-    Status status = encoding_choose(&predictor->encoding, vectors, gram.kernel.kind == KERNEL_RBF);
-    if (status == STATUS_OK && model->count * (vectors->cols + 16) > TRIVIAL_MODEL) {
+    Status status =
+        encoding_choose(&predictor->encoding, vectors, kernel_uses_distance(gram.kernel.kind));
+    if (status == STATUS_OK && model->count * (vectors->cols + FUNCTION_COST) > TRIVIAL_MODEL) {
         status = points_encode_fastest(&points, &predictor->encoding, gram.kernel.kind, vectors);
-        if (status == STATUS_OK && points.misfits == 0 && is_precise_enough(model, &gram, ids)) {
+        if (status == STATUS_OK && points.out_of_range == 0 &&
+            is_precise_enough(model, &gram, ids)) {
             predictor->fastest = points.format;
-            status = batches_load(&predictor->batches[points.format], &gram, ids, model->count);
+            status = load_vectors(predictor, model, &points, ids);
         }
     }
     points_release(&points);
@@ -82,9 +100,7 @@ static Status encode_vectors(Predictor *predictor, const SvmModel *model, Format
     Status status = points_encode(&points, &predictor->encoding, model->kernel.kind, format,
                                   &model->vectors, NULL, model->count);
     if (status == STATUS_OK)
-        status =
-            batches_load(&predictor->batches[format],
-                         &(Gram){.kernel = model->kernel, .points = &points}, ids, model->count);
+        status = load_vectors(predictor, model, &points, ids);
     points_release(&points);
     return status;
 }
@@ -129,8 +145,8 @@ static Status predict(Evaluation *evaluation, Predictor *predictor, const Query 
             predictor->weights.values ? STATUS_OK : svm_weights(&predictor->weights, model);
         return status == STATUS_OK ? evaluate_linear(evaluation, &predictor->weights) : status;
     }
-    if (query->space && query->space->has_points) {
-        Gram gram = space_gram(query->space, &model->kernel);
+    if (query->data && query->data->has_points) {
+        Gram gram = kernel_data_gram(query->data, &model->kernel);
         for (size_t v = 0; v < model->count; v++)
             ids[v] = query->example_rows[model->examples[v]];
         if (is_precise_enough(model, &gram, ids)) {
@@ -183,8 +199,10 @@ Status svm_predict(Matrix *result, const SvmModel *model, Predictor *predictor, 
 void predictor_release(Predictor *predictor)
 {
     encoding_release(&predictor->encoding);
-    for (int format = 0; format < FORMAT_COUNT; format++)
+    for (int format = 0; format < FORMAT_COUNT; format++) {
         batches_release(&predictor->batches[format]);
+        points_release(&predictor->points[format]);
+    }
     matrix_release(&predictor->weights);
     *predictor = (Predictor){0};
 }

@@ -1,4 +1,4 @@
-/* Evaluates a model. A stretch of input rows is packed as the tile's columns, and each batch of
+/* Evaluates a model. A block of input rows is packed as the tile's columns, and each batch of
  * support vectors passes over it once, feeding every machine that uses them. */
 #ifndef CLEAVE_MODELS_SVM_PREDICT_H
 #define CLEAVE_MODELS_SVM_PREDICT_H
@@ -22,7 +22,8 @@ typedef struct Predictor {
     Encoding encoding;
     Format fastest; /* that is precise enough for this model */
     Batches batches[FORMAT_COUNT];
-    Matrix weights; /* instead, for a linear kernel */
+    Points points[FORMAT_COUNT]; /* whose rare features the batches borrow */
+    Matrix weights;              /* instead, for a linear kernel */
 } Predictor;
 
 typedef struct Query {
@@ -33,8 +34,8 @@ typedef struct Query {
     /* A precomputed kernel's x has a column for each training example or, if this is set, for each
      * support vector. */
     bool by_vector;
-    /* If a space holds both the training examples and x, where; else all NULL. */
-    const Space *space;
+    /* If a data holds both the training examples and x, where; else all NULL. */
+    const KernelData *data;
     const uint32_t *example_rows, *x_rows;
 } Query;
 

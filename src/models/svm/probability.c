@@ -17,24 +17,24 @@ static double sigmoid_at(Sigmoid sigmoid, double value)
 
 /* Decision values with Platt's targets, which stop short of 0 and 1 by the rule of succession. */
 typedef struct Sample {
-    const Task *task;
+    const SvmProblem *problem;
     const double *values;
     double weights[2], targets[2]; /* of the first class, then the second */
 } Sample;
 
-static double member_weight(const Task *task, size_t i)
+static double member_weight(const SvmProblem *problem, size_t i)
 {
-    return example_weight(task->examples, task->members[i]);
+    return example_weight(problem->examples, problem->members[i]);
 }
 
 static double cross_entropy(const Sample *sample, Sigmoid sigmoid)
 {
     double total = 0;
-    for (size_t i = 0; i < sample->task->count; i++) {
+    for (size_t i = 0; i < sample->problem->count; i++) {
         double z = sigmoid.slope * sample->values[i] + sigmoid.offset;
-        double target = sample->targets[i >= sample->task->positives];
-        total +=
-            member_weight(sample->task, i) * ((target - 1) * z + fmax(z, 0) + log1p(exp(-fabs(z))));
+        double target = sample->targets[i >= sample->problem->positives];
+        total += member_weight(sample->problem, i) *
+                 ((target - 1) * z + fmax(z, 0) + log1p(exp(-fabs(z))));
     }
     return total;
 }
@@ -45,11 +45,11 @@ static double newton_step(const Sample *sample, Sigmoid sigmoid, Sigmoid *step)
     double by_slope = 0;
     double by_offset = 0;
     double hessian[3] = {1e-12, 0, 1e-12};
-    for (size_t i = 0; i < sample->task->count; i++) {
+    for (size_t i = 0; i < sample->problem->count; i++) {
         double value = sample->values[i];
-        double weight = member_weight(sample->task, i);
+        double weight = member_weight(sample->problem, i);
         double p = sigmoid_at(sigmoid, value);
-        double residual = weight * (sample->targets[i >= sample->task->positives] - p);
+        double residual = weight * (sample->targets[i >= sample->problem->positives] - p);
         double bend = weight * p * (1 - p);
         by_slope += value * residual;
         by_offset += residual;
@@ -64,26 +64,26 @@ static double newton_step(const Sample *sample, Sigmoid sigmoid, Sigmoid *step)
 }
 
 /* Newton's method with backtracking (Lin, Lin and Weng 2007). */
-static Sigmoid sigmoid_fit(const Task *task, const double *values)
+static Sigmoid sigmoid_fit(const SvmProblem *problem, const double *values)
 {
-    Sample sample = {.task = task, .values = values};
-    for (size_t i = 0; i < task->count; i++)
-        sample.weights[i >= task->positives] += member_weight(task, i);
-    double positives = (double)task->positives;
+    Sample sample = {.problem = problem, .values = values};
+    for (size_t i = 0; i < problem->count; i++)
+        sample.weights[i >= problem->positives] += member_weight(problem, i);
+    double positives = (double)problem->positives;
     sample.targets[0] = (positives + 1) / (positives + 2);
-    sample.targets[1] = 1 / ((double)task->count - positives + 2);
+    sample.targets[1] = 1 / ((double)problem->count - positives + 2);
     Sigmoid sigmoid = {0, log(sample.weights[1] / sample.weights[0])};
     double loss = cross_entropy(&sample, sigmoid);
     for (int steps = 0; steps < MAX_NEWTON_STEPS; steps++) {
         Sigmoid step;
-        double descent = newton_step(&sample, sigmoid, &step);
+        double decrease = newton_step(&sample, sigmoid, &step);
         bool improved = false;
-        for (int halvings = 0; !improved && descent > 1e-12 * loss && halvings < 32; halvings++) {
+        for (int halvings = 0; !improved && decrease > 1e-12 * loss && halvings < 32; halvings++) {
             double length = ldexp(1, -halvings);
             Sigmoid trial = {sigmoid.slope + length * step.slope,
                              sigmoid.offset + length * step.offset};
             double trial_loss = cross_entropy(&sample, trial);
-            improved = trial_loss < loss - 1e-4 * length * descent;
+            improved = trial_loss < loss - 1e-4 * length * decrease;
             sigmoid = improved ? trial : sigmoid;
             loss = improved ? trial_loss : loss;
         }
@@ -94,41 +94,41 @@ static Sigmoid sigmoid_fit(const Task *task, const double *values)
 }
 
 /* Deals each class out in a random order, so that every fold has its share of both. */
-static void deal_folds(uint8_t *folds, uint32_t *order, const Task *task, uint64_t stream)
+static void deal_folds(uint8_t *folds, uint32_t *order, const SvmProblem *problem, uint64_t stream)
 {
-    Random random = random_new(task->options->seed, stream);
-    for (size_t i = 0; i < task->count; i++)
+    Random random = random_new(problem->options->seed, stream);
+    for (size_t i = 0; i < problem->count; i++)
         order[i] = (uint32_t)i;
-    random_shuffle(&random, order, task->positives);
-    random_shuffle(&random, order + task->positives, task->count - task->positives);
-    for (size_t i = 0; i < task->count; i++)
+    random_shuffle(&random, order, problem->positives);
+    random_shuffle(&random, order + problem->positives, problem->count - problem->positives);
+    for (size_t i = 0; i < problem->count; i++)
         folds[order[i]] = (uint8_t)(i % FOLDS);
 }
 
-Status sigmoid_calibrate(Sigmoid *sigmoid, Solver *solver, const Task *task, const Machine *machine,
-                         uint64_t stream)
+Status sigmoid_calibrate(Sigmoid *sigmoid, DualSolver *solver, const SvmProblem *problem,
+                         const Machine *machine, uint64_t stream)
 {
     Arena arena = {0};
-    double *values = arena_new(&arena, task->count, sizeof *values);
-    uint32_t *order = arena_new(&arena, task->count, sizeof *order);
-    uint8_t *folds = arena_new(&arena, task->count, sizeof *folds);
+    double *values = arena_new(&arena, problem->count, sizeof *values);
+    uint32_t *order = arena_new(&arena, problem->count, sizeof *order);
+    uint8_t *folds = arena_new(&arena, problem->count, sizeof *folds);
     Status status = arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
     if (status == STATUS_OK) {
         /* The machine's own values stand in where there are too few rows to hold any out. */
-        for (size_t i = 0; i < task->count; i++)
+        for (size_t i = 0; i < problem->count; i++)
             values[i] =
                 machine->scale * (solver->top.dual.gradient[i] - solver->linear[i]) - machine->rho;
-        *sigmoid = sigmoid_fit(task, values);
+        *sigmoid = sigmoid_fit(problem, values);
     }
-    bool can_hold_out = size_min(task->positives, task->count - task->positives) >= FOLDS;
+    bool can_hold_out = size_min(problem->positives, problem->count - problem->positives) >= FOLDS;
     if (status == STATUS_OK && can_hold_out && machine->outcome == OUTCOME_CONVERGED) {
-        deal_folds(folds, order, task, stream);
+        deal_folds(folds, order, problem, stream);
         for (int fold = 0; status == STATUS_OK && fold < FOLDS; fold++)
-            status = machine_hold_out(solver, task, folds, fold, values);
+            status = machine_hold_out(solver, problem, folds, fold, values);
         if (status == STATUS_OK && !run_stopped(solver->run)) {
-            *sigmoid = sigmoid_fit(task, values);
+            *sigmoid = sigmoid_fit(problem, values);
             if (sigmoid->slope > 0) /* chance has inverted a machine that knows nothing */
-                *sigmoid = sigmoid_fit(task, memset(values, 0, task->count * sizeof *values));
+                *sigmoid = sigmoid_fit(problem, memset(values, 0, problem->count * sizeof *values));
         }
     }
     arena_release(&arena);
@@ -167,24 +167,24 @@ void couple_pairs(double *p, size_t classes, const uint32_t *order, const Sigmoi
 
     /* Coordinate descent, with LIBSVM's stopping rule so that its models give its numbers. */
     for (size_t sweep = 0; sweep < size_max(100, classes); sweep++) {
-        double energy = 0;
+        double pqp = 0;
         for (size_t i = 0; i < classes; i++) {
             qp[i] = 0;
             for (size_t j = 0; j < classes; j++)
                 qp[i] += q[i * classes + j] * p[j];
-            energy += p[i] * qp[i];
+            pqp += p[i] * qp[i];
         }
         double worst = 0;
         for (size_t i = 0; i < classes; i++)
-            worst = fmax(worst, fabs(qp[i] - energy));
+            worst = fmax(worst, fabs(qp[i] - pqp));
         if (worst < 0.005 / (double)classes)
             return;
         for (size_t turn = 0; turn < classes; turn++) {
             size_t i = order ? order[turn] : turn;
             const double *row = q + i * classes;
-            double change = (energy - qp[i]) / row[i];
+            double change = (pqp - qp[i]) / row[i];
             double shrink = 1 / (1 + change);
-            energy = (energy + change * (change * row[i] + 2 * qp[i])) * shrink * shrink;
+            pqp = (pqp + change * (change * row[i] + 2 * qp[i])) * shrink * shrink;
             p[i] += change;
             for (size_t j = 0; j < classes; j++) {
                 qp[j] = (qp[j] + change * row[j]) * shrink;

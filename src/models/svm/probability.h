@@ -10,8 +10,8 @@ typedef struct Sigmoid {
 } Sigmoid;
 
 /* Platt's scaling of a solved machine, on cross-validated values. It moves the solver. */
-Status sigmoid_calibrate(Sigmoid *sigmoid, Solver *solver, const Task *task, const Machine *machine,
-                         uint64_t stream);
+Status sigmoid_calibrate(Sigmoid *sigmoid, DualSolver *solver, const SvmProblem *problem,
+                         const Machine *machine, uint64_t stream);
 
 /* Couples each pair's estimate into one distribution: method 2 of Wu, Lin and Weng (2004).
  * It visits the classes in `order` (NULL: ascending), which sways the third decimal place. The

@@ -24,7 +24,7 @@ static size_t row_bytes(const KernelRows *rows)
     return padded_count(rows) * value_size(rows) + 64;
 }
 
-static Status open_empty(KernelRows *rows, size_t count, Room room)
+static Status open_empty(KernelRows *rows, size_t count, MemoryBlock room)
 {
     rows->count = count;
     rows->packed = false;
@@ -37,7 +37,8 @@ static Status open_empty(KernelRows *rows, size_t count, Room room)
     return cache_reset(&rows->cache, count, row_bytes(rows), room, size_min(affordable, count));
 }
 
-Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count, Room room)
+Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count,
+                 MemoryBlock room)
 {
     rows->source = source;
     rows->parent = NULL;
@@ -141,9 +142,9 @@ static void gather(void *out, const Fetch *fetch, size_t first, size_t count, si
     }
 }
 
-/* Points `stretches` at the wanted rows' values for `width` columns from `first`. */
-static void fetch_stretch(const KernelRows *rows, const Request *request, size_t first,
-                          size_t width, char *scratch, void **stretches)
+/* Points `blocks` at the wanted rows' values for `width` columns from `first`. */
+static void fetch_block(const KernelRows *rows, const Request *request, size_t first, size_t width,
+                        char *scratch, void **blocks)
 {
     size_t size = value_size(rows);
     size_t present = size_min(width, rows->count - first);
@@ -151,8 +152,8 @@ static void fetch_stretch(const KernelRows *rows, const Request *request, size_t
     size_t count = 0;
     for (size_t i = 0; i < request->count; i++) {
         const Fetch *fetch = &request->fetches[i];
-        char *out = fetch->home ? fetch->home + first * size : scratch + i * STRETCH_STRIDE * size;
-        stretches[i] = out;
+        char *out = fetch->home ? fetch->home + first * size : scratch + i * BLOCK_STRIDE * size;
+        blocks[i] = out;
         if (fetch->inherited) {
             gather(out, fetch, first, present, size);
             memset(out + present * size, 0, (width - present) * size);
@@ -170,8 +171,8 @@ typedef struct Service {
     const KernelRows *rows;
     const Request *request;
     const double *amounts;
-    double *gradient;         /* NULL if the rows are only to be fetched */
-    size_t stretch, per_task; /* columns at a time, and columns in one task */
+    double *gradient;             /* NULL if the rows are only to be fetched */
+    size_t block_width, per_task; /* columns at a time, and columns in one task */
     char *scratch;
     size_t scratch_bytes; /* for each thread */
 } Service;
@@ -184,14 +185,14 @@ static void serve_columns(void *context, size_t task, int worker)
     const FormatKernels *kernels = &gram_kernels()->formats[gram_format(&rows->source->gram)];
     char *scratch = service->scratch + (size_t)worker * service->scratch_bytes;
     size_t end = size_min((task + 1) * service->per_task, padded_count(rows));
-    for (size_t first = task * service->per_task; first < end; first += service->stretch) {
+    for (size_t first = task * service->per_task; first < end; first += service->block_width) {
         if (service->gradient && run_stopped(rows->source->run))
             return;
-        void *stretches[BATCH_ROWS];
-        size_t width = size_min(service->stretch, end - first);
-        fetch_stretch(rows, service->request, first, width, scratch, stretches);
+        void *blocks[BATCH_ROWS];
+        size_t width = size_min(service->block_width, end - first);
+        fetch_block(rows, service->request, first, width, scratch, blocks);
         if (service->gradient)
-            kernels->accumulate(service->gradient + first, width, stretches, service->amounts,
+            kernels->accumulate(service->gradient + first, width, blocks, service->amounts,
                                 service->request->count);
     }
 }
@@ -206,16 +207,17 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     /* The tile does about four of gram_cost()'s operations in the time of one scalar operation. */
     double column_cost = gram_cost(&source->gram) * (double)source->batch.count / 4;
     int threads = threads_for((column_cost + (double)request->count) * (double)padded);
-    size_t scratch_bytes = BATCH_ROWS * STRETCH_STRIDE * value_size(rows);
+    size_t scratch_bytes = BATCH_ROWS * BLOCK_STRIDE * value_size(rows);
     char *scratch = workspace_reserve(&source->scratch, (size_t)threads, scratch_bytes);
     if (status != STATUS_OK || !scratch)
         return STATUS_NO_MEMORY;
 
     size_t share = round_up(divide_up(padded, (size_t)threads), GRAM_ALIGNMENT);
-    size_t stretch =
-        size_min(source->batch.count ? gram_stretch(&source->gram) : MAX_STRETCH, share);
-    size_t per_task = stretch * divide_up(share, stretch * TASKS_PER_THREAD);
-    Service service = {rows, request, amounts, gradient, stretch, per_task, scratch, scratch_bytes};
+    size_t block_width =
+        size_min(source->batch.count ? gram_block_width(&source->gram) : MAX_BLOCK_WIDTH, share);
+    size_t per_task = block_width * divide_up(share, block_width * TASKS_PER_THREAD);
+    Service service = {rows,        request,  amounts, gradient,
+                       block_width, per_task, scratch, scratch_bytes};
     parallel_for(threads, divide_up(padded, per_task), serve_columns, &service);
     return STATUS_OK;
 }
@@ -225,7 +227,8 @@ Status rows_fetch_all(KernelRows *rows)
     if (is_whole(rows))
         return STATUS_OK;
     size_t bytes = row_bytes(rows);
-    Room room = {workspace_reserve(&rows->whole_space, rows->count, bytes), rows->count * bytes};
+    MemoryBlock room = {workspace_reserve(&rows->whole_space, rows->count, bytes),
+                        rows->count * bytes};
     Status status = room.start ? cache_reset(&rows->cache, rows->count, bytes, room, rows->count)
                                : STATUS_NO_MEMORY;
     for (size_t first = 0; status == STATUS_OK && first < rows->count; first += BATCH_ROWS) {
@@ -241,8 +244,8 @@ Status rows_fetch_all(KernelRows *rows)
     return status;
 }
 
-/* Memory that the process has not touched before costs more than most rows do. A row gets some once
- * it has cost as much, which is never worse than twice the best choice in hindsight. */
+/* SavedSolution that the process has not touched before costs more than most rows do. A row gets
+ * some once it has cost as much, which is never worse than twice the best choice in hindsight. */
 static char *claim_if_worthwhile(KernelRows *rows, uint32_t variable)
 {
     RowSource *source = rows->source;

@@ -39,7 +39,8 @@ typedef struct Changes {
     double amounts[BATCH_ROWS];
 } Changes;
 
-Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count, Room room);
+Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count,
+                 MemoryBlock room);
 Status rows_open_part(KernelRows *part, const KernelRows *parent, const uint32_t *chosen,
                       size_t count);
 

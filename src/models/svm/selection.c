@@ -40,8 +40,8 @@ size_t select_free(const Dual *dual, uint32_t *chosen)
     return count;
 }
 
-/* A stretch may add all of its variables to twice the wanted, and those are at most half a set. */
-enum { STRETCH = 512, MAX_CANDIDATES = STRETCH + WORKING_SET_SIZE };
+/* One scan may add all of its variables to twice the wanted, and those are at most half a set. */
+enum { SCAN_LENGTH = 512, MAX_CANDIDATES = SCAN_LENGTH + WORKING_SET_SIZE };
 
 /* The `wanted` lowest keys seen so far, in order of arrival, among others not yet weeded out. */
 typedef struct Candidates {
@@ -138,12 +138,12 @@ static void find_violators(Candidates *candidates, SmoSide side, const bool *tak
     candidates->wanted = wanted;
     candidates->count = 0;
     size_t padded = round_up(variables, SMO_ALIGNMENT);
-    for (size_t first = 0; first < padded; first += STRETCH) {
+    for (size_t first = 0; first < padded; first += SCAN_LENGTH) {
         if (candidates->count > 2 * wanted)
             side.limit = weed_out(candidates);
-        uint32_t found[STRETCH];
+        uint32_t found[SCAN_LENGTH];
         size_t hits =
-            smo_kernels()->list_below(side, first, size_min(first + STRETCH, padded), found);
+            smo_kernels()->list_below(side, first, size_min(first + SCAN_LENGTH, padded), found);
         for (const uint32_t *i = found; i < found + hits; i++) {
             candidates->keys[candidates->count] =
                 side.sign * (side.gradient[*i] + side.offsets[*i]);

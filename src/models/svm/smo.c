@@ -24,7 +24,7 @@ static double move_pair(Dual *dual, size_t i, size_t j, double excess, double cu
     return length;
 }
 
-size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, size_t limit)
+size_t smo_optimise(Dual *dual, void *const *rows, bool in_double, double target, size_t limit)
 {
     const SmoKernels *kernels = smo_kernels();
     _Alignas(64) double diagonal[SMO_MAX_VARIABLES];
@@ -32,10 +32,10 @@ size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, siz
     for (int group = 0; group < dual->groups; group++) {
         scans[group] = dual_scan(dual, group);
         scans[group].diagonal = diagonal;
-        scans[group].wide = wide;
+        scans[group].in_double = in_double;
     }
     for (size_t i = 0; i < scans[0].count; i++)
-        diagonal[i] = i < dual->count ? smo_entry(rows[i], i, wide) : 0;
+        diagonal[i] = i < dual->count ? smo_entry(rows[i], i, in_double) : 0;
 
     /* The groups take turns. A turn with nothing to do is a step of no length. */
     size_t steps = 0;
@@ -48,7 +48,7 @@ size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, siz
         double length = 0;
         if (second.slope - first.slope > target) {
             double excess = dual->gradient[j] + dual->fall[group][j] - first.slope;
-            double curvature = diagonal[i] + diagonal[j] - 2 * smo_entry(rows[i], j, wide);
+            double curvature = diagonal[i] + diagonal[j] - 2 * smo_entry(rows[i], j, in_double);
             length = move_pair(dual, i, j, excess, curvature);
         }
         steps += length > 0;

@@ -7,13 +7,14 @@
 
 enum { SMO_MAX_VARIABLES = 320 };
 
-static inline double smo_entry(const void *row, size_t j, bool wide)
+static inline double smo_entry(const void *row, size_t j, bool in_double)
 {
-    return wide ? ((const double *)row)[j] : ((const float *)row)[j];
+    return in_double ? ((const double *)row)[j] : ((const float *)row)[j];
 }
 
 /* Moves pairs of variables until the gap is within `target`, `limit` steps are done, or a step is
- * too small to register. The rows hold doubles if `wide`, else floats. Returns the steps taken. */
-size_t smo_optimise(Dual *dual, void *const *rows, bool wide, double target, size_t limit);
+ * too small to register. The rows hold doubles if `in_double`, else floats. Returns the steps
+ * taken. */
+size_t smo_optimise(Dual *dual, void *const *rows, bool in_double, double target, size_t limit);
 
 #endif

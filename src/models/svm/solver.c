@@ -10,9 +10,9 @@
 
 enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000, MAX_REFRESHES = 5 };
 
-Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)
+Status solver_resize(DualSolver *solver, size_t count, int groups, double epsilon)
 {
-    solver->descent = (Descent){
+    solver->descent = (Decomposition){
         .run = solver->run,
         .step_limit = LEAST_STEP_LIMIT + STEPS_PER_VARIABLE * count,
         .next_report = solver->reports ? 0 : SIZE_MAX,
@@ -30,36 +30,36 @@ Status solver_resize(Solver *solver, size_t count, int groups, double epsilon)
 }
 
 /* A cache is a luxury: when memory is short, the fit goes on with less. */
-static Room reserve_cache(Solver *solver)
+static MemoryBlock reserve_cache(DualSolver *solver)
 {
     size_t count = solver->top.dual.count;
-    size_t useful = size_product(count, (count + 64) * (solver->wide ? 12 : 6));
+    size_t useful = size_product(count, (count + 64) * (solver->in_double ? 12 : 6));
     size_t bytes = size_min(solver->cache_bytes, useful);
     while (!workspace_reserve(&solver->cache, bytes, 1) && bytes > 0)
         bytes /= 2;
-    return (Room){solver->cache.data, bytes};
+    return (MemoryBlock){solver->cache.data, bytes};
 }
 
 /* Points the top level at the kernel in the chosen precision. */
-static Status open_kernel(Solver *solver)
+static Status open_kernel(DualSolver *solver)
 {
-    const Space *space = solver->space;
+    const KernelData *data = solver->data;
     size_t count = solver->top.dual.count;
     const uint32_t *ids = solver->rows;
     solver->source.run = solver->run;
-    solver->source.gram = space_gram(space, &solver->kernel);
-    if (solver->wide && space->kind != KERNEL_PRECOMPUTED) {
-        Status status = points_encode(&solver->wide_points, &space->encoding, space->kind,
-                                      FORMAT_DOUBLE, space->x, solver->rows, count);
+    solver->source.gram = kernel_data_gram(data, &solver->kernel);
+    if (solver->in_double && data->kind != KERNEL_PRECOMPUTED) {
+        Status status = points_encode(&solver->double_points, &data->encoding, data->kind,
+                                      FORMAT_DOUBLE, data->x, solver->rows, count);
         if (status != STATUS_OK)
             return status;
-        solver->source.gram = (Gram){.kernel = solver->kernel, .points = &solver->wide_points};
+        solver->source.gram = (Gram){.kernel = solver->kernel, .points = &solver->double_points};
         uint32_t *in_order = (uint32_t *)solver->errors;
         for (size_t i = 0; i < count; i++)
             in_order[i] = (uint32_t)i;
         ids = in_order;
     }
-    Room room = reserve_cache(solver);
+    MemoryBlock room = reserve_cache(solver);
     Status status = room.start ? rows_open(&solver->top.rows, &solver->source, ids, count, room)
                                : STATUS_NO_MEMORY;
     solver->largest_error = 0;
@@ -72,24 +72,25 @@ static Status open_kernel(Solver *solver)
     return status;
 }
 
-static void stand_at_zero(Solver *solver)
+static void stand_at_zero(DualSolver *solver)
 {
     Dual *dual = &solver->top.dual;
     memset(dual->beta, 0, dual->count * sizeof *dual->beta);
     solver_jump(solver, dual->beta, solver->linear);
 }
 
-Status solver_begin(Solver *solver, bool wide)
+Status solver_begin(DualSolver *solver, bool in_double)
 {
-    solver->wide = wide || !solver->space->has_points;
+    solver->in_double = in_double || !solver->data->has_points;
     Status status = open_kernel(solver);
-    if (status == STATUS_OK && !solver->wide && solver->largest_error > USELESS_ERROR)
+    if (status == STATUS_OK && !solver->in_double &&
+        (solver->largest_error > USELESS_ERROR || !gram_resolves_spread(&solver->source.gram)))
         return solver_begin(solver, true);
     stand_at_zero(solver);
     return status;
 }
 
-void solver_jump(Solver *solver, const double *beta, const double *gradient)
+void solver_jump(DualSolver *solver, const double *beta, const double *gradient)
 {
     Dual *dual = &solver->top.dual;
     for (size_t i = 0; i < dual->count; i++) {
@@ -101,14 +102,14 @@ void solver_jump(Solver *solver, const double *beta, const double *gradient)
 }
 
 /* Recomputes the gradient from nothing, in double precision. */
-static Status widen(Solver *solver)
+static Status widen(DualSolver *solver)
 {
     Dual *dual = &solver->top.dual;
     memcpy(solver->spare, dual->beta, dual->count * sizeof *dual->beta);
     memcpy(solver->rough, dual->gradient, dual->count * sizeof *dual->gradient);
     Status status = solver_begin(solver, true);
     if (status == STATUS_OK)
-        status = level_move(&solver->top, NULL, solver->spare, dual->count);
+        status = subproblem_move(&solver->top, NULL, solver->spare, dual->count);
     /* A stop leaves the new gradient half summed, and the bias comes from it. */
     if (solver->run->stop != STOP_NONE)
         solver_jump(solver, solver->spare, solver->rough);
@@ -116,16 +117,16 @@ static Status widen(Solver *solver)
 }
 
 /* The errors of the terms of K beta are independent, so they add in squares. */
-static double gradient_error(const Solver *solver)
+static double gradient_error(const DualSolver *solver)
 {
     const Dual *dual = &solver->top.dual;
     double squares = smo_kernels()->squared_products(dual->beta, solver->errors, dual->count);
-    return (solver->wide ? 4 : 1) * sqrt(squares); /* in double, summing errs as much again */
+    return (solver->in_double ? 4 : 1) * sqrt(squares); /* in double, summing errs as much again */
 }
 
-Outcome solver_run(Solver *solver, double tolerance)
+Outcome solver_run(DualSolver *solver, double tolerance)
 {
-    Descent *descent = &solver->descent;
+    Decomposition *descent = &solver->descent;
     descent->stalled = false;
     size_t fresh_at = descent->steps;
     int refreshes = 0;
@@ -137,13 +138,14 @@ Outcome solver_run(Solver *solver, double tolerance)
         double target = trusted ? tolerance - error : fmax(tolerance, 4 * error);
         /* Near the limit of double precision, so many updates may have drifted. */
         bool doubtful =
-            solver->wide && error > DRIFT_SHARE * tolerance && descent->steps > fresh_at;
+            solver->in_double && error > DRIFT_SHARE * tolerance && descent->steps > fresh_at;
         if (trusted && gap <= target && !doubtful)
             return OUTCOME_CONVERGED;
         if (descent->steps >= descent->step_limit)
             return OUTCOME_STEP_LIMIT;
         bool exhausted = descent->stalled || !(gap > target);
-        if (exhausted && solver->wide && (!trusted || !doubtful || ++refreshes > MAX_REFRESHES))
+        if (exhausted && solver->in_double &&
+            (!trusted || !doubtful || ++refreshes > MAX_REFRESHES))
             return OUTCOME_IMPRECISE;
         if (exhausted) {
             descent->status = widen(solver);
@@ -157,7 +159,7 @@ Outcome solver_run(Solver *solver, double tolerance)
     return OUTCOME_STOPPED;
 }
 
-double solver_energy(const Solver *solver)
+double solver_squared_norm(const DualSolver *solver)
 {
     const Dual *dual = &solver->top.dual;
     double energy = 0;
@@ -166,21 +168,21 @@ double solver_energy(const Solver *solver)
     return energy;
 }
 
-double solver_dual_value(const Solver *solver)
+double solver_dual_value(const DualSolver *solver)
 {
     const Dual *dual = &solver->top.dual;
-    double objective = solver_energy(solver) / 2;
+    double objective = solver_squared_norm(solver) / 2;
     for (size_t i = 0; i < dual->count; i++)
         objective += dual->beta[i] * solver->linear[i] + dual->epsilon * fabs(dual->beta[i]);
     return objective;
 }
 
-void solver_release(Solver *solver)
+void solver_release(DualSolver *solver)
 {
-    level_release(&solver->top);
+    subproblem_release(&solver->top);
     row_source_release(&solver->source);
-    points_release(&solver->wide_points);
+    points_release(&solver->double_points);
     workspace_release(&solver->arrays);
     workspace_release(&solver->cache);
-    *solver = (Solver){0};
+    *solver = (DualSolver){0};
 }

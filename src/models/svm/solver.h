@@ -4,8 +4,8 @@
 #ifndef CLEAVE_MODELS_SVM_SOLVER_H
 #define CLEAVE_MODELS_SVM_SOLVER_H
 
-#include "models/kernel/space.h"
-#include "models/svm/descent.h"
+#include "models/kernel/kernel_data.h"
+#include "models/svm/decomposition.h"
 
 /* From best to worst. */
 typedef enum Outcome {
@@ -17,17 +17,17 @@ typedef enum Outcome {
 } Outcome;
 
 /* Start from {0}. It keeps its memory from one problem to the next. */
-typedef struct Solver {
-    const Space *space;
+typedef struct DualSolver {
+    const KernelData *data;
     Kernel kernel;
     size_t cache_bytes;
     Run *run;
     bool reports; /* whether it may call the run's listener */
 
-    Level top;
-    Descent descent;
-    bool wide;
-    uint32_t *rows;       /* of the space, for each variable; the caller fills it in */
+    Subproblem top;
+    Decomposition descent;
+    bool in_double;
+    uint32_t *rows;       /* of the data, for each variable; the caller fills it in */
     double *linear;       /* the caller fills this in too */
     double *errors;       /* of each variable's kernel values */
     double largest_error; /* infinite if the kernel overflows */
@@ -35,25 +35,25 @@ typedef struct Solver {
 
     double *rough; /* the old gradient, while a more precise one is summed */
     RowSource source;
-    Points wide_points;
+    Points double_points;
     Workspace arrays, cache;
-} Solver;
+} DualSolver;
 
 /* A problem is set up in three steps: resize; fill in `rows`, `linear` and the dual's bounds and
  * groups; begin. Every variable then stands at zero. */
-Status solver_resize(Solver *solver, size_t count, int groups, double epsilon);
-Status solver_begin(Solver *solver, bool wide);
+Status solver_resize(DualSolver *solver, size_t count, int groups, double epsilon);
+Status solver_begin(DualSolver *solver, bool in_double);
 
 /* Stands at a point whose gradient is known, or goes back to it. The bounds may have changed. */
-void solver_jump(Solver *solver, const double *beta, const double *gradient);
+void solver_jump(DualSolver *solver, const double *beta, const double *gradient);
 
 /* Goes on from where it stands. A failure is left in `descent.status`. */
-Outcome solver_run(Solver *solver, double tolerance);
+Outcome solver_run(DualSolver *solver, double tolerance);
 
 /* beta' K beta, which for a classifier is the squared norm of w. */
-double solver_energy(const Solver *solver);
-double solver_dual_value(const Solver *solver);
+double solver_squared_norm(const DualSolver *solver);
+double solver_dual_value(const DualSolver *solver);
 
-void solver_release(Solver *solver);
+void solver_release(DualSolver *solver);
 
 #endif

@@ -5,32 +5,32 @@
 #include "models/svm/model.h"
 
 /* The solutions of the last fit on the same examples, one for each pair. Start from {0}. */
-typedef struct Trail {
+typedef struct SolutionPath {
     size_t pairs;
-    Memory *memories;
-} Trail;
+    SavedSolution *solutions;
+} SolutionPath;
 
-typedef struct Training {
+typedef struct SvmTraining {
     const SvmOptions *options;
     const Examples *examples;
-    const Space *space;         /* holds the examples; see svm_open_space() */
-    const uint32_t *space_rows; /* where; NULL if it holds just them, in order */
-    const SvmModel *start;      /* to warm-start from, or NULL */
-    double start_scale;         /* for its coefficients */
-    Trail *trail;               /* to start from and update, or NULL */
+    const KernelData *data;    /* holds the examples; see svm_open_data() */
+    const uint32_t *data_rows; /* where; NULL if it holds just them, in order */
+    const SvmModel *start;     /* to warm-start from, or NULL */
+    double start_scale;        /* for its coefficients */
+    SolutionPath *path;        /* to start from and update, or NULL */
     Run *run;
     bool watched; /* whether the listener wants a say before each pair */
-} Training;
+} SvmTraining;
 
-Status svm_open_space(Space *space, const Matrix *x, const SvmOptions *options, size_t classes);
+Status svm_open_data(KernelData *data, const Matrix *x, const SvmOptions *options, size_t classes);
 
-/* As svm_open_space(), for a single fit: what it shares among the pairs comes out of `cache_bytes`.
+/* As svm_open_data(), for a single fit: what it shares among the pairs comes out of `cache_bytes`.
  */
-Status svm_open_own_space(Space *space, const Examples *examples, SvmOptions *options);
+Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions *options);
 
 /* `machines` has room for one for each pair. On a stop, the model is the best so far. */
-Status svm_train(SvmModel *model, Machine *machines, const Training *training, Error *error);
+Status svm_train(SvmModel *model, Machine *machines, const SvmTraining *training, Error *error);
 
-void trail_release(Trail *trail);
+void solution_path_release(SolutionPath *path);
 
 #endif

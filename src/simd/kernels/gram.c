@@ -1,8 +1,9 @@
 #include "simd/gram.h"
 
-#include "simd/kernel_functions.h"
+#include "simd/kernel_formulas.h"
 #include "simd/tile.h"
 
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -13,26 +14,29 @@ enum {
 typedef int32_t HalfInts __attribute__((vector_size(SIMD_BYTES / 2)));
 typedef int16_t QuarterShorts __attribute__((vector_size(SIMD_BYTES / 4)));
 
+/* A row is accepted only if rounding it to whole steps moves it by no more, relative to its
+ * distance from the centre, than narrowing it to floats could. So the error estimates for floats
+ * hold for shorts too, however small the data's spread is beside its offset. */
 static double encode_shorts(void *words, const double *values, const double *centre, size_t count,
                             double step)
 {
-    const Doubles rounder = doubles_all(0x1.8p52);
+    const Doubles rounder = doubles_all(0x1.8p52); /* adding it rounds to a whole number */
     const Doubles largest = doubles_all(INT16_MAX);
     Doubles norm = {0};
-    Doubles misfit = {0};
+    Doubles squared_error = {0};
     for (size_t k = 0; k < count; k += DOUBLE_LANES) {
         Doubles steps = (doubles_load(values + k) - doubles_load(centre + k)) * (1 / step);
         Doubles whole = doubles_max(doubles_min((steps + rounder) - rounder, largest), -largest);
-        /* A value fits if rounding moves it no further than narrowing it to a float would. */
-        Doubles error = steps - whole;
-        misfit = doubles_max(misfit, error * error - 4e-15 * (whole * whole + 1.0));
+        squared_error = doubles_fma(steps - whole, steps - whole, squared_error);
         norm = doubles_fma(whole, whole, norm);
         QuarterShorts shorts =
             __builtin_convertvector(__builtin_convertvector(whole, HalfInts), QuarterShorts);
         memcpy((int16_t *)words + k, &shorts, sizeof shorts);
     }
-    double total = doubles_sum(norm); /* no dot product passes the larger norm */
-    return doubles_sum(misfit) == 0 && total <= INT32_MAX ? total * step * step : NAN;
+    double total = doubles_sum(norm);
+    bool faithful = doubles_sum(squared_error) <= (FLT_EPSILON / 2) * (FLT_EPSILON / 2) * total;
+    /* No dot product exceeds the larger squared norm, so the tile's 32-bit sums cannot overflow. */
+    return faithful && total <= INT32_MAX ? total * step * step : NAN;
 }
 
 static double encode_floats(void *words, const double *values, const double *centre, size_t count,
@@ -85,99 +89,82 @@ typedef struct Operands {
     size_t column;
 } Operands;
 
-INLINE void float_tile(const GramBlock *block, Slice slice, Operands at, int rows)
+/* What the tile sums over the words of a row and a column. */
+typedef enum Operation {
+    SHORT_PRODUCTS,
+    FLOAT_PRODUCTS,
+    DOUBLE_PRODUCTS,
+    DOUBLE_DIFFERENCES
+} Operation;
+
+/* One register, whose lanes are integers, floats or doubles as the operation has them. The casts
+ * between vector types keep the bits and cost nothing. */
+typedef Floats Register;
+
+INLINE size_t word_size(Operation operation)
 {
-    Tile tile;
-    UNROLL
-    for (int i = 0; i < rows; i++) {
-        UNROLL
-        for (size_t v = 0; v < TILE_VECTORS; v++)
-            tile.sums[i][v] = slice.start
-                                  ? floats_load((float *)at.out[i] + at.column + v * FLOAT_LANES)
-                                  : (Floats){0};
-    }
-    tile_multiply(&tile, rows, TILE_VECTORS, slice.depth, at.a, block->row_stride, 1, at.b,
-                  TILE_COLUMNS);
-    UNROLL
-    for (int i = 0; i < rows; i++) {
-        float *out = (float *)at.out[i] + at.column;
-        UNROLL
-        for (size_t v = 0; v < TILE_VECTORS; v++)
-            floats_store(out + v * FLOAT_LANES, tile.sums[i][v]);
-    }
+    return operation == SHORT_PRODUCTS || operation == FLOAT_PRODUCTS ? sizeof(float)
+                                                                      : sizeof(double);
 }
 
-INLINE void short_tile(const GramBlock *block, Slice slice, Operands at, int rows)
+/* sum + a * b or sum + (a - b)², with the one word at `a` in every lane. */
+INLINE Register add_term(Operation operation, const void *a, Register b, Register sum)
 {
-    Ints sums[TILE_ROWS][TILE_VECTORS];
+    if (operation == SHORT_PRODUCTS)
+        return (Register)short_pairs_fma(*(const int32_t *)a - (Ints){0}, (Ints)b, (Ints)sum);
+    if (operation == FLOAT_PRODUCTS)
+        return floats_fma(floats_all(*(const float *)a), b, sum);
+    Doubles left = doubles_all(*(const double *)a);
+    Doubles right = (Doubles)b;
+    if (operation == DOUBLE_DIFFERENCES)
+        left = right = left - right;
+    return (Register)doubles_fma(left, right, (Doubles)sum);
+}
+
+/* The tile: `rows` rows against one panel. With `operation` and `rows` constant, the loops unroll
+ * and the sums stay in registers from the first word of the slice to the last. */
+INLINE void multiply_tile(const GramBlock *block, Operation operation, Slice slice, Operands at,
+                          int rows)
+{
+    const size_t size = word_size(operation);
+    const size_t row_bytes = block->row_stride * size;
+    Register sums[TILE_ROWS][TILE_VECTORS];
     UNROLL
     for (int i = 0; i < rows; i++) {
+        const float *out = (const float *)((char *)at.out[i] + at.column * size);
         UNROLL
         for (size_t v = 0; v < TILE_VECTORS; v++)
-            sums[i][v] = slice.start
-                             ? (Ints)floats_load((float *)at.out[i] + at.column + v * FLOAT_LANES)
-                             : (Ints){0};
+            sums[i][v] = slice.start ? floats_load(out + v * FLOAT_LANES) : (Register){0};
     }
-    const int32_t *a = at.a;
-    const Ints *b = at.b;
-    for (const int32_t *end = a + slice.depth; a < end; a++, b += TILE_VECTORS) {
+    const char *a = at.a;
+    const float *b = at.b;
+#pragma GCC unroll 2
+    for (size_t k = 0; k < slice.depth; k++, a += size, b += TILE_COLUMNS) {
         UNROLL
         for (int i = 0; i < rows; i++) {
-            Ints pair = a[i * block->row_stride] - (Ints){0};
             UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++)
-                sums[i][v] = short_pairs_fma(pair, b[v], sums[i][v]);
+            for (size_t v = 0; v < TILE_VECTORS; v++)
+                sums[i][v] = add_term(operation, a + i * row_bytes,
+                                      floats_load(b + v * FLOAT_LANES), sums[i][v]);
         }
     }
+    bool to_floats = operation == SHORT_PRODUCTS && slice.is_last;
     UNROLL
     for (int i = 0; i < rows; i++) {
-        float *out = (float *)at.out[i] + at.column;
+        float *out = (float *)((char *)at.out[i] + at.column * size);
         UNROLL
         for (size_t v = 0; v < TILE_VECTORS; v++)
             floats_store(out + v * FLOAT_LANES,
-                         slice.is_last ? __builtin_convertvector(sums[i][v], Floats) * block->unit
-                                       : (Floats)sums[i][v]);
-    }
-}
-
-INLINE void double_tile(const GramBlock *block, Slice slice, Operands at, int rows, bool distances)
-{
-    Doubles sums[TILE_ROWS][TILE_VECTORS];
-    UNROLL
-    for (int i = 0; i < rows; i++) {
-        UNROLL
-        for (size_t v = 0; v < TILE_VECTORS; v++)
-            sums[i][v] = slice.start
-                             ? doubles_load((double *)at.out[i] + at.column + v * DOUBLE_LANES)
-                             : (Doubles){0};
-    }
-    const double *a = at.a;
-    const Doubles *b = at.b;
-    for (const double *end = a + slice.depth; a < end; a++, b += TILE_VECTORS) {
-        UNROLL
-        for (int i = 0; i < rows; i++) {
-            Doubles value = doubles_all(a[i * block->row_stride]);
-            UNROLL
-            for (int v = 0; v < TILE_VECTORS; v++)
-                sums[i][v] = distances ? doubles_fma(value - b[v], value - b[v], sums[i][v])
-                                       : doubles_fma(value, b[v], sums[i][v]);
-        }
-    }
-    UNROLL
-    for (int i = 0; i < rows; i++) {
-        double *out = (double *)at.out[i] + at.column;
-        UNROLL
-        for (size_t v = 0; v < TILE_VECTORS; v++)
-            doubles_store(out + v * DOUBLE_LANES,
-                          distances && slice.is_last ? sums[i][v] * -0.5 : sums[i][v]);
+                         to_floats ? __builtin_convertvector((Ints)sums[i][v], Floats) * block->unit
+                                   : sums[i][v]);
     }
 }
 
 /* The rows stay in the first cache while the panels stream past, and are finished there. */
-INLINE void multiply_strip(const GramBlock *block, Format format, Slice slice, size_t first,
+INLINE void multiply_strip(const GramBlock *block, Operation operation, Slice slice, size_t first,
                            int rows)
 {
-    const size_t size = format_size(format);
+    const size_t size = word_size(operation);
     Operands at = {
         .a = (const char *)block->row_words + (first * block->row_stride + slice.start) * size,
         .out = block->out + first,
@@ -187,20 +174,14 @@ INLINE void multiply_strip(const GramBlock *block, Format format, Slice slice, s
                slice.start * PANEL_LINE;
         if (rows == TILE_ROWS)
             prefetch_part((uintptr_t)at.b + slice.ahead, slice.lines, first / TILE_ROWS);
-        if (format == FORMAT_SHORT)
-            short_tile(block, slice, at, rows);
-        else if (format == FORMAT_FLOAT)
-            float_tile(block, slice, at, rows);
-        else if (block->kernel.kind == KERNEL_RBF)
-            double_tile(block, slice, at, rows, true);
-        else
-            double_tile(block, slice, at, rows, false);
+        multiply_tile(block, operation, slice, at, rows);
     }
     if (block->finished && slice.is_last)
-        (format == FORMAT_DOUBLE ? finish_doubles : finish_floats)(block, first, first + rows);
+        finish_rows(block, first, first + rows);
 }
 
-INLINE void multiply(const GramBlock *block, Format format)
+/* A strip is the rows of one tile. Each prefetches its share of the panels that come next. */
+INLINE void multiply(const GramBlock *block, Operation operation)
 {
     const size_t step = slice_depth(block->depth);
     const size_t strips = block->rows / TILE_ROWS;
@@ -209,23 +190,24 @@ INLINE void multiply(const GramBlock *block, Format format)
         slice.is_last = slice.start + step >= block->depth;
         slice.depth = slice.is_last ? block->depth - slice.start : step;
         slice.ahead = !slice.is_last ? step * PANEL_LINE
-                                     : block->width * block->depth * format_size(format) -
+                                     : block->width * block->depth * word_size(operation) -
                                            slice.start * PANEL_LINE;
         bool looks_ahead = strips >= 4 && (!slice.is_last || block->continues);
         slice.lines = looks_ahead ? divide_up(step * PANEL_LINE / CACHE_LINE, strips) : 0;
         size_t row = 0;
         for (; row + TILE_ROWS <= block->rows; row += TILE_ROWS)
-            multiply_strip(block, format, slice, row, TILE_ROWS);
+            multiply_strip(block, operation, slice, row, TILE_ROWS);
         for (; row + 3 <= block->rows; row += 3)
-            multiply_strip(block, format, slice, row, 3);
+            multiply_strip(block, operation, slice, row, 3);
         for (; row < block->rows; row++)
-            multiply_strip(block, format, slice, row, 1);
+            multiply_strip(block, operation, slice, row, 1);
     }
 }
 
-static void multiply_shorts(const GramBlock *block) { multiply(block, FORMAT_SHORT); }
+static void multiply_shorts(const GramBlock *block) { multiply(block, SHORT_PRODUCTS); }
 
-/* One row at a time against a few columns, whose panels stay in the first cache. */
+/* For rows that are mostly zero: the non-zeros of one row at a time against a few columns, whose
+ * panels stay in the first cache. */
 INLINE void multiply_terms(const GramBlock *block, size_t column)
 {
     enum { VECTORS = GRAM_ALIGNMENT / FLOAT_LANES };
@@ -256,22 +238,28 @@ INLINE void multiply_terms(const GramBlock *block, size_t column)
 static void multiply_floats(const GramBlock *block)
 {
     if (!block->terms) {
-        multiply(block, FORMAT_FLOAT);
+        multiply(block, FLOAT_PRODUCTS);
         return;
     }
     for (size_t column = 0; column < block->width; column += GRAM_ALIGNMENT)
         multiply_terms(block, column);
     if (block->finished)
-        finish_floats(block, 0, block->rows);
+        finish_rows(block, 0, block->rows);
 }
 
-static void multiply_doubles(const GramBlock *block) { multiply(block, FORMAT_DOUBLE); }
+static void multiply_doubles(const GramBlock *block)
+{
+    if (kernel_uses_distance(block->kernel.kind))
+        multiply(block, DOUBLE_DIFFERENCES);
+    else
+        multiply(block, DOUBLE_PRODUCTS);
+}
 
 /* Takes the rows a few at a time, and skips those whose weight is zero. */
 INLINE void accumulate(double *sums, size_t width, void *const *rows, const double *weights,
-                       size_t count, bool wide)
+                       size_t count, bool in_double)
 {
-    enum { GROUP = 6 };
+    enum { GROUP = 6 }; /* their addresses and factors fit in registers */
     for (size_t next = 0; next < count;) {
         const void *group[GROUP];
         for (int i = 0; i < GROUP; i++)
@@ -290,7 +278,7 @@ INLINE void accumulate(double *sums, size_t width, void *const *rows, const doub
             Doubles sum = doubles_load(sums + j);
             UNROLL
             for (int i = 0; i < GROUP; i++)
-                sum = doubles_fma(factors[i], doubles_read(group[i], j, wide), sum);
+                sum = doubles_fma(factors[i], doubles_read(group[i], j, in_double), sum);
             doubles_store(sums + j, sum);
         }
     }
@@ -329,11 +317,12 @@ static Term *list_terms(Term *terms, const float *row, size_t depth)
 const GramKernels KERNEL_TABLE(gram_kernels) = {
     .shorts_pay = SIMD_BYTES >= 32,
     .list_terms = list_terms,
+    .finish = finish_rows,
     .formats =
         {
-            {TILE_COLUMNS, encode_shorts, multiply_shorts, finish_floats, accumulate_floats},
-            {TILE_COLUMNS, encode_floats, multiply_floats, finish_floats, accumulate_floats},
-            {DOUBLE_TILE_COLUMNS, encode_doubles, multiply_doubles, finish_doubles,
-             accumulate_doubles},
+            [FORMAT_SHORT] = {TILE_COLUMNS, encode_shorts, multiply_shorts, accumulate_floats},
+            [FORMAT_FLOAT] = {TILE_COLUMNS, encode_floats, multiply_floats, accumulate_floats},
+            [FORMAT_DOUBLE] = {DOUBLE_TILE_COLUMNS, encode_doubles, multiply_doubles,
+                               accumulate_doubles},
         },
 };

@@ -73,12 +73,13 @@ static size_t list_below(SmoSide side, size_t first, size_t end, uint32_t *found
     return count;
 }
 
-INLINE Pick step_as(SmoScan scan, const void *risen, const void *fallen, double step, bool wide)
+INLINE Pick step_as(SmoScan scan, const void *risen, const void *fallen, double step,
+                    bool in_double)
 {
     Lowest lowest = {doubles_all(INFINITY), {0}};
     Doubles start = {0};
     for (size_t j = 0; j < scan.count; j += DOUBLE_LANES, start += (double)DOUBLE_LANES) {
-        Doubles direction = doubles_read(risen, j, wide) - doubles_read(fallen, j, wide);
+        Doubles direction = doubles_read(risen, j, in_double) - doubles_read(fallen, j, in_double);
         Doubles gradient =
             doubles_fma(doubles_all(step), direction, doubles_load(scan.gradient + j));
         doubles_store(scan.gradient + j, gradient);
@@ -89,11 +90,11 @@ INLINE Pick step_as(SmoScan scan, const void *risen, const void *fallen, double 
 
 static Pick step(const SmoScan *scan, const void *risen, const void *fallen, double length)
 {
-    return scan->wide ? step_as(*scan, risen, fallen, length, true)
-                      : step_as(*scan, risen, fallen, length, false);
+    return scan->in_double ? step_as(*scan, risen, fallen, length, true)
+                           : step_as(*scan, risen, fallen, length, false);
 }
 
-INLINE Pick partner_as(SmoScan scan, Pick first, const void *row, bool wide)
+INLINE Pick partner_as(SmoScan scan, Pick first, const void *row, bool in_double)
 {
     const Doubles own_diagonal = doubles_all(scan.diagonal[first.index]);
     Lowest change = {doubles_all(INFINITY), {0}}; /* of the objective, doubled */
@@ -103,7 +104,7 @@ INLINE Pick partner_as(SmoScan scan, Pick first, const void *row, bool wide)
         Doubles slope = doubles_load(scan.gradient + j) + doubles_load(scan.fall + j);
         highest = doubles_max(slope, highest);
         Doubles excess = doubles_max(slope - first.slope, (Doubles){0});
-        Doubles bend = doubles_fma(doubles_read(row, j, wide), doubles_all(2),
+        Doubles bend = doubles_fma(doubles_read(row, j, in_double), doubles_all(2),
                                    -own_diagonal - doubles_load(scan.diagonal + j));
         bend = doubles_min(bend, doubles_all(-SMO_LEAST_CURVATURE));
         lowest_see(&change, excess * excess / bend, start);
@@ -113,7 +114,8 @@ INLINE Pick partner_as(SmoScan scan, Pick first, const void *row, bool wide)
 
 static Pick partner(const SmoScan *scan, Pick first, const void *row)
 {
-    return scan->wide ? partner_as(*scan, first, row, true) : partner_as(*scan, first, row, false);
+    return scan->in_double ? partner_as(*scan, first, row, true)
+                           : partner_as(*scan, first, row, false);
 }
 
 static void add_scaled(double *values, const double *others, double factor, size_t count)

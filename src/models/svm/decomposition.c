@@ -1,4 +1,4 @@
-#include "models/svm/descent.h"
+#include "models/svm/decomposition.h"
 
 #include "base/sizes.h"
 #include "models/svm/newton.h"
@@ -20,18 +20,19 @@ enum {
 #define WORKING_SET_GAIN 0.1
 #define SHRUNK_GAIN 0.03
 
-static bool worth_shrinking(const Level *level, size_t in_play)
+static bool worth_shrinking(const Subproblem *level, size_t in_play)
 {
     return level->dual.count > TINY_PROBLEM && 3 * in_play <= level->dual.count;
 }
 
-bool descent_is_live(const Descent *descent)
+bool descent_is_live(const Decomposition *descent)
 {
     return descent->status == STATUS_OK && !descent->stalled &&
            descent->steps < descent->step_limit && !run_stopped(descent->run);
 }
 
-Status level_move(Level *level, const uint32_t *positions, const double *values, size_t count)
+Status subproblem_move(Subproblem *level, const uint32_t *positions, const double *values,
+                       size_t count)
 {
     Dual *dual = &level->dual;
     Changes changes;
@@ -54,11 +55,12 @@ Status level_move(Level *level, const uint32_t *positions, const double *values,
     return status;
 }
 
-static Level *enter_child(Descent *descent, Level *level, const uint32_t *chosen, size_t count)
+static Subproblem *enter_child(Decomposition *descent, Subproblem *level, const uint32_t *chosen,
+                               size_t count)
 {
     if (!level->child)
         level->child = memory_zeroed(1, sizeof *level->child);
-    Level *child = level->child;
+    Subproblem *child = level->child;
     if (!child || dual_restrict(&child->dual, &level->dual, chosen, count) != STATUS_OK ||
         rows_open_part(&child->rows, &level->rows, chosen, count) != STATUS_OK) {
         descent->status = STATUS_NO_MEMORY;
@@ -84,30 +86,31 @@ static void trust_only_part(Dual *dual, const Dual *part, const uint32_t *positi
     }
 }
 
-static void leave_child(Descent *descent, Level *level)
+static void leave_child(Decomposition *descent, Subproblem *level)
 {
     const Dual *part = &level->child->dual;
     const uint32_t *positions = level->child->rows.positions;
     if (descent->status == STATUS_OK)
-        descent->status = level_move(level, positions, part->beta, part->count);
+        descent->status = subproblem_move(level, positions, part->beta, part->count);
     if (descent->run->stop != STOP_NONE)
         trust_only_part(&level->dual, part, positions);
 }
 
-static void run_smo(Descent *descent, Level *level, double target, size_t limit)
+static void run_smo(Decomposition *descent, Subproblem *level, double target, size_t limit)
 {
     descent->status = rows_fetch_all(&level->rows);
     if (descent->status != STATUS_OK)
         return;
-    bool wide = gram_format(&level->rows.source->gram) == FORMAT_DOUBLE;
-    size_t steps = smo_optimise(&level->dual, level->rows.cache.rows, wide, target, limit);
+    bool in_double = gram_format(&level->rows.source->gram) == FORMAT_DOUBLE;
+    size_t steps = smo_optimise(&level->dual, level->rows.cache.rows, in_double, target, limit);
     descent->steps += steps;
     descent->stalled = steps == 0;
 }
 
-static void solve_free_variables(Descent *descent, Level *level, const uint32_t *free, size_t count)
+static void solve_free_variables(Decomposition *descent, Subproblem *level, const uint32_t *free,
+                                 size_t count)
 {
-    Level *child = enter_child(descent, level, free, count);
+    Subproblem *child = enter_child(descent, level, free, count);
     if (!child)
         return;
     descent->status = rows_fetch_all(&child->rows);
@@ -117,7 +120,7 @@ static void solve_free_variables(Descent *descent, Level *level, const uint32_t 
 }
 
 /* Newton's method gets a turn whenever SMO has had as much time. Returns whether it took one. */
-static bool try_newton(Descent *descent, Level *level, uint32_t *free)
+static bool try_newton(Decomposition *descent, Subproblem *level, uint32_t *free)
 {
     size_t waited = descent->steps - descent->last_newton;
     if (waited < 2 * level->dual.count + LEAST_ROUND)
@@ -130,10 +133,10 @@ static bool try_newton(Descent *descent, Level *level, uint32_t *free)
     return true;
 }
 
-static void solve_working_set(Descent *descent, Level *level, double target)
+static void solve_working_set(Decomposition *descent, Subproblem *level, double target)
 {
     const WorkingSet *set = &level->working_set;
-    Level *child = enter_child(descent, level, set->members, set->count);
+    Subproblem *child = enter_child(descent, level, set->members, set->count);
     if (!child)
         return;
     run_smo(descent, child, target, STEPS_PER_MEMBER * set->count);
@@ -141,10 +144,10 @@ static void solve_working_set(Descent *descent, Level *level, double target)
 }
 
 /* It gives up after a while, as the variables that it left out may have come back into play. */
-static void solve_subproblem(Descent *descent, Level *level, const uint32_t *active, size_t count,
-                             double target)
+static void solve_subproblem(Decomposition *descent, Subproblem *level, const uint32_t *active,
+                             size_t count, double target)
 {
-    Level *child = enter_child(descent, level, active, count);
+    Subproblem *child = enter_child(descent, level, active, count);
     if (!child)
         return;
     size_t patience = descent->steps + PATIENCE * level->dual.count;
@@ -158,7 +161,7 @@ static void solve_subproblem(Descent *descent, Level *level, const uint32_t *act
     leave_child(descent, level);
 }
 
-static void report(Descent *descent, double gap)
+static void report(Decomposition *descent, double gap)
 {
     if (descent->steps < descent->next_report)
         return;
@@ -169,7 +172,7 @@ static void report(Descent *descent, double gap)
     run_report(descent->run, &progress);
 }
 
-void descend(Descent *descent, Level *level, double target, double gap,
+void descend(Decomposition *descent, Subproblem *level, double target, double gap,
              const Slopes slopes[MAX_GROUPS])
 {
     report(descent, gap);
@@ -193,10 +196,10 @@ void descend(Descent *descent, Level *level, double target, double gap,
     }
 }
 
-void level_release(Level *level)
+void subproblem_release(Subproblem *level)
 {
     if (level->child)
-        level_release(level->child);
+        subproblem_release(level->child);
     free(level->child);
     rows_release(&level->rows);
     workspace_release(&level->dual.space);
