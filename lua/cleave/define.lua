@@ -281,6 +281,7 @@ end
 local function model_family(definition)
   return {
     raw = definition.raw,
+    open_categories = definition.raw,
     regressor = definition.regressor,
     axes = definition.axes and function(self, scales)
       local axes = definition.axes
@@ -310,6 +311,7 @@ end
 local function transform_family(definition)
   local hook = "transform of " .. definition.name
   return {
+    open_categories = true,
     fit = function(self, data)
       return not definition.fit and {} or handle.call_exposed(self, definition.fit, data)
     end,

@@ -174,27 +174,38 @@ end
 ---@param layout cleave.Schema
 ---@param data cleave.Dataset
 ---@param sources? table<integer, integer>
+---@param options cleave.AlignOptions
 ---@return cleave.Matrix
-local function gather(layout, data, sources)
+---@return table<integer, string[]> own The categories of the columns that do not keep to the layout's.
+local function gather(layout, data, sources, options)
   if not sources and not next(layout.categories or {}) and not next(data.schema.categories or {}) then
-    return data.x
+    return data.x, {}
   end
-  local order, rewritten, count = {}, {}, data.schema.count
+  local order, rewritten, own, count = {}, {}, {}, data.schema.count
   for j = 1, layout.count do
     local source = sources and sources[j] or j
     local texts = schema.categories(data.schema, source)
+    local verbatim = options.verbatim_input or layout.verbatim and layout.verbatim[j]
     if is_unused(layout, j) then
       rewritten[#rewritten + 1] = (native.zeros(#data, 1) + 0 / 0):column(1)
+    elseif verbatim and texts and schema.categories(layout, j) then
+      order[j], own[j] = source, texts
     elseif texts ~= schema.categories(layout, j) then
-      rewritten[#rewritten + 1] =
-        require("cleave.data.recode").column(data.x:column(source), texts, layout, j)
+      local recode = require "cleave.data.recode"
+      local open = (verbatim or options.open_categories) and schema.categories(layout, j)
+      rewritten[#rewritten + 1], own[j] = (open and recode.extending or recode.column)(
+        data.x:column(source),
+        texts,
+        layout,
+        j
+      )
     else
       order[j] = source
     end
     order[j] = order[j] or count + #rewritten
   end
   local x = #rewritten > 0 and native.join_columns(data.x, native.read_rows(rewritten, #data):t()) or data.x
-  return native.select_columns(x, order)
+  return native.select_columns(x, order), own
 end
 
 --- Whether these rows give LIBSVM features by their index.
@@ -240,10 +251,10 @@ end
 --- See `schema.align`.
 ---@param layout cleave.Schema
 ---@param x any
----@param keep_extra boolean?
+---@param options cleave.AlignOptions
 ---@return cleave.Dataset
 ---@return boolean single
-function align.input(layout, x, keep_extra)
+function align.input(layout, x, options)
   local data, single = as_dataset(layout, x)
   local sources
   if layout.names and data.schema.names then
@@ -251,13 +262,13 @@ function align.input(layout, x, keep_extra)
   elseif not (layout.names or data.schema.names) and (layout.added or data.schema.added) then
     data = by_index_and_name(layout, data)
   elseif data.schema.first_index then
-    data = by_index(layout, data, keep_extra)
+    data = by_index(layout, data, options.extra_features)
   else
     data = by_position(layout, data)
   end
-  local values = gather(layout, data, sources)
-  if values.cols > layout.count then
-    layout = tables.merge(layout, { count = values.cols })
+  local values, own = gather(layout, data, sources, options)
+  if values.cols > layout.count or next(own) then
+    layout = tables.merge(layout, { count = values.cols, categories = tables.merge(layout.categories, own) })
   end
   return dataset.derive(data, { x = values, schema = layout }), single
 end

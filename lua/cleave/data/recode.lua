@@ -1,6 +1,7 @@
 --- Restates one column's values in a trained model's terms. Categories match by their text, even
 --- where one of the two files held nothing but numbers in that column.
 local errors = require "cleave.errors"
+local lists = require "cleave.data.categories"
 local rows = require "cleave.data.rows"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
@@ -74,7 +75,9 @@ function recode.column(values, texts, layout, j)
     end
     values[i] = found[value] or value
   end
-  if #unknown > 0 then
+  -- The user has nothing to mend in a table's own held-out rows, nor in categories left out as rare.
+  local expected = layout.capped and layout.capped[j] or categories and lists.same_origin(categories, texts)
+  if #unknown > 0 and not expected then
     errors.notice(
       "column %s has %s, which training never saw; taken as none of the known categories",
       column,
@@ -82,6 +85,30 @@ function recode.column(values, texts, layout, j)
     )
   end
   return values
+end
+
+--- The same for a column of categories, but a text that the layout lacks gets the next free code.
+---@param values number[]
+---@param texts string[]?
+---@param layout cleave.Schema
+---@param j integer
+---@return number[] values
+---@return string[]? categories The longer list, if any text was new.
+function recode.extending(values, texts, layout, j)
+  local known = schema.categories(layout, j) or {}
+  local exact, by_number = texts and tables.positions(known), not texts and category_finder(known)
+  local found, added = { [UNKNOWN] = texts and UNKNOWN }, {}
+  for i, value in ipairs(values) do
+    if value == value and not found[value] then
+      found[value] = texts and exact[texts[value]] or by_number and by_number(value) or UNKNOWN
+      if found[value] == UNKNOWN then
+        added[#added + 1] = texts and texts[value] or rows.text(value)
+        found[value] = #known + #added
+      end
+    end
+    values[i] = found[value] or value
+  end
+  return values, #added > 0 and lists.derived(tables.append(tables.merge(known), added), texts) or nil
 end
 
 return recode

@@ -12,6 +12,8 @@ local tables = require "cleave.tables"
 ---@field kinds? table<integer, "id"|"date"|"text"> The loader's hints.
 ---@field target? string The name of the column that held the labels.
 ---@field unused? table<integer, boolean> Columns that the owner ignores, so that input may lack them.
+---@field verbatim? table<integer, boolean> Columns whose texts the owner reads as they come, and does not keep.
+---@field capped? table<integer, boolean> Columns whose rare categories the owner has left out.
 
 local schema = {}
 
@@ -165,18 +167,23 @@ local function same_layout(a, b)
     and same(a.categories or {}, b.categories or {})
 end
 
+--- A family of estimators serves as these.
+---@class cleave.AlignOptions
+---@field extra_features? boolean LIBSVM features that the layout lacks follow as further columns.
+---@field open_categories? boolean Texts that the layout lacks follow as further categories.
+---@field verbatim_input? boolean Every column of text keeps the input's own categories.
+
 --- Any form of input as a dataset in this layout, with its labels, and whether it was a single row.
---- With `extra_features`, LIBSVM features that the layout lacks follow as further columns.
 ---@param layout cleave.Schema
 ---@param x any A dataset, a matrix, a list of rows, or one row; rows may be keyed by name.
----@param options? { extra_features: boolean? }
+---@param options? cleave.AlignOptions
 ---@return cleave.Dataset
 ---@return boolean single
 function schema.align(layout, x, options)
   if native.typename(x) == "cleave.Dataset" and same_layout(layout, x.schema) then
     return x, false
   end
-  return require("cleave.data.align").input(layout, x, options and options.extra_features)
+  return require("cleave.data.align").input(layout, x, options or {})
 end
 
 local REMEDY = "use cleave.pipeline { cleave.prepare(), model }"

@@ -20,7 +20,7 @@ local tables = require "cleave.tables"
 ---@field describe fun(self: any): string[] Lines about a fitted one.
 ---@field check_given? fun(family: any, given: any) Raises for an option that belongs elsewhere.
 
----@class cleave.EstimatorFamily
+---@class cleave.EstimatorFamily: cleave.AlignOptions
 ---@field name string
 ---@field summary? string
 ---@field signature? string By default that of a constructor with options alone.
@@ -35,7 +35,6 @@ local tables = require "cleave.tables"
 ---@field snapshot? fun(self: any): any The fitted state as a file holds it; by default `self.state`.
 ---@field restore? fun(self: any, state: any) The reverse. The state may come from a damaged file.
 ---@field export? fun(self: any, stages: cleave.ExportStages) Adds the stages that compute its output.
----@field extra_features? boolean Whether LIBSVM features that training never saw still count.
 ---@field readable_in_training? boolean Whether a callback may predict with it.
 ---@field check_parts? fun(parts: any[]) Marks a composite. Raises unless the parts suit it.
 ---@field main? fun(self: any): any The part that gives a wrapper's answers.

@@ -1,5 +1,6 @@
 --- `model:fit`, the same for every family: checks, examples, progress, the report and failures.
 local api = require "cleave.api"
+local categories = require "cleave.data.categories"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
@@ -163,6 +164,8 @@ function fit.run(self, data, options, extras)
   local family, previous = self.family, predecessor(self, options)
   if previous then
     data = schema.align(previous.schema, data, family)
+  elseif family.raw then
+    data = categories.narrow(data)
   end
   local task = previous and previous.task or family.task(self.given, data, self)
   local training = checked_examples(self, data, task, previous and previous.classes)
@@ -185,6 +188,10 @@ function fit.run(self, data, options, extras)
   if run.resume and family.check_resume then
     family.check_resume(self, training, run)
   end
+  local layout = previous and previous.schema or data.schema
+  if previous and family.open_categories then
+    layout = tables.merge(layout, { categories = data.schema.categories })
+  end
   local _ <close> = native.pin(previous)
   estimator.fit(self, function(fresh)
     local _ <close> = native.pin(fresh, training.x, run.validation and run.validation.x)
@@ -194,7 +201,7 @@ function fit.run(self, data, options, extras)
           tables.merge(tables.positions(fresh.eligible), tables.positions(training.eligible))
         )
     end
-    fresh.schema, fresh.task = previous and previous.schema or data.schema, task
+    fresh.schema, fresh.task = layout, task
     fresh.classes, fresh.eligible = training.labels, training.eligible
     fresh.report = learn(fresh, training, run, options)
   end, run.resume)

@@ -58,7 +58,11 @@ function checks.schema(layout)
     layout.names == nil or all(layout.names, is_string) and #layout.names == layout.count,
     "names"
   )
-  for _, field in ipairs { "categories", "kinds", "unused" } do
+  checks.expect(
+    layout.added == nil or all(layout.added, is_string) and #layout.added <= layout.count,
+    "names"
+  )
+  for _, field in ipairs { "categories", "kinds", "unused", "verbatim", "capped" } do
     checks.expect(layout[field] == nil or type(layout[field]) == "table", field)
     for j, value in pairs(layout[field] or {}) do
       checks.expect(is_within(j, 1, layout.count) and (field ~= "categories" or all(value, is_string)), field)

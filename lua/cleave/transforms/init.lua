@@ -1,5 +1,6 @@
 --- What transforms add to the estimator base. A family supplies `fit` and `transform`.
 local api = require "cleave.api"
+local categories = require "cleave.data.categories"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
@@ -11,6 +12,8 @@ local tables = require "cleave.tables"
 ---@field fit fun(self: any, data: cleave.Dataset): any Returns plain data and matrices, kept as `self.state`.
 ---@field transform fun(self: any, data: cleave.Dataset): cleave.Dataset Gets data in the training layout.
 ---@field unused? fun(self: any): table<integer, boolean>? The columns that the fitted transform ignores.
+---@field verbatim? fun(self: any): table<integer, boolean>? Those whose texts it reads as they come.
+---@field used_categories? fun(self: any): table<integer, integer[]>? Codes to keep, which then count from 1.
 ---@field describe? fun(self: any): string[] Lines about the fitted state.
 
 ---@class cleave.Transform: cleave.Estimator
@@ -60,10 +63,15 @@ function Transform:fit(x, y)
   if #data == 0 then
     errors.raise("cleave.%s cannot be fitted: the data has no rows", self.family.name)
   end
+  local family, narrowed = self.family, categories.narrow(data)
   return estimator.fit(self, function(fresh)
-    fresh.schema = tables.merge(data.schema)
-    fresh.state = fresh.family.fit(fresh, data)
-    fresh.schema.unused = fresh.family.unused and fresh.family.unused(fresh)
+    local layout = tables.merge(narrowed.schema)
+    layout.unused, layout.verbatim, layout.capped = nil, nil, nil
+    fresh.schema = layout
+    fresh.state = family.fit(fresh, narrowed)
+    layout.unused = family.unused and family.unused(fresh)
+    layout.verbatim = family.verbatim and family.verbatim(fresh)
+    categories.forget(layout, family.used_categories and family.used_categories(fresh))
   end).handle
 end
 
@@ -91,7 +99,7 @@ api.declare {
 ---@return any
 function Transform:transform(x)
   self = estimator.check_fitted(self, KIND)
-  local data, single = schema.align(self.schema, x, self.family --[[@as table]])
+  local data, single = schema.align(self.schema, x, self.family)
   return transform.shaped(self.family.transform(self, data), x, single)
 end
 

@@ -57,7 +57,7 @@ end
 local function run(source)
   local input <close> = temporary_file()
   local log <close> = temporary_file()
-  files.write(input.path, source)
+  assert(assert(io.open(input.path, "wb")):write(source)):close() -- `files.write` is for the first MPI rank alone
   local pipe = assert(io.popen(("gnuplot --default-settings <%s 2>%s"):format(input.path, log.path)))
   local picture = pipe:read "a"
   local ok, how, code = pipe:close()
