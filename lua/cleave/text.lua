@@ -121,24 +121,26 @@ function text.count(count, noun)
   return ("%d %s%s"):format(count, noun, count == 1 and "" or "s")
 end
 
---- Whether a spreadsheet would run the text. A signed number, such as the label "+1", is harmless.
+--- Whether a spreadsheet would run the text. A sign, alone or before a number as in "+1", is harmless.
 ---@param s string
 ---@return boolean
 local function is_formula(s)
-  return (s:find "^[\t\r]" or s:find "^[ \t\r\n]*[-=+@]") ~= nil and not s:find "^[-+][%d.]+$"
+  return (s:find "^[\t\r]" or s:find "^[ \t\r\n]*[-=+@]") ~= nil
+    and not (s:find "^[-+][%d.,]*$" or s:find "^[-+][%d.]+[eE][-+]?%d+$")
 end
 
 --- Nil and NaN give an empty cell. Text that looks like a formula gets a leading apostrophe.
 ---@param value any
+---@param verbatim? boolean Leaves out the apostrophe.
 ---@return string
-function text.csv_cell(value)
+function text.csv_cell(value, verbatim)
   if value == nil or value ~= value then
     return ""
   elseif type(value) == "number" then
     return text.number(value)
   end
   local s = tostring(value)
-  s = is_formula(s) and "'" .. s or s
+  s = not verbatim and is_formula(s) and "'" .. s or s
   if s:find '[,;"\t\r\n]' or s:find "^ " or s:sub(-1) == " " then
     return '"' .. s:gsub('"', '""') .. '"'
   end
@@ -147,11 +149,12 @@ end
 
 --- One record, with no final newline.
 ---@param values any[]
+---@param verbatim? boolean
 ---@return string
-function text.csv_line(values)
+function text.csv_line(values, verbatim)
   local cells = {}
   for i = 1, #values do
-    cells[i] = text.csv_cell(values[i])
+    cells[i] = text.csv_cell(values[i], verbatim)
   end
   return table.concat(cells, ",")
 end
