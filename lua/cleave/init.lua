@@ -28,6 +28,7 @@ local EXPORTS = {
   ["cleave.transforms.polynomial"] = { "polynomial" },
   ["cleave.transforms.prepare"] = { "prepare" },
   ["cleave.pipeline"] = { "pipeline" },
+  ["cleave.models.transform_target"] = { "transform_target" },
   ["cleave.evaluation.evaluate"] = { "evaluate", "metrics" },
   ["cleave.evaluation.folds"] = { "folds" },
   ["cleave.evaluation.validate"] = { "cross_validate", "out_of_fold", "learning_curve" },

@@ -94,6 +94,7 @@ local ARGUMENTS = {
     sweep_options,
     function() return { objective = one, space = { a = cleave.uniform(0, 1) }, trials = 2, jobs = 1, time_limit = 0.05 } end,
   },
+  ["cleave.transform_target"] = { function() return cleave.svr(), "log" end },
   ["cleave.tune"] = { function() return support.classes(), { model = cleave.linear_svm(), jobs = 1, folds = 2 } end },
   ["matrix:reshape"] = { function() return 1, 4 end },
   ["matrix:save"] = { function() return "matrix.npy" end },
