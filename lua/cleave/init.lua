@@ -26,6 +26,7 @@ local EXPORTS = {
   ["cleave.transforms.impute"] = { "impute" },
   ["cleave.transforms.onehot"] = { "onehot" },
   ["cleave.transforms.polynomial"] = { "polynomial" },
+  ["cleave.transforms.pca"] = { "pca" },
   ["cleave.transforms.prepare"] = { "prepare" },
   ["cleave.pipeline"] = { "pipeline" },
   ["cleave.models.transform_target"] = { "transform_target" },
