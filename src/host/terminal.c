@@ -152,10 +152,15 @@ static int terminal_glob(lua_State *L)
     return 1;
 }
 
-static int terminal_make_private_folder(lua_State *L)
+/* Those that lead to a file. A failure shows when the file is written. */
+static int terminal_make_private_folders(lua_State *L)
 {
     const char *path = luaL_checkstring(L, 1);
-    return luaL_fileresult(L, mkdir(path, S_IRWXU) == 0, path);
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        mkdir(lua_pushlstring(L, path, (size_t)(slash - path)), S_IRWXU);
+        lua_pop(L, 1);
+    }
+    return 0;
 }
 
 static const luaL_Reg FUNCTIONS[] = {
@@ -163,7 +168,7 @@ static const luaL_Reg FUNCTIONS[] = {
     {"remember", terminal_remember},
     {"call", terminal_call},
     {"glob", terminal_glob},
-    {"make_private_folder", terminal_make_private_folder},
+    {"make_private_folders", terminal_make_private_folders},
     {NULL, NULL},
 };
 

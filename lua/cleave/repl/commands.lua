@@ -9,7 +9,7 @@ local commands = { names = { "reload", "time", "vars" } }
 ---@param topic string
 ---@param scope cleave.Scope
 ---@return string
-local function help_page(topic, scope)
+function commands.help_page(topic, scope)
   local help, catalog = require("cleave.help").text, require "cleave.help.catalog"
   local value, owner = require("cleave.repl.complete").read_path(topic, scope)
   local method = owner and catalog.method(owner, topic:match "[%w_]*$")
@@ -27,7 +27,7 @@ end
 ---@param topic string
 ---@param scope cleave.Scope
 local function ask(topic, scope)
-  local page = help_page(topic, scope):gsub("[^\n]+", function(line)
+  local page = commands.help_page(topic, scope):gsub("[^\n]+", function(line)
     return line:find "^%S" and not line:find "  " and style.out("strong", line) or line
   end)
   io.stdout:write(page, "\n")

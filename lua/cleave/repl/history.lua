@@ -46,11 +46,7 @@ end
 ---@return any written
 ---@return string? problem
 local function append(path, line)
-  local folder = ""
-  for part in path:gmatch ".-/" do
-    folder = folder .. part
-    terminal.make_private_folder(folder)
-  end
+  terminal.make_private_folders(path)
   local file <close>, problem = io.open(path, "a")
   if not file then
     return nil, problem

@@ -10,7 +10,7 @@
 ---@field remember fun(entry: string) Adds to Readline's history.
 ---@field call fun(f: function, handler: function): boolean, ... An `xpcall` that Ctrl-C can stop.
 ---@field glob fun(pattern: string): string[] Folders end in a slash.
----@field make_private_folder fun(path: string): boolean?, string?
+---@field make_private_folders fun(path: string) Those that lead to the file.
 local terminal = {}
 
 return terminal
