@@ -43,7 +43,7 @@ SIMD_OBJECTS := $(call objects,src/simd/isa.c) \
   $(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
 BASE_OBJECTS := $(call objects,$(call sources,src/base))
 CORE_OBJECTS := $(BASE_OBJECTS) $(SIMD_OBJECTS) $(call objects,$(call sources,src/data src/models))
-BIND_OBJECTS := $(call objects,$(filter-out src/bind/mpi/%,$(call sources,src/bind)))
+BIND_OBJECTS := $(call objects,$(filter-out src/bind/mpi/% src/bind/jupyter/%,$(call sources,src/bind)))
 HOST_OBJECTS := $(call objects,$(call sources,src/host))
 
 .PHONY: all clean

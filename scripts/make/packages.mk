@@ -6,16 +6,19 @@ LLVM_VERSION ?= 14
 PACKAGES_build := gcc libc6-dev pkg-config liblua5.4-dev libreadline-dev zlib1g-dev libcsv-dev \
   libutf8proc-dev libjansson-dev libsqlite3-dev lua-argparse libxxhash-dev liblapacke-dev
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
-PACKAGES_test := $(PACKAGES_deb) lua-busted lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
+PACKAGES_kernel := libzmq3-dev nettle-dev
+PACKAGES_notebook := $(PACKAGES_build) $(PACKAGES_kernel) jupyter-notebook gnuplot-nox
+PACKAGES_test := $(PACKAGES_deb) $(PACKAGES_kernel) python3-jupyter-kernel-test python3-nbclient \
+  lua-busted lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
   libsvm-tools liblinear-tools libopenmpi-dev openmpi-bin gnuplot-nox fonts-droid-fallback sqlite3 \
   locales procps luarocks git
 PACKAGES_clang := $(PACKAGES_build) clang libomp-dev libclang-rt-dev
 PACKAGES_neon := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
-PACKAGES_lint := $(PACKAGES_build) libopenmpi-dev libfann-dev lua-check clang-format-$(LLVM_VERSION) \
+PACKAGES_lint := $(PACKAGES_build) $(PACKAGES_kernel) libopenmpi-dev libfann-dev lua-check clang-format-$(LLVM_VERSION) \
   clang-tidy-$(LLVM_VERSION) libomp-$(LLVM_VERSION)-dev
 PACKAGES_bench := $(PACKAGES_build) libfann-dev dataset-fashion-mnist
 
-PACKAGE_GROUPS := build deb test clang neon lint bench
+PACKAGE_GROUPS := build deb notebook test clang neon lint bench
 
 .PHONY: $(PACKAGE_GROUPS:%=packages-%) $(PACKAGE_GROUPS:%=require-%)
 

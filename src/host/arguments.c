@@ -11,6 +11,10 @@ static const char OPTIONS[] =
     "  -v          print the versions of cleave and Lua (also --version)\n"
     "  -E          disregard LUA_INIT, LUA_PATH, LUA_CPATH and the start-up file\n"
     "  -W          show Lua's warnings\n"
+    "  --install-kernel\n"
+    "              register the Jupyter kernel `cleave` for this user\n"
+    "  --kernel file\n"
+    "              be that kernel, for the connection in the file\n"
     "  --help      print this help\n"
     "  --          end the options\n"
     "  -           end the options and run standard input\n";
@@ -85,6 +89,10 @@ bool arguments_parse(Arguments *arguments, int count, char **words)
 {
     const char *program = count > 0 && *words[0] ? words[0] : "cleave";
     *arguments = (Arguments){.count = count, .words = words, .program = program};
+    arguments->install_kernel = count == 2 && equal(words[1], "--install-kernel");
+    arguments->connection_file = count >= 3 && equal(words[1], "--kernel") ? words[2] : NULL;
+    if (arguments->install_kernel || arguments->connection_file)
+        return true;
     OptionReader reader = arguments_options(arguments);
     for (Option option; option_read(&reader, &option);) {
         arguments->help |= option.letter == 'h';

@@ -1,4 +1,4 @@
-/* The command line, which is lua5.4's with --help and --version added. */
+/* The command line, which is lua5.4's with --help, --version and the Jupyter kernel's flags. */
 #ifndef CLEAVE_HOST_ARGUMENTS_H
 #define CLEAVE_HOST_ARGUMENTS_H
 
@@ -21,8 +21,10 @@ typedef struct Arguments {
     int count;
     char **words;
     const char *program;
-    int script;              /* its position among the words, or 0 */
-    const char *script_path; /* NULL for standard input */
+    int script;                  /* its position among the words, or 0 */
+    const char *script_path;     /* NULL for standard input */
+    const char *connection_file; /* of --kernel */
+    bool install_kernel;
     bool help, version, interactive, has_statement, ignore_environment;
 } Arguments;
 

@@ -6,6 +6,7 @@
 #include "host/library.h"
 
 #include <lauxlib.h>
+#include <limits.h>
 #include <lualib.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -141,6 +142,27 @@ static int run_prompt(const Host *host)
     return EXIT_SUCCESS;
 }
 
+/* As at the prompt, Ctrl-C stops the code in hand and never the kernel. */
+static int run_kernel(const Host *host)
+{
+    ctrl_c_spare_session();
+    library_push(host->L, "cleave.jupyter", "run");
+    lua_pushstring(host->L, host->arguments.connection_file);
+    lua_call(host->L, 1, 0);
+    return EXIT_SUCCESS;
+}
+
+static int install_kernel(const Host *host)
+{
+    char executable[PATH_MAX];
+    if (!realpath("/proc/self/exe", executable))
+        luaL_error(host->L, "cannot find this program's own path, which Jupyter needs");
+    library_push(host->L, "cleave.jupyter", "install");
+    lua_pushstring(host->L, executable);
+    lua_call(host->L, 1, 0);
+    return EXIT_SUCCESS;
+}
+
 static void print_version(void)
 {
     puts("cleave " CLEAVE_VERSION ", " LUA_COPYRIGHT);
@@ -186,7 +208,11 @@ static int run(const Host *host)
     if (arguments->version || arguments->interactive)
         print_version();
     prepare_state(host);
+    if (arguments->install_kernel)
+        return install_kernel(host);
     int status = run_lua_init(host);
+    if (status == EXIT_SUCCESS && arguments->connection_file)
+        return run_kernel(host);
     if (status == EXIT_SUCCESS)
         status = run_options(host);
     if (status == EXIT_SUCCESS && arguments->script)

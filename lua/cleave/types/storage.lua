@@ -2,7 +2,7 @@
 
 ---@class cleave.native
 ---@field to_json fun(value: table): string An empty table is a list.
----@field from_json fun(json: string): table
+---@field from_json fun(json: string, null_is_false: boolean?): table
 ---@field crc32 fun(so_far: integer, bytes: string, length: integer): integer
 ---@field pack_list fun(list: any[]): string?, "F64"|"I64" Nothing unless all are floats, or all integers.
 ---@field pack_matrix fun(matrix: cleave.Matrix): string, string?, string? Values and, if sparse, columns and row starts.

@@ -28,6 +28,7 @@ static void release(void *self)
 static const ObjectType DOCUMENT_TYPE = {"cleave.Json", sizeof(Document), release};
 
 enum { MAX_DEPTH = 200 };
+enum { NULL_IS_FALSE = 2 }; /* the position of from_json's argument that allows a null */
 
 static void check_memory(lua_State *L, bool allocated)
 {
@@ -50,10 +51,15 @@ static Document *push_document(lua_State *L)
     return document;
 }
 
+/* An empty table is a list, unless it has a metatable. */
 static bool is_list(lua_State *L)
 {
     if (lua_rawlen(L, -1) > 0)
         return true;
+    if (lua_getmetatable(L, -1)) {
+        lua_pop(L, 1);
+        return false;
+    }
     lua_pushnil(L);
     if (!lua_next(L, -2))
         return true;
@@ -142,6 +148,8 @@ static void push_node(lua_State *L, json_t *node, int depth)
         lua_pushnumber(L, json_real_value(node));
     } else if (json_is_boolean(node)) {
         lua_pushboolean(L, json_is_true(node));
+    } else if (lua_toboolean(L, NULL_IS_FALSE)) {
+        lua_pushboolean(L, false);
     } else {
         raise_error(L, "its JSON holds a null");
     }
@@ -151,6 +159,7 @@ static int from_json(lua_State *L)
 {
     size_t length;
     const char *text = luaL_checklstring(L, 1, &length);
+    lua_settop(L, NULL_IS_FALSE);
     Document *document = push_document(L);
     json_error_t error;
     locale_t previous = uselocale(document->plain);
