@@ -53,6 +53,17 @@ function cluster.rank()
   return rank, size
 end
 
+--- Open MPI aborts a second process that joins in a rank's name, as in `mpirun sh -c "cleave a.lua;
+--- cleave b.lua"`. The first leaves a mark in the launcher's folder, which goes when the job ends.
+---@return boolean
+local function is_first_of_rank()
+  local folder = os.getenv "PMIX_SERVER_TMPDIR"
+  local mark = folder and ("%s/cleave-%s-%d"):format(folder, os.getenv "PMIX_NAMESPACE", rank)
+  local earlier <close> = mark and io.open(mark)
+  local _ <close> = mark and io.open(mark, "a")
+  return not earlier
+end
+
 --- Open MPI aborts the process if it is started under Slurm with no PMIx server to talk to.
 ---@return cleave.World?
 ---@return string? obstacle
@@ -62,6 +73,8 @@ local function join()
     return nil, "the MPI module is missing (install libopenmpi-dev and build cleave again)"
   elseif not (os.getenv "PMIX_NAMESPACE" and os.getenv "PMIX_RANK") then
     return nil, UNREACHABLE
+  elseif not is_first_of_rank() then
+    return nil, "an earlier cleave has used their MPI world (give each script its own mpirun)"
   end
   local loaded, mpi = pcall(require, "cleave.mpi")
   if not loaded then

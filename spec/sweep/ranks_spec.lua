@@ -22,7 +22,7 @@ local function with_mpi(name, body)
 end
 
 -- Shared memory alone, so that nothing probes for network hardware. Open MPI leaks by design.
-local function mpirun(ranks, source, ...)
+local function launch(ranks, ...)
   return helpers.run {
     "env",
     "ASAN_OPTIONS=detect_leaks=0",
@@ -36,10 +36,12 @@ local function mpirun(ranks, source, ...)
     120,
     "-n",
     ranks,
-    helpers.executable,
-    helpers.temporary("sweep.lua", support.PRELUDE .. source),
     ...,
   }
+end
+
+local function mpirun(ranks, source, ...)
+  return launch(ranks, helpers.executable, helpers.temporary("sweep.lua", support.PRELUDE .. source), ...)
 end
 
 local function distinct(lines)
@@ -154,6 +156,11 @@ describe("a sweep over MPI ranks", function()
     local own_memory, own_threads = mpirun(3, report).out:match "(%d+)\t(%d+)"
     assert.near(memory / 3, tonumber(own_memory), 1)
     assert.is_true(tonumber(own_threads) <= math.max(1, threads // 3))
+  end)
+
+  with_mpi("runs a second script in the same job as ordinary processes", function()
+    local run = launch(2, "sh", "-c", '"$0" -e "print(1)" && "$0" -e "print(2)"', helpers.executable)
+    assert.same({ 0, 3 }, { run.status, select(2, run.out:gsub("\n", "")) }, run.err)
   end)
 
   describe("under a launcher that gives no MPI world", function()

@@ -157,9 +157,10 @@ function Journal:enter(scorer, study)
 end
 
 --- A write-ahead log keeps the latest trials in a second file and needs memory that all users of
---- the journal share, so a file that has one is given SQLite's rollback journal.
+--- the journal share, so a file that has one is given SQLite's rollback journal. That is kept between
+--- trials, since making it anew doubles the wait for the disk.
 function Journal:keep_in_one_file()
-  if not self.database:query "PRAGMA journal_mode = DELETE" then
+  if not self.database:query "PRAGMA journal_mode = PERSIST" then
     errors.notice(
       "another program has the journal %s open, so its latest trials stay in %s-wal; copy the two together",
       self.path,
@@ -205,6 +206,7 @@ function Journal:add(trial)
 end
 
 function Journal:__close()
+  self.database:query "PRAGMA journal_mode = DELETE"
   self.database:close()
 end
 
