@@ -11,7 +11,7 @@ DATADIR = $(PREFIX)/share
 
 PROGRAMS = $(BUILD)/cleave $(TOOLS)
 MANUALS = docs/cleave.1 $(TOOL_MANUALS)
-NATIVE_MODULES = $(BUILD)/lib/cleave/native.so $(MPI_MODULE)
+NATIVE_MODULES = $(BUILD)/lib/cleave/native.so $(MPI_MODULE) $(WIRE_MODULE)
 
 .PHONY: install install-files uninstall
 
@@ -27,7 +27,7 @@ install-files: all manuals
 	install -d "$(DESTDIR)$(LUADIR)/cleave"
 	umask 022 && cp -R --no-preserve=mode lua/cleave "$(DESTDIR)$(LUADIR)"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(MANUALS)
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/cleave" docs/*.md scripts/demo.lua
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/cleave" docs/*.md $(wildcard docs/*.png docs/*.ipynb) scripts/demo.lua
 
 uninstall:
 	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)")

@@ -9,7 +9,7 @@ MAINTAINER ?= cleave <root@localhost>
 
 DEB_ROOT := $(BUILD)/deb/debian/cleave
 DEB_BINARIES := usr/bin/cleave usr/lib/lua/5.4/cleave/native.so
-DEB_OPTIONAL = $(if $(MPI_MODULE),usr/lib/lua/5.4/cleave/mpi.so)
+DEB_OPTIONAL = $(addprefix usr/lib/lua/5.4/cleave/,$(notdir $(MPI_MODULE) $(WIRE_MODULE)))
 
 .PHONY: dist deb rockspec
 
