@@ -73,13 +73,12 @@ describe("a failed allocation is survived by", function()
   for _, name in ipairs(support.families "cleave.transforms") do
     with_faults(name, function()
       local takes_anything = name == "prepare" or name == "impute" or name == "onehot"
-      local transform = cleave[name]()
-      for _, data in ipairs {
-        takes_anything and support.mixed() or support.classes(),
-        support.sparse(support.classes()),
-      } do
+      local transform, datasets = support.transform(name)
+      datasets[1] = takes_anything and support.mixed() or datasets[1]
+      for _, data in ipairs(datasets) do
         fail_each(function()
-          return (transform:fit(data):transform(data))
+          transform:fit(data):transform(data:head(1))
+          return (transform:transform(data))
         end)
       end
     end)

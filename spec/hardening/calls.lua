@@ -83,6 +83,8 @@ local PARAMETERS = {
 -- The arguments of calls that the signature does not settle. Options come last.
 -- stylua: ignore
 local ARGUMENTS = {
+  ["cleave.columns"] = { function() return { { { 1 }, cleave.minmax() } } end },
+  ["cleave.formulas"] = { function() return { "a = 1" } end },
   ["cleave.define"] = { function() return { name = "misused", fit = nothing, predict = labels } end },
   ["cleave.load"] = { function() return saved(support.mixed(), "mixed.csv"), {} end },
   ["cleave.load_model"] = { function() return saved(fitted(), "svm.cleave") end },
@@ -146,7 +148,8 @@ local function receivers()
     list[#list + 1] = {
       name = name,
       new = function()
-        return cleave[name]():fit(support.classes())
+        local transform, datasets = support.transform(name)
+        return transform:fit(datasets[1])
       end,
     }
   end

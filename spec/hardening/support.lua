@@ -53,6 +53,24 @@ function support.families(module)
   return names
 end
 
+local TRANSFORM_ARGUMENTS = {
+  columns = function()
+    return { { { 1 }, cleave.minmax() } }
+  end,
+  formulas = function()
+    return { "sum = x1 + x2" }
+  end,
+}
+
+-- An unfitted transform of a built-in family, and datasets that it takes.
+function support.transform(name)
+  local transform = cleave[name](TRANSFORM_ARGUMENTS[name] and TRANSFORM_ARGUMENTS[name]())
+  if name == "tfidf" or name == "dates" then
+    return transform, { cleave.dataset({ { "1 May 2024", 1 }, { "2 June 2024 10:30", 2 } }, { 0, 1 }) }
+  end
+  return transform, { support.classes(), support.sparse(support.classes()) }
+end
+
 -- Options that keep a family's fits short.
 function support.quick(name)
   return { epochs = require("cleave.model").families[name].declaration:option "epochs" and 3 or nil }

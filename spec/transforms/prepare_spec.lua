@@ -38,7 +38,7 @@ describe("prepare", function()
     )
     for _, line in ipairs {
       'an ID: "customerId"',
-      'a date .*: "joined"',
+      'a date: "joined"',
       'free text: "note"',
       'constant: "country"',
       'empty: "blank"',
@@ -78,6 +78,85 @@ describe("prepare", function()
     helpers.raises(function()
       prepared(customers(), { keep = { "customer" } })
     end, 'did you mean "customerId"')
+  end)
+
+  it("says how to use what it dropped", function()
+    local _, _, notices = prepared(customers())
+    for _, remedy in ipairs { 'keep = { "customerId" }', 'dates = { "joined" }', 'text = { "note" }' } do
+      assert.matches(remedy, notices, 1, true)
+    end
+  end)
+
+  it("uses text and dates, and drops columns, on request", function()
+    local by_name, step, notices =
+      prepared(customers(), { text = { "note" }, dates = { "joined" }, drop = { "age" } })
+    local position = tables.positions(by_name.features)
+    assert.same({ true, nil, nil }, { by_name.x.sparse, position.age, position["joined:year"] })
+    assert.not_matches("age", notices)
+    local trend, word = by_name:describe()["joined:trend"], by_name.x:column(position["note:42"])
+    helpers.near({ 0, 1, 0 }, { trend.mean, trend.std, word[41] }, 1e-9)
+    assert.is_true(word[42] > 0.9)
+    local all = prepared(customers(), { text = true, dates = true, drop = { "age" } })
+    assert.same(by_name.x:totable(), all.x:totable())
+    assert.same(by_name.x:totable(), cleave.restore(step:dump()):transform(customers()).x:totable())
+    helpers.raises(function()
+      prepared(customers(), { text = { "note" }, drop = { "note" } })
+    end, "both drop and text")
+  end)
+
+  it("reads named dates that are numbers, and passes an order on", function()
+    local function first(cells, options)
+      return prepared(cleave.dataset { { cells[1] }, { cells[2] }, { cells[3] } }, options).x:row(1)
+    end
+    local expected = first({ "2024-01-02", "2024-03-04", "2025-05-06" }, { dates = true })
+    assert.same(expected, first({ 20240102, 20240304, 20250506 }, { dates = { 1 } }))
+    assert.same(expected, first({ "2/1/2024", "4/3/2024", "6/5/2025" }, { dates = true, order = "dmy" }))
+    helpers.raises(function()
+      first({ 1, 2, 3 }, { dates = { 1 } })
+    end, "does not hold dates")
+  end)
+
+  it("uses text where next to nothing else is left", function()
+    for _, phrases in ipairs {
+      { "we win big ", "see you soon " },
+      { "免费领取大奖", "明天一起吃饭" },
+    } do
+      local rows, labels = {}, {}
+      for i = 1, 60 do
+        labels[i] = i % 2 + 1
+        rows[i] = { id = i, message = phrases[labels[i]] .. i, stray = ({ "x", "y" })[i] }
+      end
+      local data = cleave.dataset(rows, labels)
+      local _, model = helpers.notices(function()
+        return cleave.pipeline({ cleave.prepare(), cleave.linear_svm() }):fit(data)
+      end)
+      assert.same(
+        { 2, 1 },
+        model:predict { { message = phrases[2], stray = 0 / 0 }, { message = phrases[1] } }
+      )
+      assert.same({ "stray=x", "stray=y", "stray is missing" }, prepared(data, { text = false }).features)
+      helpers.raises(function()
+        model:export(helpers.temporary "model.lua")
+      end, "cannot export prepare", '"message"')
+    end
+  end)
+
+  it("keeps no text that it does not need, and nor does onehot", function()
+    local _, step = prepared(customers())
+    assert.is_nil(step:dump():find "call number" or step:dump():find "2020%-01" or step:dump():find '"NZ"')
+    local data =
+      cleave.dataset { { "aardvark" }, { "bison" }, { "bison" }, { "civet" }, { "civet" }, { "dingo" } }
+    for _, new in ipairs { cleave.prepare, cleave.onehot } do
+      local _, saved = helpers.notices(function()
+        return new({ max_categories = 2 }):fit(data:head(5)):dump()
+      end)
+      assert.is_nil(saved:find "aardvark" or saved:find "dingo")
+      local notices, result = helpers.notices(function()
+        return cleave.restore(saved):transform(data:take { 1, 2, 4 })
+      end)
+      assert.same({ "", { "x1=bison", "x1=civet" } }, { notices, result.features })
+      assert.same({ { 0, 0 }, { 1, 0 }, { 0, 1 } }, result.x:totable())
+    end
   end)
 
   it("caps the categories of a column", function()

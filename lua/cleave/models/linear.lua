@@ -5,6 +5,7 @@ local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local planes = require "cleave.models.planes"
+local top_weights = require "cleave.models.top_weights"
 
 ---@class cleave.LinearState
 ---@field planes cleave.Matrix
@@ -12,7 +13,7 @@ local planes = require "cleave.models.planes"
 
 ---@class cleave.LinearSVM: cleave.Model
 ---@field state cleave.LinearState
-local Linear = {}
+local Linear = { top_weights = top_weights.method }
 
 --- The most dual variables that a fitted model holds on to.
 local MAX_KEPT_DUALS = 1 << 21
@@ -166,6 +167,7 @@ return {
     example = "print(cleave.linear_svm { C = 10 }:fit(cleave.datasets.iris()))",
     task = model.always "classification",
     methods = Linear,
+    describe = top_weights.describe,
     row_methods = { "distance" },
     regressor = "linear_svr",
     axes = function(_, scales)
@@ -181,7 +183,7 @@ return {
     summary = "Linear support vector regression for many rows or features.",
     example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
     task = model.always "regression",
-    methods = { weights = Linear.weights },
+    methods = { weights = Linear.weights, top_weights = top_weights.method },
     axes = function(_, scales)
       return { C = scales.powers(1, -10, 6, 2) }
     end,

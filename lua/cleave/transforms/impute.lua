@@ -84,5 +84,6 @@ return {
     fit = fit,
     transform = plan.apply,
     export = plan.export,
+    open_categories = true,
   },
 }

@@ -47,6 +47,7 @@ onehot.onehot = transform.family {
   end,
   transform = plan.apply,
   export = plan.export,
+  used_categories = plan.used_categories,
 }
 
 return onehot

@@ -79,21 +79,54 @@ local function output_schema(input, state)
   return output
 end
 
---- Follows from the state, so it is not saved with it.
----@type table<cleave.Plan, cleave.Schema>
-local output_schemas = setmetatable({}, { __mode = "k" })
+--- They follow from the plan, so they are not saved with it.
+---@type table<cleave.Plan, { input: cleave.Schema, output: cleave.Schema }>
+local latest_schemas = setmetatable({}, { __mode = "k" })
+
+--- What a plan makes of some columns. Categories that pass through are those that came in.
+---@param state cleave.Plan
+---@param block cleave.Block
+---@return cleave.Block
+function plan.block(state, block)
+  local x, latest = native.encode(block.x, state), latest_schemas[state]
+  if not (latest and (latest.input == block.schema or not next(latest.output.categories))) then
+    latest = { input = block.schema, output = output_schema(block.schema, state) }
+    latest_schemas[state] = latest
+  end
+  return { x = x, schema = latest.output }
+end
 
 --- The `transform` hook of a family whose state is a plan.
 ---@param self cleave.Transform
 ---@param data cleave.Dataset
 ---@return cleave.Dataset
 function plan.apply(self, data)
-  local x = native.encode(data.x, self.state)
-  output_schemas[self.state] = output_schemas[self.state] or output_schema(self.schema, self.state)
-  return dataset.derive(data, { x = x, schema = output_schemas[self.state], source = false })
+  local result = plan.block(self.state, data)
+  return dataset.derive(data, { x = result.x, schema = result.schema, source = false })
 end
 
---- The `export` hook of such a family.
+--- The `used_categories` hook of a family that one-hot encodes. The schema will number the categories
+--- that it keeps from 1, so the plan is changed to match.
+---@param self cleave.Transform
+---@return table<integer, integer[]>
+function plan.used_categories(self)
+  local used, sources = {}, native.values(self.state.source)
+  for k, match in ipairs(native.values(self.state.match)) do
+    if match > 0 then
+      used[sources[k]] = used[sources[k]] or {}
+      table.insert(used[sources[k]], math.tointeger(match))
+      self.state.match:set(k, 1, #used[sources[k]])
+    end
+  end
+  return used
+end
+
+--- For the columns that a list of stages has reached, the texts behind their codes.
+---@type table<cleave.ExportStages, table<integer, string[]>>
+local exported_categories = setmetatable({}, { __mode = "k" })
+
+--- The `export` hook of such a family. Each step numbers categories in its own way, but exported code
+--- keeps the first step's numbers throughout, so the plan's codes are restated in those.
 ---@param self cleave.Transform
 ---@param stages cleave.ExportStages
 function plan.export(self, stages)
@@ -101,6 +134,17 @@ function plan.export(self, stages)
   for field in pairs(DEFAULTS) do
     parameters[field] = native.values(self.state[field])
   end
+  local incoming, outgoing, code_of = exported_categories[stages] or self.schema.categories or {}, {}, {}
+  for k, j in ipairs(parameters.source) do
+    local own, matches = schema.categories(self.schema, j), parameters.match[k] ~= 0
+    local codes = matches and parameters.match or parameters.fill
+    if own and own[codes[k]] then
+      code_of[j] = code_of[j] or tables.positions(incoming[j] or own)
+      codes[k] = code_of[j][own[codes[k]]]
+    end
+    outgoing[k] = not matches and incoming[j] or nil
+  end
+  exported_categories[stages] = outgoing
   stages:add("encode", parameters, #parameters.source)
 end
 

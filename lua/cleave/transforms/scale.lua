@@ -42,6 +42,7 @@ scale.standardize = transform.family {
   end,
   transform = plan.apply,
   export = plan.export,
+  open_categories = true,
 }
 
 --- The recipe that takes min..max to the options' low..high. As in LIBSVM's svm-scale, a constant
@@ -77,6 +78,7 @@ scale.minmax = transform.family {
   end,
   transform = plan.apply,
   export = plan.export,
+  open_categories = true,
 }
 
 scale.normalize = transform.family {

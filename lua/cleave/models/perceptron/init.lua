@@ -8,11 +8,12 @@ local model = require "cleave.model"
 local native = require "cleave.native"
 local planes = require "cleave.models.planes"
 local tables = require "cleave.tables"
+local top_weights = require "cleave.models.top_weights"
 
 ---@class cleave.Perceptron: cleave.Model
 ---@field expansion cleave.Expansion Dual only.
 ---@field training_rows? cleave.Matrix Dual only, while it trains.
-local Perceptron = {}
+local Perceptron = { top_weights = top_weights.method }
 
 --- `begin` gives the rows to train on, and start values unless the run resumes.
 ---@class cleave.PerceptronForm
