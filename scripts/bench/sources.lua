@@ -58,6 +58,19 @@ local function thinned(data)
   return data:take(rows)
 end
 
+--- A public file as it is.
+---@param name string
+---@return bench.Source
+function sources.raw(name)
+  return function()
+    local file = settings.public_data and settings.public_data .. "/" .. name
+    if not (file and sources.exists(file)) then
+      return nil, name .. " is absent from CLEAVE_TEST_DATA"
+    end
+    return { path = file }
+  end
+end
+
 --- Rows `first` to `last` of a public file, after a transform that is fitted to them.
 ---@param name string
 ---@param options? { first: integer?, last: integer?, transform: function? }
@@ -65,11 +78,11 @@ end
 function sources.public(name, options)
   options = options or {}
   return source(function(path)
-    local file = settings.public_data and settings.public_data .. "/" .. name
-    if not (file and sources.exists(file)) then
-      return nil, name .. " is absent from CLEAVE_TEST_DATA"
+    local file, absent = sources.raw(name)()
+    if not file then
+      return nil, absent
     end
-    local data = cleave.load(file)
+    local data = cleave.load(file.path)
     data = data:take(table.move(tables.range(#data), options.first or 1, options.last or #data, 1, {}))
     if options.transform then
       data = options.transform():fit(data):transform(data)

@@ -118,6 +118,21 @@ function kinds.grid(job)
   end
 end
 
+function kinds.text(job)
+  local function read(part)
+    return cleave.load(job[part].path, { target = 1, header = false })
+  end
+  local model = cleave.pipeline { cleave.tfidf(job.options), cleave.linear_svm() }
+  model:with({}):fit(sample(read "train"))
+  return function(request)
+    local run, fitted = measure(function()
+      return model:with({}):fit(read "train")
+    end)
+    run.accuracy = request.judge and fitted:score(read "test") or nil
+    return run
+  end
+end
+
 function kinds.load(job)
   local function load()
     return cleave.load(job.train.path, { target = false })

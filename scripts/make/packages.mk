@@ -11,7 +11,7 @@ PACKAGES_notebook := $(PACKAGES_build) $(PACKAGES_kernel) jupyter-notebook gnupl
 PACKAGES_test := $(PACKAGES_deb) $(PACKAGES_kernel) python3-jupyter-kernel-test python3-nbclient \
   lua-busted lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
   libsvm-tools liblinear-tools libopenmpi-dev openmpi-bin gnuplot-nox fonts-droid-fallback sqlite3 \
-  locales procps luarocks git
+  locales procps luarocks git python3-sklearn
 PACKAGES_clang := $(PACKAGES_build) clang libomp-dev libclang-rt-dev
 PACKAGES_neon := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 PACKAGES_lint := $(PACKAGES_build) $(PACKAGES_kernel) libopenmpi-dev libfann-dev lua-check clang-format-$(LLVM_VERSION) \

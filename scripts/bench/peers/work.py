@@ -120,6 +120,24 @@ def mlp(peer, job):
     return fitting(job, {"dtype": np.float32}, lambda seed: Network(seed=seed, **job["options"]))
 
 
+def text(_, job):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
+    def read_texts(part):
+        with open(job[part]["path"], encoding="utf-8") as lines:
+            labels, texts = zip(*(line.split("\t") for line in lines))
+        return texts, labels
+
+    def fit(texts, labels):
+        words = TfidfVectorizer(ngram_range=(1, job["options"]["ngrams"]), sublinear_tf=True)
+        return make_pipeline(words, LinearSVC()).fit(texts, labels)
+
+    fit(*(part[:200] for part in read_texts("train")))
+    return lambda _: fit(*read_texts("train")), lambda model: {"accuracy": float(model.score(*read_texts("test")))}
+
+
 def load(_, job):
     import pandas
 
@@ -128,7 +146,7 @@ def load(_, job):
     return lambda _: pandas.read_csv(path, dtype=np.float64), lambda table: {"checksum": table.to_numpy().sum()}
 
 
-KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, load)}
+KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, text, load)}
 
 
 def prepare(peer, job):

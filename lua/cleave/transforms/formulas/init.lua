@@ -1,6 +1,7 @@
 --- `cleave.formulas`: new columns from old ones. A formula is data, not Lua code: it has no loops and
 --- reaches nothing but its own row, so a model file can hold it.
 local blocks = require "cleave.transforms.blocks"
+local categories = require "cleave.data.categories"
 local columns = require "cleave.data.columns"
 local errors = require "cleave.errors"
 local operations = require "cleave.transforms.formulas.operations"
@@ -118,6 +119,7 @@ end
 ---@return cleave.Dataset
 local function apply(formulas, state, data)
   local scope, result = { data = data, is_text = state.is_text, made = {} }, data
+  local table_texts = schema.categories(data.schema, schema.text_columns(data.schema)[1])
   for k, formula in ipairs(parse_all(formulas)) do
     local name = formula.name
     if name == data.target then
@@ -127,6 +129,9 @@ local function apply(formulas, state, data)
     scope.made[name] = evaluate(scope, formula.tree)
     local j = schema.finder(result.schema)(name) or result.schema.count + 1
     result = columns.put(result, j, name, scope.made[name])
+    if table_texts and result.schema.categories[j] then
+      categories.derived(result.schema.categories[j], table_texts) -- held-out rows then draw no notice
+    end
   end
   return result
 end
