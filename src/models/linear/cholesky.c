@@ -1,5 +1,6 @@
 #include "models/linear/cholesky.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "simd/linear.h"
@@ -10,8 +11,21 @@
 /* Rows in one update: enough to pay for touching the matrix, and few enough to stay in cache. */
 enum { DEPTH = 96, PANEL = 2 * STRIP };
 
-/* Added to the diagonal, as a share of it, so that rounding cannot make the matrix indefinite. */
+/* Added to the diagonal, as a share of it, so that rounding cannot make the matrix indefinite. It
+ * is about MAX_CHOLESKY_SIZE rounding errors. */
 #define JITTER 1e-13
+
+/* A dense row adds size^2 / 2 products and some padding, at about 6.5 products a cycle. A sparse
+ * row adds entries^2 / 2 at two cycles each. The factoring takes size^3 / 6 products at 6 a cycle.
+ * The lower terms are overheads, fitted to timings. */
+double cholesky_cycles(const Matrix *x, size_t rows)
+{
+    double size = (double)x->cols + 1, entries = mean_entries(x);
+    if (size > MAX_CHOLESKY_SIZE)
+        return INFINITY;
+    double each = matrix_is_sparse(x) ? entries * (entries + 10) : size * (size + 2 * STRIP) / 13;
+    return (double)rows * each + size * size * (size / 36 + 8);
+}
 
 Cholesky cholesky_new(Arena *arena, size_t size)
 {
@@ -114,15 +128,16 @@ static void factor_in_place(const Cholesky *self, Run *run)
     }
 }
 
-void cholesky_factor(Cholesky *self, const Matrix *x, const uint32_t *rows, const double *weights,
-                     size_t count, size_t every, Run *run)
+void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
 {
+    ASSERT(self->size == x->cols + 1);
     memset(self->upper, 0, self->stride * self->stride * sizeof(double));
-    for (size_t k = 0; k < count && !run_stopped(run);) {
+    for (size_t k = 0; k < list.count && !run_stopped(run);) {
         size_t depth = 0;
-        for (; depth < DEPTH && k < count; depth++, k += every) {
-            Row row = matrix_row(x, rows[k]);
-            double weight = weights[k] * (double)every;
+        for (; depth < DEPTH && k < list.count; depth++, k++) {
+            Row row = matrix_row(x, list.rows[k]);
+            double weight = list.weights[k];
+            ASSERT(weight > 0);
             if (row.columns) {
                 add_sparse_row(self, weight, row);
             } else {

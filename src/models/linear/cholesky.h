@@ -1,24 +1,32 @@
-/* A symmetric matrix that is built from outer products, and then factored in place. */
+/* The Cholesky factor U of Newton's matrix H = I + sum of weights[k] x[k] x[k]', so that H = U' U.
+ *
+ * This is the blocked, right-looking algorithm (Golub and Van Loan, Matrix Computations, 4.2): it
+ * factors a panel of rows, and subtracts their outer products from all that lies below. Building H
+ * is a sum of outer products too, so one vector kernel does nearly all the work of both. */
 #ifndef CLEAVE_MODELS_LINEAR_CHOLESKY_H
 #define CLEAVE_MODELS_LINEAR_CHOLESKY_H
 
 #include "base/memory.h"
 #include "base/run.h"
-#include "data/matrix.h"
+#include "models/linear/planes.h"
+
+/* A factor of this size takes 32 MB, and each plane has its own. */
+enum { MAX_CHOLESKY_SIZE = 2048 };
 
 typedef struct Cholesky {
     size_t size, stride;
     double *upper;  /* row by row; what lies below the diagonal means nothing */
-    double *strips; /* a few rows, packed for the tile */
+    double *strips; /* up to DEPTH rows, cut into strips of STRIP columns that lie together */
 } Cholesky;
 
 /* Check arena->failed afterwards. */
 Cholesky cholesky_new(Arena *arena, size_t size);
 
-/* Factors I + the sum of weights[k] r r', where r is row rows[k] of x with its 1, and k goes up to
- * `count` in steps of `every`, each standing for that many. Stopped early, it leaves nonsense. */
-void cholesky_factor(Cholesky *self, const Matrix *x, const uint32_t *rows, const double *weights,
-                     size_t count, size_t every, Run *run);
+/* Roughly the processor cycles for a factor of so many rows of x; infinite if x is too wide. */
+double cholesky_cycles(const Matrix *x, size_t rows);
+
+/* Once the run has stopped, the factor means nothing. */
+void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run);
 
 /* Replaces the vector by the matrix's inverse times it. */
 void cholesky_solve(const Cholesky *self, double *vector);

@@ -3,243 +3,277 @@
 
 #include "base/sizes.h"
 #include "base/threads.h"
-#include "models/linear/planes.h"
-#include "models/linear/solver.h"
-#include "models/linear/storage.h"
+#include "models/linear/coordinate_descent.h"
+#include "models/linear/newton.h"
 
 #include <string.h>
 
-/* A batch's solvers may take the memory that the data would leave beside a sketch, or else this. */
-enum { BATCH_BYTES = 24 << 20 };
+/* Vector loops make up for the zeros when at least one value in this many is not zero. */
+enum { DENSE_FROM = 4 };
 
-/* The work that coordinate descent gets, in passes over all rows. The hinge is slower for Newton.
- */
-enum { SQUARED_PASSES = 150, HINGE_PASSES = 500 };
+/* With this many rows for each feature, the primal is the much smaller of the two problems. */
+enum { TALL_FROM = 4 };
 
-typedef struct Fit {
+/* A batch may take three quarters of the data's size, which with the quantized rows doubles it. On
+ * small data it may take this much. */
+enum { LEAST_BATCH_BYTES = 24 << 20 };
+
+typedef enum LinearMethod { METHOD_NONE, METHOD_DESCENT, METHOD_NEWTON } LinearMethod;
+
+typedef struct LinearTraining {
     const Examples *examples;
     const LinearSettings *settings;
     LinearState state;
     Run *run;
     LinearOutcome *outcome;
-    double descent_budget; /* 0: Newton's method from the start */
-    Arena arena;
-    Sketch sketch;
-    double *squares; /* of the rows' lengths */
-    double largest_square;
-    size_t steps; /* reported so far */
-} Fit;
+    TrainingRows rows;
+} LinearTraining;
 
-/* Newton's method wins on small or tall data, unless that is sparse and too wide to factor.
- * Elsewhere descent goes first, and gets this many rows to visit before it is judged too slow. */
-static double descent_budget(const Matrix *x, bool squared)
+/* Threads work on neighbouring solvers, so each has its own cache lines. */
+typedef struct PlaneSolver {
+    _Alignas(CACHE_LINE) PlaneFit fit;
+    const LinearTraining *training;
+    size_t index;
+    LinearMethod method;
+    CoordinateDescent descent;
+    PrimalNewton newton;
+} PlaneSolver;
+
+/* Newton's method wins on small or tall data, unless that is sparse and too wide to factor. */
+static bool suits_newton(const Matrix *x)
 {
-    double factor = factor_cycles(x, x->rows);
-    bool tall = x->rows >= 4 * x->cols && (!matrix_is_sparse(x) || factor < INFINITY);
-    if (tall || factor < TRIVIAL_CYCLES)
-        return 0;
-    return (double)x->rows * (squared ? SQUARED_PASSES : HINGE_PASSES);
+    double cycles = cholesky_cycles(x, x->rows);
+    bool tall = x->rows >= TALL_FROM * x->cols && (!matrix_is_sparse(x) || cycles < INFINITY);
+    return tall || cycles < TRIVIAL_CYCLES;
 }
 
-static Loss loss_of(const Fit *fit, size_t k)
+static LinearLoss loss_of_plane(const LinearTraining *training, size_t index)
 {
-    const Examples *examples = fit->examples;
-    return (Loss){
+    const Examples *examples = training->examples;
+    const LinearSettings *settings = training->settings;
+    return (LinearLoss){
         .targets = examples->y->values,
         .weights = examples->weights,
-        .cost = fit->settings->cost,
-        .positive = examples->classes ? (double)positive_class(examples, k) : -1,
-        .epsilon = fit->settings->epsilon,
-        .softness = fit->settings->squared ? 0.5 : 0,
-        .cap = fit->settings->squared ? INFINITY : 1,
+        .cost = settings->cost,
+        .positive = examples->classes ? (double)positive_class(examples, index) : -1,
+        .epsilon = settings->epsilon,
+        .diagonal = settings->squared ? 0.5 : 0,
+        .bound = settings->squared ? INFINITY : 1,
     };
 }
 
-static void open_solver(const Fit *fit, size_t k, Solver *solver)
+static void open_solver(PlaneSolver *solver, const LinearTraining *training, size_t index)
 {
-    const Matrix *x = fit->examples->x;
-    *solver = (Solver){
-        .x = x,
-        .sketch = &fit->sketch,
-        .longest_row = sqrt(fit->largest_square),
-        .loss = loss_of(fit, k),
-        .tolerance = fit->settings->tolerance,
-        .alone = fit->state.planes->rows == 1,
-        .run = fit->run,
-        .gap_then = INFINITY,
-        .best = plane_at(fit->state.planes, k),
-        .upper = INFINITY,
-        .descent = {random_new(fit->settings->seed, k), fit->squares,
-                    .budget = fit->descent_budget},
+    const Matrix *x = training->rows.x;
+    *solver = (PlaneSolver){.training = training, .index = index};
+    PlaneFit *fit = &solver->fit;
+    *fit = (PlaneFit){
+        .rows = &training->rows,
+        .width = x->cols + 1,
+        .loss = loss_of_plane(training, index),
+        .tolerance = training->settings->tolerance,
+        .run = training->run,
+        .best_plane = plane_at(training->state.planes, index),
+        .best_primal = INFINITY,
+        .gap_before_idling = INFINITY,
     };
-    Arena *arena = &solver->arena;
-    solver->question = solver->plane = arena_new(arena, x->cols + 1, sizeof(double));
-    solver->answer = solver->values = arena_zeroed(arena, x->rows, sizeof(double));
-    solver->duals = fit->state.duals ? plane_at(fit->state.duals, k)
-                                     : arena_zeroed(arena, x->rows, sizeof(double));
-    solver->rows = arena_new(arena, x->rows, sizeof(uint32_t));
-    if (arena->failed)
-        solver->phase = PHASE_NO_MEMORY;
-    else
-        memcpy(solver->plane, solver->best, (x->cols + 1) * sizeof(double));
-}
-
-static bool is_zero(const double *values, size_t count)
-{
-    for (size_t k = 0; k < count; k++)
-        if (values[k] != 0)
-            return false;
-    return true;
+    fit->plane = arena_new(&fit->arena, fit->width, sizeof(double));
+    fit->values = arena_zeroed(&fit->arena, x->rows, sizeof(double));
+    fit->duals = training->state.duals ? plane_at(training->state.duals, index)
+                                       : arena_zeroed(&fit->arena, x->rows, sizeof(double));
+    fit->list = arena_new(&fit->arena, x->rows, sizeof(uint32_t));
+    if (!fit->arena.failed)
+        memcpy(fit->plane, fit->best_plane, fit->width * sizeof(double));
+    fit_request(fit, fit->plane, fit->values);
 }
 
 /* The duals given may belong to other rows, so each is made feasible. Where a warm start has none,
- * they are those that its plane calls for; the slight stiffness keeps the hinge's from 0 / 0. */
-static void first_round(Solver *solver)
+ * they are those that its plane calls for; a slight curvature keeps the hinge's from being 0 / 0.
+ */
+static void prepare_start(PlaneFit *fit)
 {
-    const Loss *loss = &solver->loss;
-    bool guess =
-        !is_zero(solver->plane, solver->x->cols + 1) && is_zero(solver->duals, solver->x->rows);
-    for (size_t i = 0; i < solver->x->rows; i++) {
+    const LinearLoss *loss = &fit->loss;
+    size_t rows = fit->rows->x->rows;
+    bool guess = !all_zero(fit->plane, fit->width) && all_zero(fit->duals, rows);
+    for (size_t i = 0; i < rows; i++) {
         Interval interval = row_interval(loss, i);
-        solver->at_zero += row_cost(loss, i) * row_loss(loss, interval, 0);
-        double dual = guess ? best_dual(loss, interval, solver->values[i], 0, 1e-9)
-                            : capped(loss, solver->duals[i]);
-        solver->duals[i] = fabs(dual > 0 ? interval.low : interval.high) < OPEN_END ? dual : 0;
+        fit->total_cost += row_cost(loss, i);
+        fit->primal_at_zero += row_cost(loss, i) * row_loss(loss, interval, 0);
+        double dual = guess ? proximal_dual(loss, interval, fit->values[i], 0, 1e-9)
+                            : clip_dual(loss, fit->duals[i]);
+        fit->duals[i] = fabs(active_end(interval, dual)) < OPEN_END ? dual : 0;
     }
-    if (!solver_record(solver, solver_objective(solver), INFINITY))
+}
+
+/* Threads share the planes if there are several, and otherwise the rows of the one. */
+static void begin_newton(PlaneSolver *solver)
+{
+    solver->method = METHOD_NEWTON;
+    primal_newton_begin(&solver->newton, &solver->fit, solver->training->state.planes->rows == 1);
+}
+
+static void first_round(PlaneSolver *solver)
+{
+    PlaneFit *fit = &solver->fit;
+    prepare_start(fit);
+    if (!fit_record(fit, fit_primal(fit), INFINITY))
         return;
-    if (solver->descent.budget > 0)
-        descent_begin(solver);
-    else
-        newton_begin(solver);
+    if (suits_newton(fit->rows->x)) {
+        begin_newton(solver);
+        return;
+    }
+    solver->method = METHOD_DESCENT;
+    solver->descent =
+        coordinate_descent_begin(fit, solver->training->settings->seed, solver->index);
 }
 
 static void run_round(void *solvers, size_t index, int worker)
 {
     (void)worker;
-    Solver *solver = ((Solver **)solvers)[index];
-    if (solver->rounds++ == 0)
+    PlaneSolver *solver = ((PlaneSolver **)solvers)[index];
+    switch (solver->method) {
+    case METHOD_NONE:
         first_round(solver);
-    else if (solver->phase == PHASE_DESCENT)
-        descent_round(solver);
-    else
-        newton_round(solver);
+        break;
+    case METHOD_DESCENT:
+        if (!coordinate_descent_round(&solver->descent, &solver->fit))
+            begin_newton(solver);
+        break;
+    case METHOD_NEWTON:
+        primal_newton_round(&solver->newton, &solver->fit);
+        break;
+    }
 }
 
-/* One pass over the data for all. Gives false if Ctrl-C cut it short. */
-static bool answer_questions(const Matrix *x, Solver *const *solvers, size_t count)
+/* One pass over the rows for all. Returns false if Ctrl-C cut it short. */
+static bool serve_requests(const Matrix *x, PlaneSolver *const *solvers, size_t count)
 {
-    const double *questions[PLANE_GROUP];
-    double *answers[PLANE_GROUP];
-    size_t asked = 0;
-    for (size_t s = 0; s < count; s++) {
-        if (is_zero(solvers[s]->question, x->cols + 1)) {
-            memset(solvers[s]->answer, 0, x->rows * sizeof(double));
+    const double *vectors[PLANE_GROUP];
+    double *products[PLANE_GROUP];
+    size_t nonzero = 0;
+    for (size_t k = 0; k < count; k++) {
+        const PlaneFit *fit = &solvers[k]->fit;
+        if (all_zero(fit->request.vector, fit->width)) {
+            memset(fit->request.products, 0, x->rows * sizeof(double));
         } else {
-            questions[asked] = solvers[s]->question;
-            answers[asked++] = solvers[s]->answer;
+            vectors[nonzero] = fit->request.vector;
+            products[nonzero++] = fit->request.products;
         }
     }
-    return asked == 0 || planes_at_rows(questions, asked, x, answers, 1);
+    return nonzero == 0 || planes_at_rows(vectors, nonzero, x, products, 1);
 }
 
-static size_t list_running(Solver *solvers, size_t count, Solver **running)
+static size_t list_running(PlaneSolver *solvers, size_t count, PlaneSolver **running)
 {
     size_t listed = 0;
-    for (size_t s = 0; s < count; s++)
-        if (solver_is_running(&solvers[s]))
-            running[listed++] = &solvers[s];
+    for (size_t k = 0; k < count; k++)
+        if (fit_is_running(&solvers[k].fit))
+            running[listed++] = &solvers[k];
     return listed;
 }
 
-static void run_batch(Fit *fit, Solver *solvers, size_t count)
+static void run_batch(const LinearTraining *training, PlaneSolver *solvers, size_t count)
 {
-    const Matrix *x = fit->examples->x;
-    Solver *running[PLANE_GROUP];
+    const Matrix *x = training->rows.x;
+    PlaneSolver *running[PLANE_GROUP];
     size_t left;
     while ((left = list_running(solvers, count, running)) > 0) {
-        if (run_stopped(fit->run) || !answer_questions(x, running, left))
+        if (run_stopped(training->run) || !serve_requests(x, running, left))
             break;
-        parallel_for(threads_for((double)left * pass_cycles(x, x->rows)), left, run_round, running);
-        Progress progress = {"iteration", ++fit->steps, .measure = "gap"};
-        for (size_t s = 0; s < count; s++)
-            progress.value = larger(solver_gap(&solvers[s]), progress.value);
-        run_report(fit->run, &progress);
+        parallel_for(threads_for((double)left * pass_cycles(x, x->rows)), left, run_round,
+                     (void *)running);
+        Progress progress = {"iteration", ++training->outcome->iterations, .measure = "gap"};
+        for (size_t k = 0; k < count; k++)
+            progress.value = larger(fit_relative_gap(&solvers[k].fit), progress.value);
+        run_report(training->run, &progress);
     }
 }
 
-static Status close_solver(const Fit *fit, Solver *solver, Error *error)
+static Status close_fit(PlaneFit *fit, LinearOutcome *outcome, Error *error)
 {
-    LinearOutcome *outcome = fit->outcome;
-    arena_release(&solver->arena);
-    outcome->converged &= solver->phase == PHASE_CONVERGED;
-    outcome->objective += solver->upper;
-    outcome->gap = larger(solver->rounds > 0 ? solver_gap(solver) : 1, outcome->gap);
-    if (solver->phase == PHASE_OVERFLOWED && solver->upper == INFINITY)
+    bool out_of_memory = fit->arena.failed;
+    arena_release(&fit->arena);
+    outcome->converged &= fit->stage == FIT_CONVERGED;
+    outcome->objective += fit->best_primal;
+    outcome->gap = larger(fit_relative_gap(fit), outcome->gap);
+    if (fit->stage == FIT_OVERFLOWED && fit->best_primal == INFINITY)
         return error_set(error, "the objective overflowed; lower C, or scale the targets");
-    return solver->phase == PHASE_NO_MEMORY ? STATUS_NO_MEMORY : STATUS_OK;
+    return out_of_memory ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
+/* As many planes as fit, but at least two, and as nearly the same number in each batch as can be.
+ */
 static size_t batch_size(const Matrix *x, size_t planes)
 {
     size_t vectors = 3 * (x->rows + x->cols) * sizeof(double) + x->rows * sizeof(uint32_t);
-    size_t each = curvature_bytes(x) + vectors;
-    size_t fitting = size_max(matrix_bytes(x) / 4 * 3, BATCH_BYTES) / each;
+    size_t bytes_each = newton_system_bytes(x) + vectors;
+    size_t fitting = size_max(matrix_bytes(x) / 4 * 3, LEAST_BATCH_BYTES) / bytes_each;
     size_t largest = size_min(size_max(fitting, 2), PLANE_GROUP);
     return divide_up(planes, divide_up(planes, largest));
 }
 
-static Status run_batches(Fit *fit, Error *error)
+static Status run_batches(const LinearTraining *training, Error *error)
 {
-    size_t planes = fit->state.planes->rows, batch = batch_size(fit->examples->x, planes);
+    LinearOutcome *outcome = training->outcome;
+    size_t planes = training->state.planes->rows, batch = batch_size(training->rows.x, planes);
     Status status = STATUS_OK;
     for (size_t first = 0; first < planes && status == STATUS_OK; first += batch) {
-        if (run_stopped(fit->run)) {
-            *fit->outcome = (LinearOutcome){.objective = INFINITY, .gap = 1};
+        if (run_stopped(training->run)) {
+            *outcome = (LinearOutcome){false, outcome->iterations, .objective = INFINITY, .gap = 1};
             break;
         }
-        Solver solvers[PLANE_GROUP];
+        PlaneSolver solvers[PLANE_GROUP];
         size_t count = size_min(batch, planes - first);
-        for (size_t s = 0; s < count; s++)
-            open_solver(fit, first + s, &solvers[s]);
-        run_batch(fit, solvers, count);
-        for (size_t s = 0; s < count; s++) {
-            Status closed = close_solver(fit, &solvers[s], error);
+        for (size_t k = 0; k < count; k++)
+            open_solver(&solvers[k], training, first + k);
+        run_batch(training, solvers, count);
+        for (size_t k = 0; k < count; k++) {
+            Status closed = close_fit(&solvers[k].fit, outcome, error);
             status = status == STATUS_OK ? closed : status;
         }
     }
-    fit->outcome->iterations = fit->steps;
     return status;
 }
 
-static Status prepare_rows(Fit *fit)
+/* Fills `copy` with x in the storage that suits its values, unless x is in that already. So dense
+ * rows, sparse rows and sparse rows with zeros written out all give the same fit, bit for bit. */
+static Status choose_storage(const Matrix *x, Matrix *copy)
 {
-    const Matrix *x = fit->examples->x;
-    fit->sketch = sketch_new(x, &fit->arena);
-    fit->squares = arena_new(&fit->arena, x->rows, sizeof(double));
-    if (fit->arena.failed)
+    size_t enough = x->rows * x->cols / DENSE_FROM, entries = matrix_entries(x), nonzeros = 0;
+    for (size_t k = 0; k < entries && nonzeros < enough; k++)
+        nonzeros += fabs(x->values[k]) > 0;
+    if (nonzeros == enough)
+        return matrix_is_sparse(x) ? matrix_to_dense(copy, x) : STATUS_OK;
+    return nonzeros == entries ? STATUS_OK : matrix_to_sparse(copy, x);
+}
+
+static Status prepare_rows(TrainingRows *rows, const Matrix *x, Arena *arena)
+{
+    *rows = (TrainingRows){x, .quantized = quantized_new(x, arena)};
+    rows->squared_norms = arena_new(arena, x->rows, sizeof(double));
+    if (arena->failed)
         return STATUS_NO_MEMORY;
-    row_squared_norms(x, fit->squares);
+    row_squared_norms(x, rows->squared_norms);
+    double largest = 0;
     for (size_t i = 0; i < x->rows; i++)
-        fit->largest_square = larger(fit->squares[i], fit->largest_square);
+        largest = larger(rows->squared_norms[i], largest);
+    rows->largest_norm = sqrt(largest);
     return STATUS_OK;
 }
 
 Status linear_train(const Examples *examples, const LinearSettings *settings, LinearState state,
                     Run *run, LinearOutcome *outcome, Error *error)
 {
+    LinearTraining training = {examples, settings, state, run, .outcome = outcome};
     Matrix copy = {0};
-    Status status = storage_suit(examples->x, &copy);
-    Examples suited = *examples;
-    suited.x = copy.values ? &copy : examples->x;
-    Fit fit = {&suited, settings, state, run, .outcome = outcome};
-    fit.descent_budget = descent_budget(suited.x, settings->squared);
+    Arena arena = {0};
     *outcome = (LinearOutcome){.converged = true};
+    Status status = choose_storage(examples->x, &copy);
     if (status == STATUS_OK)
-        status = prepare_rows(&fit);
+        status = prepare_rows(&training.rows, copy.values ? &copy : examples->x, &arena);
     if (status == STATUS_OK)
-        status = run_batches(&fit, error);
-    arena_release(&fit.arena);
+        status = run_batches(&training, error);
+    arena_release(&arena);
     matrix_release(&copy);
     return status;
 }

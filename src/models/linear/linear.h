@@ -1,10 +1,23 @@
-/* Linear SVMs and SVR: LIBLINEAR's problems (Fan, Chang, Hsieh, Wang and Lin 2008), as one.
+/* Linear SVMs and linear support vector regression.
  *
- *     minimise  |w|^2 / 2 + sum of c[i] miss[i]^p,   p = 1 or 2
+ * Problem. LIBLINEAR's four L2-regularised problems (Fan, Chang, Hsieh, Wang and Lin 2008,
+ * "LIBLINEAR: a library for large linear classification"), written as one:
  *
- * w includes the bias, c[i] is C times the row's weight, and miss[i] is how far f(x[i]) lies
- * outside the row's interval: from 1 up for a positive row, from -1 down for a negative one, and
- * y +- epsilon in regression. A fit has converged when the duality gap proves it. */
+ *     minimise  P(w) = |w|^2 / 2 + sum of c[i] slack[i]^p,    p = 1 (hinge) or 2 (squared hinge)
+ *
+ * Each row x[i] ends in a feature of 1, so that w includes the bias. c[i] is C times the row's
+ * weight. slack[i] is how far the row's value w . x[i] lies outside its interval: from 1 up for a
+ * positive row, from -1 down for a negative one, and y[i] +- epsilon in regression. With more than
+ * two classes there is one such problem, and so one plane w, for each class against the rest.
+ *
+ * Method. Dual coordinate descent for wide data, and Newton's method for the rest. Either ends when
+ * the duality gap proves that P is within the tolerance of its minimum.
+ *
+ *     loss.h                  one row's loss, its dual variable and its part of the gap
+ *     plane_fit.h             the state of one plane, and the stopping rule
+ *     coordinate_descent.h    the first method
+ *     newton.h                the second, which gets its directions from newton_system.h
+ *     linear.c                chooses the method, and takes the planes through their rounds */
 #ifndef CLEAVE_MODELS_LINEAR_LINEAR_H
 #define CLEAVE_MODELS_LINEAR_LINEAR_H
 
@@ -22,7 +35,7 @@ typedef struct LinearSettings {
 /* A start, which the fit replaces with its answer. */
 typedef struct LinearState {
     Matrix *planes;
-    Matrix *duals; /* NULL, or planes x rows: each multiplier over its c[i] */
+    Matrix *duals; /* NULL, or planes x rows: the a[i] of loss.h */
 } LinearState;
 
 typedef struct LinearOutcome {

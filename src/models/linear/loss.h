@@ -1,5 +1,15 @@
-/* One row's part in a linear SVM. Its dual variable a is signed and scaled: w = sum c[i] a[i] x[i]
- * at the optimum, and the hinge keeps |a| within 1. */
+/* One row's part in the problem of linear.h, and in its dual:
+ *
+ *     maximise  D(a) = sum of c[i] (a[i] end[i] - diagonal a[i]^2 / 2) - |u|^2 / 2,
+ *     where u = sum of c[i] a[i] x[i] and |a[i]| <= bound.
+ *
+ * The dual variable a[i] is the textbook's alpha[i] y[i], divided by c[i]. end[i] is the low end of
+ * the row's interval if a[i] > 0, and otherwise the high end. The hinge has diagonal 0 and bound 1;
+ * the squared hinge has diagonal 1/2 and no bound. For any w and a, the duality gap is
+ *
+ *     P(w) - D(a) = sum of c[i] row_gap(i) + |w - u|^2 / 2.
+ *
+ * No term is negative, and all are zero at the optimum, where w = u. */
 #ifndef CLEAVE_MODELS_LINEAR_LOSS_H
 #define CLEAVE_MODELS_LINEAR_LOSS_H
 
@@ -7,76 +17,85 @@
 
 #include <math.h>
 
-/* Beyond any value of a plane, yet finite so that zero times it is zero. */
+/* Stands for an infinite end of an interval. It is finite so that zero times it is zero. */
 #define OPEN_END 1e300
 
 /* The loss of one plane over all rows. Loops copy it, so that it stays in registers. */
-typedef struct Loss {
+typedef struct LinearLoss {
     const double *targets;
     const double *weights; /* may be NULL */
     double cost;
     double positive; /* the class on the plane's positive side; negative in regression */
     double epsilon;
-    double softness; /* the dual's own curvature: 1/2 if squared, else 0 */
-    double cap;      /* on |a| */
-} Loss;
+    double diagonal, bound;
+} LinearLoss;
 
 /* Where a row's value costs nothing. */
 typedef struct Interval {
     double low, high;
 } Interval;
 
-/* Unlike fmax and fmin, these are one instruction. */
+/* Unlike fmax and fmin, these are one instruction. Given a NaN, they return `b`. */
 static inline double larger(double a, double b) { return a > b ? a : b; }
 
 static inline double smaller(double a, double b) { return a < b ? a : b; }
 
-static inline double row_cost(const Loss *loss, size_t i)
+static inline bool loss_is_squared(const LinearLoss *loss) { return loss->diagonal > 0; }
+
+static inline bool loss_is_regression(const LinearLoss *loss) { return loss->positive < 0; }
+
+static inline double row_cost(const LinearLoss *loss, size_t i)
 {
     return loss->weights ? loss->cost * loss->weights[i] : loss->cost;
 }
 
-static inline Interval row_interval(const Loss *loss, size_t i)
+static inline Interval row_interval(const LinearLoss *loss, size_t i)
 {
     static const Interval SIDES[] = {{-OPEN_END, -1}, {1, OPEN_END}};
     double target = loss->targets[i];
-    if (loss->positive < 0)
+    if (loss_is_regression(loss))
         return (Interval){target - loss->epsilon, target + loss->epsilon};
     return SIDES[(int)target == (int)loss->positive];
 }
 
-/* The signed way from a value to the interval. */
-static inline double miss(Interval interval, double value)
+static inline double active_end(Interval interval, double dual)
+{
+    return dual > 0 ? interval.low : interval.high;
+}
+
+/* Positive if the value is too low, negative if it is too high, and 0 inside the interval. */
+static inline double signed_slack(Interval interval, double value)
 {
     return smaller(larger(value, interval.low), interval.high) - value;
 }
 
-static inline double capped(const Loss *loss, double dual)
+static inline double clip_dual(const LinearLoss *loss, double dual)
 {
-    return smaller(larger(dual, -loss->cap), loss->cap);
+    return smaller(larger(dual, -loss->bound), loss->bound);
 }
 
-/* The best dual at this value, when moving from `anchor` costs stiffness / 2 times the square of
- * the move. This is both a coordinate step and the proximal step of the augmented Lagrangian. */
-static inline double best_dual(const Loss *loss, Interval interval, double value, double anchor,
-                               double stiffness)
+/* The a that maximises  a (end - value) - diagonal a^2 / 2 - curvature (a - dual)^2 / 2.
+ * This is both a step of coordinate descent and the update of an augmented Lagrangian. */
+static inline double proximal_dual(const LinearLoss *loss, Interval interval, double value,
+                                   double dual, double curvature)
 {
-    return capped(loss, miss(interval, value - stiffness * anchor) / (stiffness + loss->softness));
+    double slack = signed_slack(interval, value - curvature * dual);
+    return clip_dual(loss, slack / (curvature + loss->diagonal));
 }
 
-/* Without the row's cost, as is the next. */
-static inline double row_loss(const Loss *loss, Interval interval, double value)
+/* This and the next leave out the row's cost. */
+static inline double row_loss(const LinearLoss *loss, Interval interval, double value)
 {
-    double distance = fabs(miss(interval, value));
-    return loss->softness > 0 ? distance * distance : distance;
+    double slack = fabs(signed_slack(interval, value));
+    return loss_is_squared(loss) ? slack * slack : slack;
 }
 
-/* The row's share of the duality gap, which is 0 where dual and value agree and else positive. */
-static inline double row_gap(const Loss *loss, Interval interval, double value, double dual)
+/* loss + diagonal a^2 / 2 - a (end - value), written without a branch on the sign of a. */
+static inline double row_gap(const LinearLoss *loss, Interval interval, double value, double dual)
 {
-    double pull =
+    double product =
         larger(dual, 0) * (interval.low - value) + smaller(dual, 0) * (interval.high - value);
-    return row_loss(loss, interval, value) + loss->softness / 2 * dual * dual - pull;
+    return row_loss(loss, interval, value) + loss->diagonal / 2 * dual * dual - product;
 }
 
 #endif

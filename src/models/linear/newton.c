@@ -1,228 +1,231 @@
-/* Newton's method on the primal, with an exact line search (Keerthi and DeCoste 2005).
- *
- * The hinge has no curvature, so it is smoothed by an augmented Lagrangian (Yan and Li 2020): each
- * dual is held to an anchor, and the anchors move to the duals whenever that problem is nearly
- * solved. This ends at the hinge's own optimum. `duals` holds the anchors. */
-#include "models/linear/solver.h"
+#include "models/linear/newton.h"
 
-#include "simd/linear.h"
+#include "base/assert.h"
+#include "models/linear/planes.h"
 
 #include <float.h>
 
-enum { MAX_LINE_STEPS = 40 };
-
-/* After this many rounds with no gain, the equations are solved more thoroughly. */
-enum { LAGGING_ROUNDS = 12 };
-
-/* A slope this small, against the promised decrease, ends a line search. */
+/* A line search ends at a slope of this share of the promised decrease, where less than its square
+ * remains to be gained. Even plain bisection has found the step to 12 digits after 40 tries. */
 #define LINE_ACCURACY 0.02
+enum { MAX_LINE_TRIES = 40 };
 
-/* A smoothed problem is solved when a step promises this share of the anchors' move. */
+/* The next constants affect only the speed, since the duality gap decides when a fit ends.
+ *
+ * A subproblem counts as solved when what remains to be gained in it is this share of the squared
+ * move of the multipliers: criterion B of Rockafellar 1976. */
 #define SOLVED_SHARE 0.05
 
-/* The stiffness falls after a problem solved in few steps, and rises after a short step in one
- * that has taken more. */
+/* Less smoothing means fewer subproblems, but harder ones. It is divided by SHARPENING after one
+ * that took at most EASY_STEPS, and multiplied by SOFTENING after a short step in a longer one. */
 enum { EASY_STEPS = 5, SHARPENING = 3, SOFTENING = 4 };
 #define SHORT_STEP 0.05
 
-/* The rounding that may gather in the rows' values, step by step. */
-#define MAX_DRIFT 1e-10
+/* After this many idle iterations the directions are suspect, and are computed more thoroughly. */
+enum { LAGGING_ITERATIONS = 12 };
 
-/* The dual that a row takes at a value, and how fast it falls as the value grows. */
-typedef struct Response {
-    double dual, rate;
-} Response;
+/* The most that the values' drift may change P, as a share of the gap that ends the fit. */
+#define DRIFT_SHARE 1e-4
 
-/* What best_dual() needs, with the division done once for all rows. */
-typedef struct Spring {
-    Loss loss;
-    double stiffness, rate;
-    const double *anchors;
-} Spring;
+/* The present subproblem, in a form that loops can keep in registers. */
+typedef struct SmoothLoss {
+    LinearLoss loss;
+    const double *multipliers;
+    double smoothing;
+    double curvature; /* wherever it is not 0 */
+} SmoothLoss;
 
-static Spring spring_of(const Solver *solver)
+typedef struct Derivatives {
+    double dual, curvature; /* a[i] and h[i] */
+} Derivatives;
+
+static SmoothLoss smooth_loss(const PrimalNewton *newton, const PlaneFit *fit)
 {
-    double stiffness = solver->newton.stiffness;
-    return (Spring){solver->loss, stiffness, 1 / (stiffness + solver->loss.softness),
-                    solver->duals};
+    ASSERT(newton->smoothing >= 0);
+    return (SmoothLoss){fit->loss, fit->duals, newton->smoothing,
+                        1 / (newton->smoothing + fit->loss.diagonal)};
 }
 
-static inline Response respond(const Spring *spring, size_t i, double value)
+/* proximal_dual(), with its division done once for all rows, and its derivative. */
+static inline Derivatives derivatives_at(const SmoothLoss *smooth, size_t i, double value)
 {
-    double shifted = value - spring->stiffness * spring->anchors[i];
-    double free = spring->rate * miss(row_interval(&spring->loss, i), shifted);
-    bool curved = (fabs(free) > 0) & (fabs(free) < spring->loss.cap);
-    return (Response){capped(&spring->loss, free), spring->rate * curved};
+    double shifted = value - smooth->smoothing * smooth->multipliers[i];
+    double unclipped = smooth->curvature * signed_slack(row_interval(&smooth->loss, i), shifted);
+    bool curved = (fabs(unclipped) > 0) & (fabs(unclipped) < smooth->loss.bound);
+    return (Derivatives){clip_dual(&smooth->loss, unclipped), smooth->curvature * curved};
 }
 
-/* Moves to the least point along the direction: the root of a rising, piecewise linear slope. */
-static double search_line(Solver *solver)
+/* The objective's slope along the direction is piecewise linear and rising. This finds its root by
+ * Newton's method in one variable, and bisects whenever that leaves the bracket [low, high]. */
+static double search_line(const PrimalNewton *newton, const PlaneFit *fit)
 {
-    const LinearKernels *kernels = linear_kernels();
-    const Spring spring = spring_of(solver);
-    const double *direction = solver->newton.direction, *changes = solver->newton.changes;
-    size_t size = solver->x->cols + 1, rows = solver->x->rows;
-    double along = kernels->dot(solver->plane, direction, size);
-    double square = kernels->dot(direction, direction, size);
+    const SmoothLoss smooth = smooth_loss(newton, fit);
+    const double *changes = newton->changes;
+    double w_dot_d = linear_kernels()->dot(fit->plane, newton->direction, fit->width);
+    double d_dot_d = squared_norm(newton->direction, fit->width);
     double low = 0, high = INFINITY, step = 1;
-    for (int tries = 0; tries < MAX_LINE_STEPS && !run_stopped(solver->run); tries++) {
-        double slope = along + step * square, bend = square;
-        for (size_t i = 0; i < rows; i++) {
-            Response response = respond(&spring, i, solver->values[i] + step * changes[i]);
-            double change = row_cost(&spring.loss, i) * changes[i];
-            slope -= change * response.dual;
-            bend += change * changes[i] * response.rate;
+    for (int tries = 0; tries < MAX_LINE_TRIES && !run_stopped(fit->run); tries++) {
+        double slope = w_dot_d + step * d_dot_d, curvature = d_dot_d;
+        for (size_t i = 0; i < fit->rows->x->rows; i++) {
+            Derivatives row = derivatives_at(&smooth, i, fit->values[i] + step * changes[i]);
+            double change = row_cost(&smooth.loss, i) * changes[i];
+            slope -= change * row.dual;
+            curvature += change * changes[i] * row.curvature;
         }
-        if (!(fabs(slope) > LINE_ACCURACY * solver->newton.curvature.decrease))
+        if (!(fabs(slope) > LINE_ACCURACY * newton->decrease))
             break;
         *(slope < 0 ? &low : &high) = step;
-        step -= slope / bend;
+        step -= slope / curvature;
         if (!(step > low && step < high))
             step = high < INFINITY ? (low + high) / 2 : 2 * low;
     }
-    kernels->add_scaled(solver->plane, step, direction, size);
-    kernels->add_scaled(solver->values, step, changes, rows);
     return step;
 }
 
-/* The duality gap between the plane and the duals that respond to it has two parts. */
+static void take_step(PrimalNewton *newton, PlaneFit *fit)
+{
+    double step = search_line(newton, fit);
+    linear_kernels()->add_scaled(fit->plane, step, newton->direction, fit->width);
+    linear_kernels()->add_scaled(fit->values, step, newton->changes, fit->rows->x->rows);
+    double size = norm(fit->plane, fit->width) + step * norm(newton->direction, fit->width);
+    newton->drift += DBL_EPSILON * size * fit->rows->largest_norm;
+
+    /* A short step means that rows become curved a few at a time, as they do near a hard margin.
+     * More smoothing cures that, for the squared hinge too. */
+    if (step < SHORT_STEP && newton->inner_steps > EASY_STEPS) {
+        newton->smoothing = SOFTENING * (newton->smoothing + fit->loss.diagonal);
+        newton->decrease = INFINITY;
+    }
+}
+
+/* The two terms of the duality gap in loss.h. */
 typedef struct Gap {
     double rows, gradient;
 } Gap;
 
-static Gap take_gradient(Solver *solver, double wanted_gap)
+static Gap compute_gradient(PrimalNewton *newton, PlaneFit *fit, double gap_goal)
 {
-    const Spring spring = spring_of(solver);
-    Newton *newton = &solver->newton;
-    WeightedRows list = {solver->rows, newton->factors, 0};
+    const SmoothLoss smooth = smooth_loss(newton, fit);
+    WeightedRows list = {fit->list, newton->factors, 0};
     double gap = 0;
-    for (size_t i = 0; i < solver->x->rows; i++) {
-        double value = solver->values[i], cost = row_cost(&spring.loss, i);
-        double dual = respond(&spring, i, value).dual;
-        if (spring.stiffness > 0)
-            gap += cost * row_gap(&spring.loss, row_interval(&spring.loss, i), value, dual);
-        solver->rows[list.count] = (uint32_t)i;
+    for (size_t i = 0; i < fit->rows->x->rows; i++) {
+        double value = fit->values[i], cost = row_cost(&smooth.loss, i);
+        double dual = derivatives_at(&smooth, i, value).dual;
+        if (smooth.smoothing > 0) /* without smoothing, each row's gap is 0 */
+            gap += cost * row_gap(&smooth.loss, row_interval(&smooth.loss, i), value, dual);
+        fit->list[list.count] = (uint32_t)i;
         newton->factors[list.count] = -cost * dual;
         list.count += fabs(cost * dual) > 0;
     }
-    double length = curvature_add_rows(&newton->curvature, list, solver->plane,
-                                       sqrt(2 * wanted_gap), newton->gradient);
+    /* Since H >= I, the last gradient was at least sqrt(2 decrease) long. */
+    GradientScale scale = {.expected = sqrt(newton->decrease), .decisive = sqrt(2 * gap_goal)};
+    double length = sum_gradient(&newton->sums, list, fit->plane, scale, newton->gradient);
     return (Gap){gap, length * length / 2};
 }
 
-/* The first step is rough whatever the curvature, so a sample of large dense data will do. */
-static WeightedRows list_curved_rows(Solver *solver)
+/* The rows of the Hessian, each with its c[i] h[i]. */
+static WeightedRows list_curved_rows(const PrimalNewton *newton, PlaneFit *fit)
 {
-    const Spring spring = spring_of(solver);
-    WeightedRows list = {solver->rows, solver->newton.factors, 0};
-    bool sampled = solver->rounds == 1 && solver->sketch->words;
-    size_t every = sampled ? solver->x->rows / (4 * solver->x->cols + 1000) + 1 : 1;
-    for (size_t i = 0; i < solver->x->rows; i += every) {
-        double weight = row_cost(&spring.loss, i) * respond(&spring, i, solver->values[i]).rate;
-        solver->rows[list.count] = (uint32_t)i;
-        solver->newton.factors[list.count] = weight * (double)every;
+    const SmoothLoss smooth = smooth_loss(newton, fit);
+    WeightedRows list = {fit->list, newton->factors, 0};
+    for (size_t i = 0; i < fit->rows->x->rows; i++) {
+        double curvature = derivatives_at(&smooth, i, fit->values[i]).curvature;
+        double weight = row_cost(&smooth.loss, i) * curvature;
+        fit->list[list.count] = (uint32_t)i;
+        newton->factors[list.count] = weight;
         list.count += weight > 0;
     }
     return list;
 }
 
-/* Moves the anchors if the smoothed problem is solved well, measured by how far they would go
- * (Rockafellar 1976). A problem that came easily is followed by a sharper one. */
-static bool move_anchors(Solver *solver, Gap gap)
+static bool subproblem_is_solved(const PrimalNewton *newton, const PlaneFit *fit, Gap gap)
 {
-    const Spring spring = spring_of(solver);
-    Newton *newton = &solver->newton;
-    double travel = 0;
-    for (size_t i = 0; i < solver->x->rows; i++) {
-        double move = respond(&spring, i, solver->values[i]).dual - solver->duals[i];
-        travel += row_cost(&spring.loss, i) * spring.stiffness * move * move;
+    const SmoothLoss smooth = smooth_loss(newton, fit);
+    double squared_move = 0;
+    for (size_t i = 0; i < fit->rows->x->rows; i++) {
+        double move = derivatives_at(&smooth, i, fit->values[i]).dual - fit->duals[i];
+        squared_move += row_cost(&smooth.loss, i) * smooth.smoothing * move * move;
     }
-    if (!(smaller(newton->curvature.decrease, gap.gradient) <= SOLVED_SHARE * travel))
-        return false;
-    for (size_t i = 0; i < solver->x->rows; i++)
-        solver->duals[i] = respond(&spring, i, solver->values[i]).dual;
+    return smaller(newton->decrease, gap.gradient) <= SOLVED_SHARE * squared_move;
+}
+
+static void update_multipliers(PrimalNewton *newton, PlaneFit *fit)
+{
+    const SmoothLoss smooth = smooth_loss(newton, fit);
+    for (size_t i = 0; i < fit->rows->x->rows; i++)
+        fit->duals[i] = derivatives_at(&smooth, i, fit->values[i]).dual;
     if (newton->inner_steps <= EASY_STEPS)
-        newton->stiffness /= SHARPENING;
+        newton->smoothing /= SHARPENING;
     newton->inner_steps = 0;
-    return true;
 }
 
-static void choose_direction(Solver *solver)
+static void choose_direction(PrimalNewton *newton, PlaneFit *fit, double primal)
 {
-    Newton *newton = &solver->newton;
-    double objective = solver_objective(solver), wanted_gap = solver_goal(solver, objective);
-    Gap gap = take_gradient(solver, wanted_gap);
-    if (run_stopped(solver->run))
+    double gap_goal = fit_gap_goal(fit, primal);
+    Gap gap = compute_gradient(newton, fit, gap_goal);
+    if (run_stopped(fit->run) || !fit_record(fit, primal, gap.rows + gap.gradient))
         return;
-    if (!solver_record(solver, objective, gap.rows + gap.gradient))
-        return;
-    if (gap.rows > wanted_gap / 2 && move_anchors(solver, gap))
-        take_gradient(solver, wanted_gap);
-    bool lagging = solver->rounds > solver->last_gain + LAGGING_ROUNDS;
-    curvature_solve(&newton->curvature, list_curved_rows(solver), newton->gradient, lagging,
-                    newton->direction);
+    if (gap.rows > gap_goal / 2 && subproblem_is_solved(newton, fit, gap)) {
+        update_multipliers(newton, fit);
+        compute_gradient(newton, fit, gap_goal);
+    }
+    bool thorough = fit->idle_iterations > LAGGING_ITERATIONS;
+    newton->decrease = newton_system_solve(&newton->system, list_curved_rows(newton, fit),
+                                           newton->gradient, thorough, newton->direction);
     newton->inner_steps++;
-    solver_ask(solver, newton->direction, newton->changes);
-    if (solver->arena.failed)
-        solver->phase = PHASE_NO_MEMORY;
+    fit_request(fit, newton->direction, newton->changes);
 }
 
-static void take_step(Solver *solver)
+/* The most that P changes when every value moves by `drift`. For the squared hinge, the
+ * Cauchy-Schwarz inequality bounds the sum of c[i] slack[i] by sqrt(total_cost P). */
+static double primal_error(const PlaneFit *fit, double primal, double drift)
 {
-    Newton *newton = &solver->newton;
-    double step = search_line(solver);
-    double square =
-        linear_kernels()->dot(newton->direction, newton->direction, solver->x->cols + 1);
-    newton->drift += DBL_EPSILON * step * sqrt(square) * solver->longest_row;
-    /* A short step means that rows become curved a few at a time, as they do near a hard margin.
-     * More smoothing cures that, for the squared hinge too. */
-    if (step < SHORT_STEP && newton->inner_steps > EASY_STEPS) {
-        newton->stiffness = SOFTENING * (newton->stiffness + solver->loss.softness);
-        newton->curvature.decrease = INFINITY;
-    }
+    if (!loss_is_squared(&fit->loss))
+        return drift * fit->total_cost;
+    return drift * (2 * sqrt(fit->total_cost) * sqrt(primal) + drift * fit->total_cost);
 }
 
-/* Values that rounding may have carried away from the plane would give a false gap, so a round
- * goes to computing them afresh. */
-void newton_round(Solver *solver)
+/* Each step updates the values instead of computing them, which saves a pass but gathers rounding
+ * errors. Before those can falsify the gap, a round goes to computing the values afresh. */
+void primal_newton_round(PrimalNewton *newton, PlaneFit *fit)
 {
-    Newton *newton = &solver->newton;
-    if (solver->question == newton->direction)
-        take_step(solver);
-    if (newton->drift <= MAX_DRIFT) {
-        choose_direction(solver);
-    } else {
+    if (fit->request.vector == newton->direction)
+        take_step(newton, fit);
+    double primal = fit_primal(fit);
+    if (primal_error(fit, primal, newton->drift) > DRIFT_SHARE * fit_gap_goal(fit, primal)) {
         newton->drift = 0;
-        solver_ask(solver, solver->plane, solver->values);
+        fit_request(fit, fit->plane, fit->values);
+    } else {
+        choose_direction(newton, fit, primal);
     }
 }
 
-/* The mean miss, so that at first many rows that count are curved. */
-static double first_stiffness(const Solver *solver)
+/* As the first smoothing, this puts many of the rows with a loss on the curved part. */
+static double mean_slack(const PlaneFit *fit)
 {
     double sum = 0, count = 0;
-    for (size_t i = 0; i < solver->x->rows; i++) {
-        double distance = fabs(miss(row_interval(&solver->loss, i), solver->values[i]));
-        sum += distance;
-        count += distance > 0;
+    for (size_t i = 0; i < fit->rows->x->rows; i++) {
+        double slack = fabs(signed_slack(row_interval(&fit->loss, i), fit->values[i]));
+        sum += slack;
+        count += slack > 0;
     }
     return count > 0 ? sum / count : 1;
 }
 
-void newton_begin(Solver *solver)
+void primal_newton_begin(PrimalNewton *newton, PlaneFit *fit, bool threaded)
 {
-    const Matrix *x = solver->x;
-    Arena *arena = &solver->arena;
-    solver->newton = (Newton){
-        .curvature = curvature_new(x, solver->sketch, solver->alone, solver->run, arena),
-        .gradient = arena_new(arena, x->cols + 1, sizeof(double)),
-        .direction = arena_new(arena, x->cols + 1, sizeof(double)),
-        .changes = arena_new(arena, x->rows, sizeof(double)),
-        .stiffness = solver->loss.softness > 0 ? 0 : first_stiffness(solver),
+    const TrainingRows *rows = fit->rows;
+    Arena *arena = &fit->arena;
+    *newton = (PrimalNewton){
+        .sums = row_sums_new(rows->x, &rows->quantized, threaded, fit->run, arena),
+        .gradient = arena_new(arena, fit->width, sizeof(double)),
+        .direction = arena_new(arena, fit->width, sizeof(double)),
+        .changes = arena_new(arena, rows->x->rows, sizeof(double)),
+        .decrease = INFINITY,
+        .smoothing = loss_is_squared(&fit->loss) ? 0 : mean_slack(fit),
     };
-    solver->newton.factors = solver->newton.changes;
-    solver->phase = arena->failed ? PHASE_NO_MEMORY : PHASE_NEWTON;
-    solver->last_gain = solver->rounds;
+    newton->system = newton_system_new(&newton->sums, arena);
+    newton->factors = newton->changes;
     if (!arena->failed)
-        choose_direction(solver);
+        choose_direction(newton, fit, fit_primal(fit));
 }

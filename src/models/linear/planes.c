@@ -57,7 +57,7 @@ static void square_rows(void *context, size_t first, size_t end)
     const Norms *job = context;
     for (size_t i = first; i < end; i++) {
         Row row = matrix_row(job->x, i);
-        job->squares[i] = linear_kernels()->dot(row.values, row.values, row.count) + 1;
+        job->squares[i] = squared_norm(row.values, row.count) + 1;
     }
 }
 
@@ -82,7 +82,7 @@ void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
     if (matrix_is_sparse(x)) {
         for (size_t r = 0; r < size_min(left, DOT_ROWS); r++) {
             if (r + 2 * DOT_ROWS < left)
-                fetch_rows(x, rows[r + DOT_ROWS], rows[r + 2 * DOT_ROWS]);
+                prefetch_rows(x, rows[r + DOT_ROWS], rows[r + 2 * DOT_ROWS]);
             for (size_t p = 0; p < count; p++)
                 values[p * DOT_ROWS + r] = plane_value(planes[p], x, rows[r]);
         }
@@ -95,9 +95,11 @@ void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
             values[p * DOT_ROWS + r] += planes[p][x->cols];
 }
 
-void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const double *factors,
-                    size_t count, const double *along)
+void plane_add_rows(double *plane, const Matrix *x, WeightedRows list, const double *along)
 {
+    const uint32_t *rows = list.rows;
+    const double *factors = list.weights;
+    size_t count = list.count;
     size_t k = 0;
     for (; !matrix_is_sparse(x) && k + DOT_ROWS <= count; k += DOT_ROWS) {
         RowBlock block = dense_block(x, rows + k, count - k);
@@ -167,6 +169,14 @@ Status planes_decide(const Matrix *planes, const Matrix *x, Matrix *scores)
         }
     }
     return status;
+}
+
+bool all_zero(const double *values, size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        if (values[k] != 0)
+            return false;
+    return true;
 }
 
 bool planes_are_finite(const Matrix *planes)

@@ -3,11 +3,40 @@
 #ifndef CLEAVE_MODELS_LINEAR_PLANES_H
 #define CLEAVE_MODELS_LINEAR_PLANES_H
 
+#include "base/sizes.h"
 #include "models/examples.h"
 #include "simd/linear.h"
 
-/* The most planes that go through the rows together. */
+#include <math.h>
+
+/* The most planes that go through the rows together. So many of a few hundred weights each stay in
+ * the second-level cache, and make the arithmetic outweigh the wait for each row. */
 enum { PLANE_GROUP = 24 };
+
+/* Some rows of a matrix, each with a factor. */
+typedef struct WeightedRows {
+    const uint32_t *rows;
+    const double *weights;
+    size_t count;
+} WeightedRows;
+
+static inline double squared_norm(const double *vector, size_t length)
+{
+    return linear_kernels()->dot(vector, vector, length);
+}
+
+static inline double norm(const double *vector, size_t length)
+{
+    return sqrt(squared_norm(vector, length));
+}
+
+bool all_zero(const double *values, size_t count);
+
+/* The stored entries in an average row, with its 1. */
+static inline double mean_entries(const Matrix *x)
+{
+    return (double)matrix_entries(x) / (double)x->rows + 1;
+}
 
 static inline double *plane_at(const Matrix *planes, size_t k)
 {
@@ -33,13 +62,14 @@ static inline double plane_side(const Examples *examples, size_t k, size_t i)
 
 /* For rows in random order: fetches the start of one, and the place of a later one. Inlined by
  * force, since gcc drops a call that only prefetches. */
-static inline __attribute__((always_inline)) void fetch_rows(const Matrix *x, size_t soon,
-                                                             size_t later)
+static inline __attribute__((always_inline)) void prefetch_rows(const Matrix *x, size_t soon,
+                                                                size_t later)
 {
+    enum { LINE = CACHE_LINE / sizeof(double), LINES = 8 }; /* the processor fetches the rest */
     if (matrix_is_sparse(x))
         __builtin_prefetch(x->row_start + later);
     Row row = matrix_row(x, soon);
-    for (size_t k = 0; k < row.count + 7 && k < 64; k += 8) {
+    for (size_t k = 0; k < row.count + LINE - 1 && k < LINES * LINE; k += LINE) {
         __builtin_prefetch(row.values + k);
         if (row.columns)
             __builtin_prefetch(row.columns + k);
@@ -62,10 +92,8 @@ double plane_value(const double *plane, const Matrix *x, size_t i);
 /* plane += factor * (row i, 1) */
 void plane_add_row(double *plane, double factor, const Matrix *x, size_t i);
 
-/* Adds each listed row times its factor, and also times its value on `along` unless that is NULL.
- */
-void plane_add_rows(double *plane, const Matrix *x, const uint32_t *rows, const double *factors,
-                    size_t count, const double *along);
+/* Adds each listed row times its weight, and also times along . row unless `along` is NULL. */
+void plane_add_rows(double *plane, const Matrix *x, WeightedRows list, const double *along);
 
 /* squares[i] is the squared length of (row i, 1). */
 void row_squared_norms(const Matrix *x, double *squares);

@@ -1,4 +1,4 @@
-#include "models/linear/sketch.h"
+#include "models/linear/quantized.h"
 
 #include "base/sizes.h"
 #include "base/threads.h"
@@ -7,29 +7,30 @@
 #include <math.h>
 #include <string.h>
 
+/* Shorter rows would be mostly padding, and fewer entries (2 MB) stay in the cache anyway. */
 enum { MIN_COLUMNS = 48, MIN_ENTRIES = 1 << 18 };
 
 typedef struct Encoding {
-    const Sketch *sketch;
+    const QuantizedRows *quantized;
     const Matrix *x;
 } Encoding;
 
 static void encode_rows(void *context, size_t first, size_t end)
 {
     const Encoding *job = context;
-    const Sketch *sketch = job->sketch;
+    const QuantizedRows *quantized = job->quantized;
     for (size_t i = first; i < end; i++)
-        sketch->units[i] =
-            linear_kernels()->encode(matrix_row(job->x, i).values, sketch->cols,
-                                     sketch->codes + i * sketch->words, sketch->words);
+        quantized->units[i] =
+            linear_kernels()->encode(matrix_row(job->x, i).values, quantized->cols,
+                                     quantized->codes + i * quantized->words, quantized->words);
 }
 
-Sketch sketch_new(const Matrix *x, Arena *arena)
+QuantizedRows quantized_new(const Matrix *x, Arena *arena)
 {
     if (matrix_is_sparse(x) || x->cols < MIN_COLUMNS || matrix_entries(x) < MIN_ENTRIES)
-        return (Sketch){0};
+        return (QuantizedRows){0};
     size_t words = round_up(divide_up(x->cols, 2), CODE_WORDS);
-    Sketch sketch = {
+    QuantizedRows quantized = {
         .cols = x->cols,
         .words = words,
         .codes = arena_new(arena, x->rows * words, sizeof(int32_t)),
@@ -37,13 +38,13 @@ Sketch sketch_new(const Matrix *x, Arena *arena)
         .error = CODE_STEP * sqrt((double)x->cols),
     };
     if (arena->failed)
-        return (Sketch){0};
+        return (QuantizedRows){0};
     parallel_ranges_to_end(x->rows, (double)matrix_entries(x), encode_rows,
-                           &(Encoding){&sketch, x});
-    return sketch;
+                           &(Encoding){&quantized, x});
+    return quantized;
 }
 
-static CodeBlock code_block(const Sketch *self, const uint32_t *rows, size_t left)
+static CodeBlock code_block(const QuantizedRows *self, const uint32_t *rows, size_t left)
 {
     CodeBlock block = {.words = self->words};
     for (size_t r = 0; r < DOT_ROWS; r++) {
@@ -53,21 +54,21 @@ static CodeBlock code_block(const Sketch *self, const uint32_t *rows, size_t lef
     return block;
 }
 
-void sketch_add_rows(const Sketch *self, double *plane, const uint32_t *rows, const double *factors,
-                     size_t count, const double *along, float *scratch)
+void quantized_add_rows(double *plane, const QuantizedRows *self, WeightedRows list,
+                        const double *along, float *scratch)
 {
     const LinearKernels *kernels = linear_kernels();
-    float *sum = memset(scratch, 0, 4 * self->words * sizeof *scratch),
-          *narrow = sum + 2 * self->words;
+    float *sum = memset(scratch, 0, quantized_scratch(self) * sizeof *scratch);
+    float *single_along = sum + 2 * self->words;
     for (size_t j = 0; along && j < self->cols; j++)
-        narrow[j] = (float)along[j];
-    for (size_t k = 0; k < count; k += DOT_ROWS) {
-        CodeBlock block = code_block(self, rows + k, count - k);
+        single_along[j] = (float)along[j];
+    for (size_t k = 0; k < list.count; k += DOT_ROWS) {
+        CodeBlock block = code_block(self, list.rows + k, list.count - k);
         float products[DOT_ROWS], scales[DOT_ROWS] = {0};
         if (along)
-            kernels->dot_codes(&block, narrow, products);
-        for (size_t r = 0; r < size_min(DOT_ROWS, count - k); r++) {
-            double unit = self->units[rows[k + r]], factor = factors[k + r];
+            kernels->dot_codes(&block, single_along, products);
+        for (size_t r = 0; r < size_min(DOT_ROWS, list.count - k); r++) {
+            double unit = self->units[list.rows[k + r]], factor = list.weights[k + r];
             if (along)
                 factor *= unit * products[r] + along[self->cols];
             plane[self->cols] += factor;

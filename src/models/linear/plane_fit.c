@@ -1,0 +1,98 @@
+#include "models/linear/plane_fit.h"
+
+#include "base/assert.h"
+#include "models/linear/planes.h"
+
+/* An iteration is idle unless the gap falls to this share of what it was after the last one that
+ * was not. Newton's method needs tens of iterations in all, so 200 idle ones in a row mean that
+ * rounding hides the optimum. */
+#define NARROWING 0.9
+enum { MAX_IDLE_ITERATIONS = 200 };
+
+/* With a small C nearly all of P is P(0), and even a useless plane is within the tolerance. So the
+ * gap must also be small beside the gain P(0) - P(w). The gain counts as at least this share of P,
+ * which keeps the goal above the rounding error of a sum over millions of rows. */
+#define LEAST_GAIN 1e-6
+
+/* P - gap is the difference of two sums, which may both be far larger than it. Overstating the gap
+ * by much more than their rounding error keeps the difference a lower bound. */
+#define GAP_ALLOWANCE 1e-6
+
+double fit_primal(const PlaneFit *fit)
+{
+    const LinearLoss loss = fit->loss;
+    double sum = 0;
+    for (size_t i = 0; i < fit->rows->x->rows; i++)
+        sum += row_cost(&loss, i) * row_loss(&loss, row_interval(&loss, i), fit->values[i]);
+    return sum + squared_norm(fit->plane, fit->width) / 2;
+}
+
+double fit_gap_goal(const PlaneFit *fit, double primal)
+{
+    double gain = larger(fit->primal_at_zero - primal, LEAST_GAIN * primal);
+    return fit->tolerance * smaller(gain, primal);
+}
+
+double fit_relative_gap(const PlaneFit *fit)
+{
+    if (fit->best_primal == INFINITY)
+        return 1;
+    double gap = larger(fit->best_primal - fit->best_dual, 0);
+    return gap > 0 ? gap / fit->best_primal : 0;
+}
+
+/* The least y[i] w . x[i] over the rows that count, or 0 if the plane does not separate them. */
+static double functional_margin(const PlaneFit *fit)
+{
+    const LinearLoss loss = fit->loss;
+    double least = loss_is_regression(&loss) ? 0 : INFINITY;
+    for (size_t i = 0; i < fit->rows->x->rows && least > 0; i++) {
+        double side = row_interval(&loss, i).low > 0 ? 1 : -1;
+        if (row_cost(&loss, i) > 0)
+            least = smaller(side * fit->values[i], least);
+    }
+    return larger(least, 0);
+}
+
+/* Near a hard margin, C is so large that the last bits of the support vectors' values show in P.
+ * But a plane that separates the rows can be scaled until all of them are clear of the margin, and
+ * then P is just |w|^2 / 2. Clearing it by tolerance / 16 adds tolerance / 8 to P. The scaled plane
+ * is taken unless it is worse by twice that. */
+static void offer_plane(PlaneFit *fit, double primal)
+{
+    double scale = (1 + fit->tolerance / 16) / functional_margin(fit);
+    double scaled_primal = scale * scale * squared_norm(fit->plane, fit->width) / 2;
+    if (scale < INFINITY && scaled_primal <= primal * (1 + fit->tolerance / 4))
+        primal = scaled_primal;
+    else
+        scale = 1;
+    if (primal > fit->best_primal)
+        return;
+    fit->best_primal = primal;
+    for (size_t j = 0; j < fit->width; j++)
+        fit->best_plane[j] = scale * fit->plane[j];
+}
+
+bool fit_record(PlaneFit *fit, double primal, double gap)
+{
+    ASSERT(fit->stage == FIT_RUNNING && !(primal < 0));
+    if (!isfinite(primal)) {
+        fit->stage = FIT_OVERFLOWED;
+        return false;
+    }
+    offer_plane(fit, primal);
+    fit->best_dual = larger(primal - gap * (1 + GAP_ALLOWANCE), fit->best_dual);
+    double best_gap = fit->best_primal - fit->best_dual;
+    fit->idle_iterations++;
+    if (best_gap < NARROWING * fit->gap_before_idling) {
+        fit->gap_before_idling = best_gap;
+        fit->idle_iterations = 0;
+    }
+    /* With a tiny C the start, w = 0, passes any test of P, yet it classifies nothing. */
+    bool at_start = fit->iterations++ < 2 && gap > 0 && all_zero(fit->plane, fit->width);
+    if (best_gap <= fit_gap_goal(fit, fit->best_primal) && !at_start)
+        fit->stage = FIT_CONVERGED;
+    else if (fit->idle_iterations > MAX_IDLE_ITERATIONS)
+        fit->stage = fit_relative_gap(fit) <= fit->tolerance ? FIT_CONVERGED : FIT_STALLED;
+    return fit_is_running(fit);
+}

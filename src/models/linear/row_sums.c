@@ -1,0 +1,139 @@
+#include "models/linear/row_sums.h"
+
+#include "base/sizes.h"
+#include "base/threads.h"
+
+#include <math.h>
+#include <string.h>
+
+/* A part costs a vector to clear and add, and a hand-over to a thread. It must hold at least
+ * ENTRIES_PER_COLUMN entries for each column and MIN_PART_ENTRIES more, to make both negligible. */
+enum { MAX_PARTS = 64, ENTRIES_PER_COLUMN = 64, MIN_PART_ENTRIES = 50000 };
+
+/* So many rows are added between two looks at the run. It also limits the terms that are added in
+ * single precision, and with them the rounding error. */
+enum { BLOCK_ROWS = 512 };
+
+/* Rounding the rows adds a matrix to H whose trace is at most the weighted sum of their squared
+ * errors. It is spread over dozens of columns or more, so a trace of 10 is small beside I. */
+#define MAX_HESSIAN_ERROR 10
+
+/* The bound on a quantized gradient's error assumes that the rows' errors all point one way, but
+ * they mostly cancel. Such a gradient is tried while the bound is under TRY_RATIO times its
+ * expected length, and is kept if the bound is under KEEP_RATIO times its computed length. */
+enum { TRY_RATIO = 100, KEEP_RATIO = 10 };
+
+/* Outside this range of errors, the sums might leave the range of single precision. */
+#define LEAST_ERROR 1e-12
+#define GREATEST_ERROR 1e12
+
+/* A row costs some cycles in itself, and a sparse entry costs more than a dense one. */
+double pass_cycles(const Matrix *x, size_t rows)
+{
+    enum { PER_ROW = 20, PER_SPARSE_ENTRY = 3 };
+    return (double)rows *
+           (PER_ROW + mean_entries(x) * (matrix_is_sparse(x) ? PER_SPARSE_ENTRY : 1));
+}
+
+/* Two parts never write to the same pair of cache lines, which processors fetch together. */
+static size_t partial_stride(const Matrix *x)
+{
+    return round_up(x->cols + 1, 2 * CACHE_LINE / sizeof(double));
+}
+
+RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, bool threaded, Run *run,
+                     Arena *arena)
+{
+    size_t parts = 1, enough = ENTRIES_PER_COLUMN * (x->cols + 1) + MIN_PART_ENTRIES;
+    while (threaded && parts < MAX_PARTS && matrix_entries(x) / parts >= enough)
+        parts *= 2;
+    return (RowSums){
+        .x = x,
+        .quantized = quantized,
+        .run = run,
+        .parts = parts,
+        .partials = arena_new(arena, (parts - 1) * partial_stride(x), sizeof(double)),
+        .scratch = arena_new(arena, parts * quantized_scratch(quantized), sizeof(float)),
+    };
+}
+
+/* result = start + sum of weights[k] x[k], each also times x[k] . along unless that is NULL. */
+typedef struct RowSum {
+    const RowSums *sums;
+    WeightedRows list;
+    bool quantized;
+    const double *along, *start;
+    double *result;
+} RowSum;
+
+static double *partial(const RowSums *sums, size_t part)
+{
+    return sums->partials + (part - 1) * partial_stride(sums->x);
+}
+
+static void sum_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const RowSum *job = context;
+    const RowSums *sums = job->sums;
+    size_t bytes = (sums->x->cols + 1) * sizeof(double);
+    double *sum =
+        part == 0 ? memcpy(job->result, job->start, bytes) : memset(partial(sums, part), 0, bytes);
+    float *scratch = sums->scratch + part * quantized_scratch(sums->quantized);
+    size_t first = job->list.count * part / sums->parts;
+    size_t end = job->list.count * (part + 1) / sums->parts;
+    for (size_t k = first; k < end && !run_stopped(sums->run); k += BLOCK_ROWS) {
+        WeightedRows block = {job->list.rows + k, job->list.weights + k,
+                              size_min(BLOCK_ROWS, end - k)};
+        if (job->quantized)
+            quantized_add_rows(sum, sums->quantized, block, job->along, scratch);
+        else
+            plane_add_rows(sum, sums->x, block, job->along);
+    }
+}
+
+static void sum_rows(RowSum job)
+{
+    const RowSums *sums = job.sums;
+    parallel_for(threads_for(pass_cycles(sums->x, job.list.count)), sums->parts, sum_part, &job);
+    for (size_t part = 1; part < sums->parts; part++)
+        linear_kernels()->add_scaled(job.result, 1, partial(sums, part), sums->x->cols + 1);
+}
+
+/* The sum of |weights[k]| times the quantized row's error, or times its square. It is infinite if
+ * the quantized rows cannot be used. */
+static double quantization_error(const QuantizedRows *quantized, WeightedRows list, bool squared)
+{
+    double sum = 0;
+    for (size_t k = 0; quantized->words && k < list.count; k++) {
+        double error = quantized_row_error(quantized, list.rows[k]);
+        sum += fabs(list.weights[k]) * (squared ? error * error : error);
+    }
+    return sum > LEAST_ERROR && sum < GREATEST_ERROR ? sum : INFINITY;
+}
+
+double sum_gradient(const RowSums *sums, WeightedRows list, const double *plane,
+                    GradientScale scale, double *gradient)
+{
+    size_t width = sums->x->cols + 1;
+    double error = quantization_error(sums->quantized, list, false);
+    if (error < TRY_RATIO * scale.expected) {
+        sum_rows((RowSum){sums, list, true, .start = plane, .result = gradient});
+        double length = norm(gradient, width);
+        if (length > scale.decisive && error < KEEP_RATIO * length)
+            return length + error;
+    }
+    sum_rows((RowSum){sums, list, false, .start = plane, .result = gradient});
+    return norm(gradient, width);
+}
+
+bool hessian_can_be_quantized(const RowSums *sums, WeightedRows list)
+{
+    return quantization_error(sums->quantized, list, true) < MAX_HESSIAN_ERROR;
+}
+
+void multiply_hessian(const RowSums *sums, WeightedRows list, bool quantized, const double *vector,
+                      double *product)
+{
+    sum_rows((RowSum){sums, list, quantized, .along = vector, .start = vector, .result = product});
+}

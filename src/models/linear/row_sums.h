@@ -1,0 +1,42 @@
+/* The two sums over rows that Newton's method needs: its gradient, and its Hessian times a vector.
+ * They read the 16-bit copy of the rows wherever that is accurate enough. */
+#ifndef CLEAVE_MODELS_LINEAR_ROW_SUMS_H
+#define CLEAVE_MODELS_LINEAR_ROW_SUMS_H
+
+#include "base/run.h"
+#include "models/linear/planes.h"
+#include "models/linear/quantized.h"
+
+typedef struct RowSums {
+    const Matrix *x;
+    const QuantizedRows *quantized;
+    Run *run;
+    size_t parts;     /* into which a sum is cut for threads, however many of those there are */
+    double *partials; /* a vector for each part but the first */
+    float *scratch;   /* for each part */
+} RowSums;
+
+/* Check arena->failed afterwards. Once the run has stopped, the sums mean nothing. */
+RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, bool threaded, Run *run,
+                     Arena *arena);
+
+/* Roughly the processor cycles for reading and adding so many rows. */
+double pass_cycles(const Matrix *x, size_t rows);
+
+typedef struct GradientScale {
+    double expected; /* roughly, the gradient's length */
+    double decisive; /* a gradient this short may end the fit, so it must be exact */
+} GradientScale;
+
+/* gradient = plane + sum of weights[k] x[k]. Returns an upper bound on the exact sum's length. */
+double sum_gradient(const RowSums *sums, WeightedRows list, const double *plane,
+                    GradientScale scale, double *gradient);
+
+/* Whether the quantized rows give nearly the same H = I + sum of weights[k] x[k] x[k]'. */
+bool hessian_can_be_quantized(const RowSums *sums, WeightedRows list);
+
+/* product = H vector */
+void multiply_hessian(const RowSums *sums, WeightedRows list, bool quantized, const double *vector,
+                      double *product);
+
+#endif
