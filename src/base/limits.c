@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 
-#include <linux/limits.h>
+#include <limits.h>
 #include <math.h>
 #include <sched.h>
 #include <stdatomic.h>

@@ -49,7 +49,7 @@ static struct {
     ParallelTask *task;
     void *context;
     size_t threads, count;
-    femode_t float_mode;
+    fenv_t float_mode;
 
     _Alignas(CACHE_LINE) atomic_size_t unfinished;
     Worker workers[MAX_THREADS];
@@ -118,7 +118,7 @@ static size_t empty_queue(size_t owner, size_t worker)
         if (!atomic_compare_exchange_weak(queue, &word, word - 1))
             continue;
         if (done++ == 0 && worker > 0)
-            fesetmode(&pool.float_mode);
+            fesetenv(&pool.float_mode);
         size_t taken = tasks_dealt_to(owner) - (word & LEFT_MASK);
         pool.task(pool.context, owner + taken * pool.threads, (int)worker);
         word = *queue;
@@ -199,7 +199,7 @@ bool pool_run(size_t threads, size_t count, ParallelTask *task, void *context)
     pool.context = context;
     pool.threads = threads;
     pool.count = count;
-    fegetmode(&pool.float_mode);
+    fegetenv(&pool.float_mode);
     atomic_store_explicit(&pool.unfinished, count, memory_order_relaxed);
     for (size_t w = 0; w < threads; w++) {
         uint64_t word = (uint64_t)threads << LEFT_BITS | tasks_dealt_to(w);
