@@ -88,15 +88,23 @@ static Lexicon *push_workspace(lua_State *L)
     return work;
 }
 
+/* The terms lie scattered in the dictionary, so each is fetched some turns before its own. */
 static void push_chosen(lua_State *L, const Lexicon *work)
 {
+    enum { LOOK_AHEAD = 8 };
     const uint32_t *codes = work->chosen.items;
-    lua_createtable(L, (int)work->chosen.count, 0);
-    for (size_t k = 0; k < work->chosen.count; k++) {
-        Span term = dictionary_text(&work->dictionary, codes[k]);
-        lua_pushlstring(L, term.begin, span_length(term));
+    size_t count = work->chosen.count;
+    Span *terms = push_scratch(L, count, sizeof *terms);
+    for (size_t k = 0; k < count; k++)
+        terms[k] = dictionary_text(&work->dictionary, codes[k]);
+    lua_createtable(L, (int)count, 0);
+    for (size_t k = 0; k < count; k++) {
+        if (k + LOOK_AHEAD < count)
+            __builtin_prefetch(terms[k + LOOK_AHEAD].begin);
+        lua_pushlstring(L, terms[k].begin, span_length(terms[k]));
         lua_rawseti(L, -2, (lua_Integer)k + 1);
     }
+    lua_remove(L, -2);
 }
 
 /* (texts, options) -> the texts' rows, idf, terms */

@@ -1,8 +1,8 @@
 #include "data/text/tfidf.h"
 
 #include "base/memory.h"
-#include "base/run.h"
-#include "base/sizes.h"
+#include "base/threads.h"
+#include "data/text/order.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -12,13 +12,6 @@ typedef struct Usage {
     uint32_t rows;     /* how many texts use the term */
     uint32_t last_row; /* the latest of them, from 1 */
 } Usage;
-
-typedef struct Candidate {
-    uint64_t head; /* the first bytes, most significant first, which settle most comparisons */
-    Span text;
-    size_t uses;
-    uint32_t code;
-} Candidate;
 
 static void count_rows(Usage *usage, const Corpus *corpus)
 {
@@ -37,51 +30,29 @@ static double idf_of(Usage usage, const Corpus *corpus)
     return 1 + log((1 + (double)corpus->texts) / (1 + (double)usage.rows));
 }
 
-static Candidate candidate_of(const Dictionary *dictionary, uint32_t code)
+/* The most used first. Ties go to the term that appeared first. */
+static int by_uses(const void *left, const void *right, void *dictionary)
 {
-    Candidate term = {0, dictionary_text(dictionary, code), dictionary_uses(dictionary, code),
-                      code};
-    for (size_t k = 0; k < sizeof term.head; k++)
-        term.head = term.head << 8 | (k < span_length(term.text) ? (uint8_t)term.text.begin[k] : 0);
-    return term;
+    uint32_t a = *(const uint32_t *)left, b = *(const uint32_t *)right;
+    size_t a_uses = dictionary_uses(dictionary, a), b_uses = dictionary_uses(dictionary, b);
+    return a_uses != b_uses ? (a_uses < b_uses) - (a_uses > b_uses) : (a > b) - (a < b);
 }
 
-static int by_text(const void *left, const void *right)
-{
-    const Candidate *a = left, *b = right;
-    if (a->head != b->head)
-        return a->head < b->head ? -1 : 1;
-    size_t a_length = span_length(a->text), b_length = span_length(b->text);
-    int order = memcmp(a->text.begin, b->text.begin, size_min(a_length, b_length));
-    return order ? order : (a_length > b_length) - (a_length < b_length);
-}
-
-static int by_uses(const void *left, const void *right)
-{
-    const Candidate *a = left, *b = right;
-    return a->uses == b->uses ? by_text(a, b) : a->uses > b->uses ? -1 : 1;
-}
-
-static Status choose_terms(List *chosen, const Dictionary *dictionary, const Usage *usage,
+static Status choose_terms(List *chosen, Dictionary *dictionary, const Usage *usage,
                            TermLimits limits)
 {
-    Candidate *terms = memory_new(dictionary->words.count, sizeof *terms);
-    if (!terms)
+    uint32_t *codes = list_extend(chosen, dictionary->words.count, sizeof *codes);
+    if (!codes)
         return STATUS_NO_MEMORY;
-    size_t count = 0;
+    chosen->count = 0;
     for (uint32_t code = 1; code <= dictionary->words.count; code++)
         if (usage[code].rows >= limits.min_rows)
-            terms[count++] = candidate_of(dictionary, code);
-    if (count > limits.max_features) {
-        qsort(terms, count, sizeof *terms, by_uses);
-        count = limits.max_features;
+            codes[chosen->count++] = code;
+    if (chosen->count > limits.max_features) {
+        qsort_r(codes, chosen->count, sizeof *codes, by_uses, dictionary);
+        chosen->count = limits.max_features;
     }
-    qsort(terms, count, sizeof *terms, by_text);
-    uint32_t *codes = list_extend(chosen, count, sizeof *codes);
-    for (size_t k = 0; codes && k < count; k++)
-        codes[k] = terms[k].code;
-    free(terms);
-    return codes ? STATUS_OK : STATUS_NO_MEMORY;
+    return order_by_text(codes, chosen->count, dictionary);
 }
 
 static Status recode(Corpus *corpus, const List *chosen, size_t old_count)
@@ -120,8 +91,17 @@ Status tfidf_learn(Matrix *idf, List *chosen, Corpus *corpus, const Coding *codi
     return status;
 }
 
-/* A radix sort, a byte at a time, between two arrays. Gives the one that holds the result. */
-static const uint32_t *sort_codes(uint32_t *codes, uint32_t *spare, size_t count, size_t largest)
+typedef struct Weighing {
+    Matrix *result;
+    const Corpus *corpus;
+    const Matrix *idf;
+    bool sublinear;
+    uint32_t *spare;   /* as many as the corpus has codes */
+    size_t *row_start; /* of the result; first each row's count of entries, one place on */
+} Weighing;
+
+/* A radix sort from the least significant byte. */
+static void sort_codes(uint32_t *codes, uint32_t *spare, size_t count, size_t largest)
 {
     for (int shift = 0; largest >> shift; shift += 8) {
         size_t next[256 + 1] = {0};
@@ -131,54 +111,72 @@ static const uint32_t *sort_codes(uint32_t *codes, uint32_t *spare, size_t count
             next[digit] += next[digit - 1];
         for (size_t k = 0; k < count; k++)
             spare[next[codes[k] >> shift & 255]++] = codes[k];
-        uint32_t *sorted = spare;
-        spare = codes;
-        codes = sorted;
+        memcpy(codes, spare, count * sizeof *codes);
     }
-    return codes;
 }
 
-/* Makes row i from its ascending codes. */
-static void weigh_row(Matrix *result, size_t i, const uint32_t *codes, size_t count,
-                      const double *idf, bool sublinear)
+/* Sorts each text's codes, with 0 for those that have no weight, and counts the distinct others. */
+static void sort_rows(void *context, size_t first, size_t end)
 {
-    size_t next = result->row_start[i];
+    const Weighing *job = context;
+    for (size_t i = first; i < end; i++) {
+        size_t start = job->corpus->start[i], count = job->corpus->start[i + 1] - start;
+        uint32_t *codes = (uint32_t *)job->corpus->codes.items + start;
+        for (size_t k = 0; k < count; k++)
+            codes[k] = codes[k] != 0 && job->idf->values[codes[k] - 1] != 0 ? codes[k] : 0;
+        sort_codes(codes, job->spare + start, count, job->idf->rows);
+        for (size_t k = 0; k < count; k++)
+            job->row_start[i + 1] += codes[k] != (k > 0 ? codes[k - 1] : 0);
+    }
+}
+
+static void weigh_row(const Weighing *job, size_t i)
+{
+    const uint32_t *codes = job->corpus->codes.items;
+    Matrix *result = job->result;
+    size_t next = job->row_start[i], last = job->corpus->start[i + 1];
     double squares = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && codes[end] == codes[first])
+    for (size_t first = job->corpus->start[i], end = first; first < last; first = end) {
+        while (end < last && codes[end] == codes[first])
             end++;
-        if (codes[first] == 0 || idf[codes[first] - 1] == 0)
+        if (codes[first] == 0)
             continue;
         double uses = (double)(end - first);
-        double weight = (sublinear && uses > 1 ? 1 + log(uses) : uses) * idf[codes[first] - 1];
+        double tf = job->sublinear && uses > 1 ? 1 + log(uses) : uses;
+        double weight = tf * job->idf->values[codes[first] - 1];
         result->columns[next] = codes[first] - 1;
         result->values[next++] = weight;
         squares += weight * weight;
     }
-    for (size_t k = result->row_start[i]; k < next; k++)
+    for (size_t k = job->row_start[i]; k < next; k++)
         result->values[k] /= sqrt(squares);
     result->row_start[i + 1] = next;
 }
 
+static void weigh_rows(void *job, size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++)
+        weigh_row(job, i);
+}
+
 Status tfidf_weigh(Matrix *result, Corpus *corpus, const Matrix *idf, bool sublinear)
 {
-    size_t longest = 0;
-    for (size_t i = 0; i < corpus->texts; i++)
-        longest = size_max(longest, corpus->start[i + 1] - corpus->start[i]);
-    uint32_t *spare = memory_new(longest, sizeof *spare);
-    if (!spare)
-        return STATUS_NO_MEMORY;
-    Status status = matrix_init_sparse(result, corpus->texts, idf->rows, corpus->codes.count);
-    for (size_t i = 0; status == STATUS_OK && longest > 0 && i < corpus->texts; i++) {
-        uint32_t *codes = (uint32_t *)corpus->codes.items + corpus->start[i];
-        size_t count = corpus->start[i + 1] - corpus->start[i];
-        weigh_row(result, i, sort_codes(codes, spare, count, idf->rows), count, idf->values,
-                  sublinear);
-        if (run_stopped(NULL)) {
-            matrix_release(result);
-            status = STATUS_INTERRUPTED;
-        }
-    }
-    free(spare);
+    size_t rows = corpus->texts;
+    double operations = 20.0 * (double)corpus->codes.count + 1000.0 * (double)rows;
+    Arena arena = {0};
+    Weighing job = {result, corpus, idf, sublinear,
+                    .spare = arena_new(&arena, corpus->codes.count, sizeof *job.spare)};
+    job.row_start = arena_zeroed(&arena, rows + 1, sizeof *job.row_start);
+    Status status =
+        arena.failed ? STATUS_NO_MEMORY : parallel_ranges(NULL, rows, operations, sort_rows, &job);
+    for (size_t i = 0; status == STATUS_OK && i < rows; i++)
+        job.row_start[i + 1] += job.row_start[i];
+    if (status == STATUS_OK)
+        status = matrix_init_sparse(result, rows, idf->rows, job.row_start[rows]);
+    if (status == STATUS_OK)
+        status = parallel_ranges(NULL, rows, operations, weigh_rows, &job);
+    if (status != STATUS_OK)
+        matrix_release(result);
+    arena_release(&arena);
     return status;
 }
