@@ -221,6 +221,18 @@ function api.rules(name, options)
   return setmetatable({ name = name, summary = "", options = options }, Declaration)
 end
 
+--- For a call that takes no options: raises if an argument is a table of them.
+---@param caller string
+---@param ... any
+function api.refuse_options(caller, ...)
+  for i = 1, select("#", ...) do
+    local given = select(i, ...)
+    if tables.is_plain(given) and type(next(given)) == "string" then
+      api.rules(caller, {}):resolve(given)
+    end
+  end
+end
+
 ---@param fields table The fields of a `cleave.Declaration`.
 ---@return cleave.Declaration
 function api.declare(fields)

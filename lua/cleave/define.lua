@@ -52,6 +52,11 @@ local DEFINE = api.declare {
       type = "table|function",
       help = "For cleave.tune: a list of values for each option, or a function(self, scales) that gives those.",
     },
+    {
+      name = "batch_only",
+      type = "boolean",
+      help = "Whether `resume` on new rows forgets the earlier ones, which then draws a notice.",
+    },
     { name = "regressor", type = "string", help = "The model that cleave-train takes for a numeric target." },
     {
       name = "weighted",
@@ -283,6 +288,7 @@ local function model_family(definition)
     raw = definition.raw,
     open_categories = definition.raw,
     regressor = definition.regressor,
+    batch_only = definition.batch_only,
     axes = definition.axes and function(self, scales)
       local axes = definition.axes
       return type(axes) == "function" and handle.call_exposed(self, axes, scales) or axes
@@ -336,7 +342,7 @@ end
 ---@return table
 local function learning_part(definition)
   local part = tables.merge(definition)
-  part.export, part.axes, part.row_methods, part.regressor = nil, nil, nil, nil
+  part.export, part.axes, part.row_methods, part.regressor, part.batch_only = nil, nil, nil, nil, nil
   return part
 end
 

@@ -61,6 +61,8 @@ function meta.__index(cleave, name)
     cleave[name] = require(module_of[name])[name]
     return cleave[name]
   end
+  local names = require("cleave.tables").sorted_keys(module_of)
+  require("cleave.misspelt").note(name, names, "cleave has no '%s'; did you mean cleave.%s?")
 end
 
 function meta.__pairs(cleave)

@@ -1,9 +1,11 @@
 --- `cleave.pipeline`: transforms and then a model, as one model.
 local api = require "cleave.api"
+local categories = require "cleave.data.categories"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
 local model = require "cleave.model"
 local parts = require "cleave.estimator.parts"
+local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
 local transform = require "cleave.transforms"
 local wrapper = require "cleave.model.wrapper"
@@ -68,6 +70,25 @@ local function labelled_rows(self, data)
   return #rows > 0 and #rows < #data and rows or nil
 end
 
+--- A step that only hands texts on need not keep those of a column that the next step drops, or
+--- reads as it comes. The steps are newly fitted, so no other estimator shares their layouts.
+---@param steps any[] Instances.
+local function forget_unneeded_texts(steps)
+  for i = #steps - 2, 1, -1 do
+    local layout, family, following = steps[i].schema, steps[i].family, steps[i + 1].schema
+    if family.open_categories and not family.definition and not steps[i].parts then
+      local find = schema.finder(following)
+      for j in pairs(layout.categories) do
+        local k = find(schema.name(layout, j))
+        if (following.unused or {})[k] or (following.verbatim or {})[k] and not family.keeps_codes then
+          layout.verbatim = tables.merge(layout.verbatim, { [j] = true })
+        end
+      end
+      categories.forget(layout)
+    end
+  end
+end
+
 --- A model that carries on must see its features as before, so then the transforms are not refitted.
 ---@param self cleave.Pipeline
 ---@param data cleave.Dataset
@@ -83,6 +104,9 @@ local function fit(self, data, options)
       transform.methods.fit(step, rows and data:take(rows) or data)
     end
     data = transform.methods.transform(step, data)
+  end
+  if not (from or options.resume) then
+    forget_unneeded_texts(parts.of(self))
   end
   options.validation = options.validation and transformed(self, options.validation)
   options.from = from and parts.main(from)

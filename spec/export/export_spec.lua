@@ -192,6 +192,53 @@ describe("an export as Lua and as C", function()
   end)
 end)
 
+describe("a model defined in one file", function()
+  local nearest_mean = cleave.define {
+    name = "spec_nearest_mean",
+    task = "classification",
+    options = { shrink = 0 },
+    axes = { shrink = { 0.99, 0 } },
+    fit = function(self, data)
+      local means = {}
+      for class, label in ipairs(self.classes) do
+        local members = data:filter(function(_, y)
+          return y == label
+        end)
+        means[class] = members:matrix():mean(1):row(1)
+      end
+      return { means = cleave.matrix(means) + 9 * self.options.shrink }
+    end,
+    decision = function(self, data)
+      local means = self.state.means
+      return data:matrix():dot(means:t()) * 2 - (means ^ 2):sum(2):t()
+    end,
+    export = function(self, stages)
+      stages:distances(self.state.means)
+      stages:map("sqrt(x) * scale", { scale = 2 })
+      stages:code({
+        lua = "for k = 1, outputs do y[k] = signs[k] * x[k] end",
+        c = "for (size_t k = 0; k < outputs; k++) y[k] = signs[k] * x[k];",
+      }, { signs = cleave.matrix(1, #self.classes) - 1 })
+    end,
+  }
+
+  it("is tuned and exported", function()
+    local iris = cleave.datasets.iris()
+    local model, search = cleave.tune(iris, { model = nearest_mean(), jobs = 1 })
+    assert.same({ 2, { shrink = 0 } }, { #search.trials, search.best.params })
+    check_lua(model, iris)
+    check_c(model, iris)
+  end)
+
+  it("is exported if it is hebb or adaline", function()
+    for _, labels in ipairs { { 1, 2 }, { 1, 2, 3 } } do
+      local data = samples.clouds(labels)
+      check_lua(cleave.hebb():fit(data), data)
+      check_c(cleave.adaline():fit(data), data)
+    end
+  end)
+end)
+
 describe("model:export", function()
   local model = cleave.linear_svm():fit(samples.clouds { 1, 2 })
 

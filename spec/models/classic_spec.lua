@@ -98,6 +98,43 @@ describe("cleave.knn", function()
     assert.same(expected, cleave.knn({ k = 1 }):fit(rows, tables.range(40)):predict(queries))
   end)
 
+  it("finds what a plain search finds beside an outlier, with a timestamp and among ties", function()
+    local random = cleave.random(3)
+    for _, spoil in ipairs {
+      function(row, i)
+        row[1] = i == 1 and 999999999 or row[1]
+      end,
+      function(row, i)
+        row[3] = 1.7e9 + i % 3
+      end,
+      function(row)
+        row[1], row[2], row[3] = 1e9 + row[1] * 4 // 1, row[2] * 4 // 1, 0
+      end,
+      function(row, i)
+        row[2] = i % 50 == 0 and 1e200 or row[2]
+      end,
+    } do
+      local rows, targets, expected = random:uniform(120, 3):totable(), {}, {}
+      for i, row in ipairs(rows) do
+        spoil(row, i)
+        targets[i] = i + 0.5
+      end
+      for i, query in ipairs(rows) do
+        local order, distances = tables.range(#rows), {}
+        for j, row in ipairs(rows) do
+          distances[j] = (row[1] - query[1]) ^ 2 + (row[2] - query[2]) ^ 2 + (row[3] - query[3]) ^ 2
+        end
+        table.sort(order, function(a, b)
+          return distances[a] < distances[b] or distances[a] == distances[b] and a < b
+        end)
+        expected[i] = (targets[order[1]] + targets[order[2]]) / 2
+      end
+      for _, x in ipairs { cleave.matrix(rows), cleave.matrix(rows):compress() } do
+        assert.same(expected, cleave.knn({ k = 2 }):fit(x, targets):predict(x))
+      end
+    end
+  end)
+
   it("weighs votes, and gives a tie to the first class", function()
     local rows, labels = { { 0 }, { 1 }, { 2 } }, { "b", "a", "c" }
     assert.equal("a", cleave.knn({ k = 3 }):fit(rows, labels):predict { 0 })

@@ -1,5 +1,6 @@
 -- What every model promises, whatever it learns and however it is written.
 local cleave = require "cleave"
+local has_decision = require("cleave.model").has_decision
 local helpers = require "spec.support.helpers"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
@@ -64,7 +65,7 @@ end
 local function outputs(model, x)
   if model.task == "regression" then
     return cleave.matrix(model:predict(x)):t():totable()
-  elseif model.family.decision then
+  elseif has_decision(model) then
     return model:decision(x, { pairwise = model.family.name == "svm" }):totable()
   end
   return model:probability(x):totable()
@@ -123,13 +124,13 @@ local function describe_life_cycle(new, data)
     assert.same(before, outputs(model, data))
   end)
 
-  it("raises once it is closed", function()
+  it("is unfitted once it is closed", function()
     local model = new():fit(data)
     model:close()
     model:close()
-    assert.is_false(pcall(function()
-      return model:predict(data)
-    end))
+    assert.is_false(model.fitted)
+    raises("is not fitted, since it is closed", model.predict, model, data)
+    assert.same(outputs(new():fit(data), data), outputs(model:fit(data), data))
   end)
 end
 
@@ -159,20 +160,6 @@ local function describe_inputs(new, data, task)
     helpers.near(expected, outputs(from_sparse, data), 1e-3)
   end)
 
-  it("gives the same bits on one thread and on several", function()
-    local large, threads, results = problem(task, 600, 1), cleave.threads(), {}
-    finally(function()
-      cleave.threads(threads)
-    end)
-    helpers.notices(function()
-      for i, count in ipairs { 1, 3 } do
-        cleave.threads(count)
-        results[i] = outputs(new():fit(large), large)
-      end
-    end)
-    assert.same(results[1], results[2])
-  end)
-
   it("refuses bad rows, and stays fitted", function()
     local model = new():fit(data)
     local before = model:predict(data)
@@ -184,7 +171,42 @@ local function describe_inputs(new, data, task)
   end)
 end
 
-local function describe_training(new, task)
+-- A new process has no thread but its first, so the count of its threads shows whether one started.
+local THREADS_SCRIPT = [[
+  local function count_threads()
+    return tonumber(io.open("/proc/self/status"):read("a"):match "Threads:%%s*(%%d+)")
+  end
+  cleave.threads(1)
+  local random, y = cleave.random(1), {}
+  local x, queries = random:normal(%d, 200), random:normal(2000, 200)
+  for i, value in ipairs(x:column(1)) do
+    y[i] = %q == "regression" and value or value < -0.4 and "a" or value < 0.4 and "b" or "c"
+  end
+  local template, results = cleave.load_model(%q), {}
+  for i, threads in ipairs { 1, 3 } do
+    cleave.threads(threads)
+    local model = template:with(%s):fit(x, y)
+    local answer = model.classes and (pcall(model.decision, model, {}) and "decision" or "probability")
+    local outputs = cleave.matrix(model[answer or "predict"](model, queries))
+    results[i] = model:dump() .. require("cleave.native").digest(outputs)
+    io.write(tostring(count_threads() > 1), " ")
+  end
+  print(results[1] == results[2])]]
+
+local function describe_threads(new, data, entry)
+  it("gives the same bits on one thread and on several", function()
+    local path = helpers.temporary "template.cleave"
+    new():fit(data):save(path)
+    local changes = entry[2].epochs and "{ epochs = 2 }"
+      or entry[2].tolerance and "{ tolerance = 1e-2 }"
+      or "{}"
+    local script = THREADS_SCRIPT:format(entry.rows or 1000, entry.task or "classification", path, changes)
+    local result = helpers.run_lua(script)
+    assert.equal("false true true\n", result.out, result.err)
+  end)
+end
+
+local function describe_training(new, task, entry)
   local hard = problem(task, 90, 1.5)
 
   it("stops when on_progress returns false, and can be used and resumed", function()
@@ -233,8 +255,16 @@ local function describe_training(new, task)
   it("starts from another model, which stays as it was", function()
     local first = new():fit(hard)
     local before = outputs(first, hard)
-    assert.equal(#hard, #new():fit(hard, { from = first }):predict(hard))
+    local warm, cold = new():fit(hard, { from = first }), new():fit(hard)
     assert.same(before, outputs(first, hard))
+    if entry[2].tolerance then -- a solver that starts at its optimum has little left to do
+      assert.is_true(warm.report.iterations < cold.report.iterations)
+      helpers.near(before, outputs(warm, hard), 1e-2)
+    elseif entry[1] ~= "knn" then -- it has no state to go on from
+      assert.are_not.same(outputs(cold, hard), outputs(warm, hard))
+    end
+    local narrow = new():fit({ { 1 }, { 50 }, { 2 }, { 60 }, { 3 }, { 70 } }, { 1, 2, 1, 2, 1, 2 })
+    raises("expected 1 features", warm.fit, warm, hard, { from = narrow })
   end)
 end
 
@@ -261,7 +291,7 @@ local function describe_classifier(new)
 
   it("has a column for each class, in sorted order", function()
     local model = new():fit(clusters { 3, 1, 2 })
-    local scores = model.family.decision and model:decision { 2, 0, 0 } or model:probability { 2, 0, 0 }
+    local scores = has_decision(model) and model:decision { 2, 0, 0 } or model:probability { 2, 0, 0 }
     assert.equal(3, #scores)
     assert.is_true(scores[3] > scores[1] and scores[3] > scores[2])
   end)
@@ -269,7 +299,7 @@ local function describe_classifier(new)
   it("puts the second class on the positive side, whichever comes first", function()
     for _, labels in ipairs { { 0, 1 }, { 1, 0 } } do
       local model = new():fit(clusters(labels))
-      local score = model.family.decision and model:decision { 2, 0, 0 }
+      local score = has_decision(model) and model:decision { 2, 0, 0 }
         or model:probability({ 2, 0, 0 })[2] - 0.5
       assert.equal(labels[1] == 1, score > 0)
     end
@@ -310,7 +340,8 @@ for _, entry in ipairs(MODELS) do
     local data = problem(task)
     describe_life_cycle(new, data)
     describe_inputs(new, data, task)
-    describe_training(new, task)
+    describe_threads(new, data, entry)
+    describe_training(new, task, entry)
 
     if task == "classification" then
       describe_classifier(new)

@@ -254,3 +254,18 @@ describe("svm-scale's range files", function()
     refused("x\n1 -1\n1 0 1\n", "must be below")
   end)
 end)
+
+describe("a file that does not mention the last columns", function()
+  it("takes dense rows of the true width, as its program does", function()
+    local data_path = helpers.temporary("narrow.txt", "1 1:1 2:2\n1 1:2 2:1\n-1 1:7 2:9\n-1 1:9 2:6\n")
+    local wide, ranges = { { 1, 2, 0 }, { 8, 8, 0 }, { 2, 2, 30 } }, helpers.temporary "ranges"
+    local wide_path = helpers.temporary("wide.txt", "1 1:1 2:2\n-1 1:8 2:8\n1 1:2 2:2 3:30\n")
+    for train, predict in pairs { ["svm-train"] = "svm-predict", ["liblinear-train"] = "liblinear-predict" } do
+      local path = trained(train, data_path)
+      local model = cleave.restore(cleave.load_model(path):dump())
+      helpers.near(predicted(predict, wide_path, path), model:predict(wide), 0)
+    end
+    run("svm-scale -s", ranges, data_path)
+    assert.same({ -1, 1 }, cleave.load_model(ranges):transform { 1, 9, 5 })
+  end)
+end)

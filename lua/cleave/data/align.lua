@@ -263,6 +263,10 @@ function align.input(layout, x, options)
     data = by_index_and_name(layout, data)
   elseif data.schema.first_index then
     data = by_index(layout, data, options.extra_features)
+  elseif layout.may_be_wider and layout.first_index and data.schema.count > layout.count then
+    schema.check_no_text(data.schema)
+    local numbered = { count = data.schema.count, first_index = layout.first_index }
+    data = by_index(layout, dataset.derive(data, { schema = numbered }), options.extra_features)
   else
     data = by_position(layout, data)
   end

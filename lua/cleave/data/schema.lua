@@ -12,6 +12,7 @@ local tables = require "cleave.tables"
 ---@field kinds? table<integer, "id"|"date"|"text"> The loader's hints.
 ---@field target? string The name of the column that held the labels.
 ---@field unused? table<integer, boolean> Columns that the owner ignores, so that input may lack them.
+---@field may_be_wider? boolean Whether it is from a file that need not mention the last columns.
 ---@field verbatim? table<integer, boolean> Columns whose texts the owner reads as they come, and does not keep.
 ---@field capped? table<integer, boolean> Columns whose rare categories the owner has left out.
 

@@ -149,6 +149,7 @@ end
 function handle.metatable(family, methods)
   local meta = { __name = family.kind.type_name, __newindex = assign }
   meta.__tostring, meta.__close = methods.summary, methods.close
+  local missing = ("this %s has no method '%%s'; did you mean '%%s'?"):format(family.kind.name)
   function meta.__index(fields, key)
     if methods[key] then
       return methods[key]
@@ -159,7 +160,12 @@ function handle.metatable(family, methods)
     elseif read then
       return read(self)
     end
-    return family.forwarded and family.forwarded(self)[key]
+    local forwarded = family.forwarded and family.forwarded(self) or {}
+    if not forwarded[key] and not self.exposed then
+      local names = tables.sorted_keys(tables.merge(forwarded, methods))
+      require("cleave.misspelt").note(key, names, missing)
+    end
+    return forwarded[key]
   end
   --- For help and completion, which call no `__index` function.
   function meta.members(fields)

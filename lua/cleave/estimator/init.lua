@@ -265,12 +265,14 @@ function Estimator:close()
 end
 
 ---@param path string
-function Estimator:save(path)
+function Estimator:save(path, ...)
+  api.refuse_options("model:save", ...)
   require("cleave.storage").save(self, path)
 end
 
 ---@return string
-function Estimator:dump()
+function Estimator:dump(...)
+  api.refuse_options("model:dump", ...)
   return require("cleave.storage").dump(self)
 end
 

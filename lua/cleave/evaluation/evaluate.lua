@@ -146,8 +146,9 @@ end
 ---@param name string
 ---@return fun(truth: any[], predicted: any, classes: any[]?): number
 local function as_function(name)
-  return function(truth, predicted, classes)
+  return function(truth, predicted, classes, extra)
     local needs = registry.get("metric", name).needs or "predict"
+    api.refuse_options("cleave.metrics." .. name, extra or classes)
     local check = needs == "predict" and checked_predictions or checked_scores
     return measure.apply(name, check("cleave.metrics." .. name, truth, predicted, classes))
   end
@@ -189,7 +190,8 @@ api.declare {
 ---@param predicted any[]
 ---@return integer[][] counts
 ---@return any[] classes
-function metrics.confusion(truth, predicted)
+function metrics.confusion(truth, predicted, ...)
+  api.refuse_options("cleave.metrics.confusion", ...)
   local counts, classes = tally.confusion(checked_predictions("cleave.metrics.confusion", truth, predicted))
   local labels = tables.copy(classes)
   return setmetatable(counts, {
@@ -210,7 +212,8 @@ api.declare {
 ---@param truth any[]
 ---@param predicted any[]
 ---@return cleave.ClassResult[]
-function metrics.per_class(truth, predicted)
+function metrics.per_class(truth, predicted, ...)
+  api.refuse_options("cleave.metrics.per_class", ...)
   local results = tally.per_class(checked_predictions("cleave.metrics.per_class", truth, predicted))
   return setmetatable(results, { __tostring = display.per_class })
 end

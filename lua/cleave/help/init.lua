@@ -71,7 +71,9 @@ local function about_name(name)
     local short_names = tables.map(catalog.names(), function(declared)
       return (declared:gsub("^cleave%.", ""))
     end)
-    errors.raise('no help on %s; did you mean "%s"?', errors.show(name), errors.nearest(name, short_names))
+    local meant = errors.meant(name, short_names)
+    local hint = meant and ('did you mean "%s"?'):format(meant) or 'cleave.help "cleave" lists every name'
+    errors.raise("no help on %s; %s", errors.show(name), hint)
   end
   return page.list(found)
 end

@@ -1,4 +1,5 @@
 --- `model:fit`, the same for every family: checks, examples, progress, the report and failures.
+local advice = require "cleave.model.advice"
 local api = require "cleave.api"
 local categories = require "cleave.data.categories"
 local dataset = require "cleave.data.dataset"
@@ -188,12 +189,16 @@ function fit.run(self, data, options, extras)
   if run.resume and family.check_resume then
     family.check_resume(self, training, run)
   end
+  local digest = family.batch_only and advice.rows_digest(training) or nil
+  if run.resume and digest then
+    advice.check_same_rows(self, digest)
+  end
   local layout = previous and previous.schema or data.schema
   if previous and family.open_categories then
     layout = tables.merge(layout, { categories = data.schema.categories })
   end
   local _ <close> = native.pin(previous)
-  estimator.fit(self, function(fresh)
+  local fitted = estimator.fit(self, function(fresh)
     local _ <close> = native.pin(fresh, training.x, run.validation and run.validation.x)
     if run.resume then
       training.eligible = fresh.eligible
@@ -203,8 +208,11 @@ function fit.run(self, data, options, extras)
     end
     fresh.schema, fresh.task = layout, task
     fresh.classes, fresh.eligible = training.labels, training.eligible
-    fresh.report = learn(fresh, training, run, options)
+    fresh.report, fresh.rows_digest = learn(fresh, training, run, options), digest
   end, run.resume)
+  if family.advise and not run.stopped then
+    family.advise(fitted, training)
+  end
   if run.failure then
     error(run.failure[1], 0)
   elseif run.stopped == "interrupt" then

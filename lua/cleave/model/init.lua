@@ -17,6 +17,9 @@ local tables = require "cleave.tables"
 ---@field task? fun(given: table, data: cleave.Dataset, self: any): cleave.Task A wrapper has its main part's by default.
 ---@field raw? boolean Whether it takes missing values and categories.
 ---@field one_target? boolean Whether a regression must have a single target.
+---@field batch_only? boolean Whether a resumed fit forgets the rows that it is not given again.
+---@field advise? fun(self: any, examples: cleave.Examples) Gives notices about a finished fit.
+---@field training_data? fun(self: any, data: cleave.Dataset): cleave.Dataset A wrapper's targets as its main part sees them.
 ---@field check_resume? fun(self: any, examples: cleave.Examples, run: cleave.Run) Raises if it cannot go on with these.
 ---@field fit fun(self: any, examples: cleave.Examples, run: cleave.Run): table Returns its part of the report.
 ---@field predict? fun(self: any, data: cleave.Dataset): any[]
@@ -39,6 +42,7 @@ local tables = require "cleave.tables"
 ---@field classes? any[]
 ---@field eligible? integer[] Positions of the classes that may be predicted.
 ---@field report cleave.Report
+---@field rows_digest? string Of the training rows, if the family is `batch_only`.
 local Model = tables.merge(estimator.methods)
 
 local model = {
@@ -220,14 +224,6 @@ function Model:fit(x, y, options)
   return owner
 end
 
----@param caller string
----@param options any
-local function refuse_options(caller, options)
-  if type(options) == "table" and type(next(options)) == "string" then
-    api.rules(caller, {}):resolve(options)
-  end
-end
-
 api.declare {
   name = "model:predict",
   signature = "(x) -> labels",
@@ -240,7 +236,7 @@ api.declare {
 function Model:predict(x, ...)
   local data, single
   data, single, self = model.input(self, x)
-  refuse_options("model:predict", ...)
+  api.refuse_options("model:predict", ...)
   local values = (self.family.predict or model.classify)(self, data)
   if single then
     return values[1]
@@ -298,7 +294,7 @@ api.declare {
 function Model:probability(x, ...)
   local data, single
   data, single, self = model.input(self, x)
-  refuse_options("model:probability", ...)
+  api.refuse_options("model:probability", ...)
   if not model.has_probability(self) then
     errors.raise(
       "this %s gives no probabilities; classify with cleave.svm { probability = true } or cleave.mlp",
@@ -320,7 +316,7 @@ api.declare {
 ---@return number
 function Model:score(x, y, ...)
   self = model.check_fitted(self)
-  refuse_options("model:score", ... or y)
+  api.refuse_options("model:score", y, ...)
   return require("cleave.evaluation.measure").score(self, (fit.arguments(x, y)))
 end
 

@@ -5,9 +5,15 @@ local cleave = require "cleave"
 local BLOCK_VALUES = 1 << 22
 local MAX_BLOCK_ROWS = 256
 
+--- The list of candidates for a doubtful query grows by this factor until it holds them all.
+local GROWTH = 4
+
+--- For each state, its `error_share`.
+local error_shares = setmetatable({}, { __mode = "k" })
+
 ---@class cleave.KnnState
----@field x cleave.Matrix The training rows, less `origin`.
----@field origin? cleave.Matrix One of them; sparse rows are not shifted.
+---@field x cleave.Matrix The training rows.
+---@field origin? cleave.Matrix A row that files of version 1 have subtracted from them.
 ---@field half_squares cleave.Matrix A row with ‖x‖²/2 for each.
 ---@field targets any[] Class numbers, numbers or rows of numbers.
 ---@field weights? number[]
@@ -36,12 +42,8 @@ local function fit(self, data)
   for row = 1, self.classes and #targets or 0 do
     targets[row] = class_of[targets[row]]
   end
-  -- Distances come from products, in which a large common offset would drown the differences.
-  local origin = not x.sparse and x:take { 1 } or nil
-  x = origin and x - origin or x
   local state = {
     x = x,
-    origin = origin,
     half_squares = (x ^ 2):sum(2):t() / 2,
     targets = targets,
     weights = data.weights,
@@ -49,17 +51,93 @@ local function fit(self, data)
   return state, { reason = ("stored %d rows"):format(#data) }
 end
 
---- The nearest training rows of each query. ‖x‖²/2 - x·q ranks them as ‖x - q‖ does.
+--- A sum of n products is off by at most n·2⁻⁵³ of the sum of their sizes (Higham, "Accuracy and
+--- Stability of Numerical Algorithms", §3.1). So ‖x‖²/2 - x·q is off by at most this share of
+--- ‖x‖²/2 + ‖q‖²/2, with a factor of two to spare.
+---@param x cleave.Matrix
+---@return number
+local function error_share(x)
+  local terms = x.sparse and x:abs():greater(0):sum(2):max() or x.cols
+  return (terms + 4) * 2 ^ -51
+end
+
+--- The rows whose lower bounds do not exceed the limit, in ascending order.
+---@param lower cleave.Matrix One row.
+---@param limit number
+---@param count integer Fewer than this will not do.
+---@return integer[]
+local function candidates(lower, limit, count)
+  local rows
+  repeat
+    count = math.min(GROWTH * count, lower.cols)
+    rows = lower:smallest(count)[1]
+  until count == lower.cols or lower:get(1, rows[count]) > limit
+  while lower:get(1, rows[#rows]) > limit do
+    rows[#rows] = nil
+  end
+  table.sort(rows)
+  return rows
+end
+
+--- The k of those rows that are nearest, by the differences themselves. A tie goes to the earlier row.
+---@param x cleave.Matrix
+---@param rows integer[]
+---@param query cleave.Matrix
+---@param k integer
+---@return integer[]
+local function nearest_among(x, rows, query, k)
+  local distances = {}
+  if x.sparse then
+    local wanted, columns, values = {}, query:entries(1)
+    for n, column in ipairs(columns) do
+      wanted[column] = values[n]
+    end
+    for i, row in ipairs(rows) do
+      local sum, shared, own_columns, own_values = 0, {}, x:entries(row)
+      for n, column in ipairs(own_columns) do
+        sum, shared[column] = sum + (own_values[n] - (wanted[column] or 0)) ^ 2, true
+      end
+      for n, column in ipairs(columns) do
+        sum = shared[column] and sum or sum + values[n] ^ 2
+      end
+      distances[i] = sum
+    end
+  else
+    distances = ((x:take(rows) - query) ^ 2):sum(2):column(1)
+  end
+  local chosen = cleave.matrix({ distances }):smallest(k)[1]
+  for rank, position in ipairs(chosen) do
+    chosen[rank] = rows[position]
+  end
+  return chosen
+end
+
+--- The nearest training rows of each query. ‖x‖²/2 - x·q ranks them as ‖x - q‖ does, and one product
+--- of matrices gives all of those. Where rounding leaves the ranking in doubt, the distances decide.
 ---@param state cleave.KnnState
 ---@param queries cleave.Matrix
 ---@param k integer
 ---@return integer[][]
 local function nearest(state, queries, k)
-  local columns <close> = (state.origin and queries - state.origin or queries):t()
+  queries = state.origin and queries - state.origin or queries
+  error_shares[state] = error_shares[state] or error_share(state.x)
+  local share, count = error_shares[state], state.x.rows
+  local columns <close> = queries:t()
   local products <close> = state.x:dot(columns)
   local by_query <close> = products:t()
-  local ranks <close> = state.half_squares - by_query
-  return ranks:smallest(math.min(k, state.x.rows))
+  local lower <close> = state.half_squares * (1 - share) - by_query
+  local query_squares, found = (queries ^ 2):sum(2), lower:smallest(math.min(k + 1, count))
+  for i, rows in ipairs(k < count and found or {}) do
+    local runner_up, limit = table.remove(rows), -math.huge
+    for _, row in ipairs(rows) do
+      local slack = share * (2 * state.half_squares:get(1, row) + query_squares:get(i, 1))
+      limit = math.max(limit, slack < math.huge and lower:get(i, row) + slack or math.huge)
+    end
+    if lower:get(i, runner_up) <= limit or limit == math.huge then
+      found[i] = nearest_among(state.x, candidates(lower:take { i }, limit, k + 1), queries:take { i }, k)
+    end
+  end
+  return found
 end
 
 --- Calls `visit` with each row's number, each of its neighbours, and that one's share of the vote.
@@ -69,7 +147,7 @@ end
 local function poll(self, data, visit)
   local state, x = self.state, data:matrix()
   local weights = state.weights or {}
-  local side = math.max(state.x.rows, state.origin and x.cols or 1)
+  local side = math.max(state.x.rows, state.x.sparse and 1 or x.cols)
   local block_rows = math.max(1, math.min(MAX_BLOCK_ROWS, BLOCK_VALUES // side))
   for before = 0, x.rows - 1, block_rows do
     local rows = {}
@@ -145,6 +223,7 @@ local knn = cleave.define {
   fit = fit,
   predict = predict,
   probability = probability,
+  batch_only = true,
   axes = { k = { 1, 3, 5, 7, 11, 15, 21, 31 } },
 }
 

@@ -145,7 +145,7 @@ local function define(family, own_option)
     },
     api.seed,
   }
-  family.fit, family.one_target = learn, true
+  family.fit, family.one_target, family.batch_only = learn, true, true
   family.model_format = "liblinear"
   function family.export(self, stages)
     local state = family.snapshot(self)

@@ -106,6 +106,11 @@ end
 ---@return cleave.Line
 local function line_from(given, name, shared_x)
   api.check(LINES.name, { name = "the series " .. errors.show(name), type = "table" }, given)
+  for key in pairs(given) do
+    if type(key) == "string" and key ~= "name" and key ~= "x" and key ~= "y" then
+      errors.raise("%s: a series has no field %s; it takes name, x and y", LINES.name, errors.show(key))
+    end
+  end
   local x, y = given.x or shared_x, given.y or given
   name = text.label(given.name or name)
   if type(given[1]) == "table" then

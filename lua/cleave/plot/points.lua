@@ -40,10 +40,10 @@ function points.columns(caller, data, features)
     return exact[feature]
       or folded[text.fold(feature)]
       or errors.raise(
-        "%s: no feature is named %s; did you mean %s?",
+        "%s: no feature is named %s%s",
         caller,
         errors.show(feature),
-        errors.show(errors.nearest(feature, names))
+        errors.hint(feature, names)
       )
   end)
 end

@@ -114,7 +114,7 @@ end
 ---@param record table Without what such a file does not tell.
 ---@return cleave.Model
 function foreign.model(program, record)
-  record.options = {}
+  record.options, record.schema.may_be_wider = {}, true
   record.report = { converged = true, reason = "trained by " .. program, iterations = 0 }
   return records.model(record)
 end

@@ -101,13 +101,15 @@ end
 
 ---@param path string
 ---@return any
-function storage.load_model(path)
+function storage.load_model(path, ...)
+  api.refuse_options("cleave.load_model", ...)
   return load(files.read(path), path)
 end
 
 ---@param bytes string
 ---@return any
-function storage.restore(bytes)
+function storage.restore(bytes, ...)
+  api.refuse_options("cleave.restore", ...)
   return load(api.check("cleave.restore", { name = "the dump", type = "string" }, bytes), "the dump")
 end
 

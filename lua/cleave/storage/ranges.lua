@@ -62,7 +62,7 @@ function ranges.read(bytes)
     family = "minmax",
     given = options,
     options = options,
-    schema = { count = #recipes, first_index = 1 },
+    schema = { count = #recipes, first_index = 1, may_be_wider = true },
     state = plan.new(recipes, true),
   }
 end

@@ -56,6 +56,7 @@ end
 ---@param self cleave.Model
 local function add_outcome(record, self)
   record.task, record.classes, record.eligible = self.task, self.classes, self.eligible
+  record.rows_digest = self.rows_digest
   record.report = self.training and { converged = false, reason = "saved during training", iterations = 0 }
     or tables.merge(self.report)
   record.report.seconds = nil -- so that equal models give equal files
@@ -185,7 +186,7 @@ function records.model(record)
     else
       checks.outcome(record)
       self.task, self.classes, self.eligible = record.task, record.classes, record.eligible
-      self.report = checks.report(record.report)
+      self.report, self.rows_digest = checks.report(record.report), record.rows_digest
     end
     self.family.restore(self, record.state)
     self.fitted = true

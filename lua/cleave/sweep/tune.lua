@@ -5,6 +5,7 @@ local cleave = require "cleave"
 local dataset = require "cleave.data.dataset"
 local declarations = require "cleave.sweep.declarations"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local examples = require "cleave.model.examples"
 local experiment = require "cleave.evaluation.experiment"
 local models = require "cleave.model"
@@ -59,6 +60,16 @@ local function sampler(data, task, seed)
   end
 end
 
+--- The rows with their targets in the units that the innermost model learns.
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@return cleave.Dataset
+local function as_learner_sees(model, data)
+  local self, main = estimator.instance(model), parts.main(model)
+  data = self.family.training_data and self.family.training_data(self, data) or data
+  return main and as_learner_sees(main, data) or data
+end
+
 ---@param pipeline cleave.Model
 ---@param sample cleave.Dataset
 ---@param task cleave.Task
@@ -66,7 +77,8 @@ end
 local function scales_of(pipeline, sample, task)
   local spread = 0
   if task == "regression" then
-    spread = select(2, experiment.summarize(native.values(examples.new(sample, task, {}).y), "the target"))
+    local targets = examples.new(as_learner_sees(pipeline, sample), task, {}).y
+    spread = select(2, experiment.summarize(native.values(targets), "the target"))
   end
   return {
     target = spread > 0 and spread or 1,
@@ -136,9 +148,12 @@ function tune.tune(data, given)
   local options = declarations.tune:resolve(given)
   local _ <close> = errors.notice_once()
   local model = options.model or default_model(data)
-  local pipeline = has_steps(model) and model or cleave.pipeline { cleave.prepare(), model }
+  local is_gram = model.options.kernel == "precomputed" -- its columns are rows, so it stays whole
+  local pipeline = (is_gram or has_steps(model)) and model or cleave.pipeline { cleave.prepare(), model }
   local task = models.task_for(pipeline, data)
-  local sample = sampler(examples.labelled(data, "cleave.tune"), task, options.seed)
+  local sample = is_gram and function()
+    return data
+  end or sampler(examples.labelled(data, "cleave.tune"), task, options.seed)
   local axes = axes_of(models.learner(pipeline), scales_of(pipeline, sample(SCALE_ROWS), task))
   if next(axes) == nil then
     errors.raise(

@@ -14,6 +14,7 @@ local tables = require "cleave.tables"
 ---@field unused? fun(self: any): table<integer, boolean>? The columns that the fitted transform ignores.
 ---@field verbatim? fun(self: any): table<integer, boolean>? Those whose texts it reads as they come.
 ---@field used_categories? fun(self: any): table<integer, integer[]>? Codes to keep, which then count from 1.
+---@field keeps_codes? boolean Whether its state refers to the categories of the columns that it hands on.
 ---@field describe? fun(self: any): string[] Lines about the fitted state.
 
 ---@class cleave.Transform: cleave.Estimator

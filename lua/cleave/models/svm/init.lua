@@ -1,4 +1,5 @@
 --- Kernel support vector machines: `cleave.svm`, `cleave.svr` and `cleave.oneclass`.
+local advice = require "cleave.model.advice"
 local errors = require "cleave.errors"
 local gram = require "cleave.models.gram"
 local inspect = require "cleave.models.svm.inspect"
@@ -137,6 +138,7 @@ local function family(own)
     allocate = native.svm.new,
     extra_features = true,
     one_target = true,
+    batch_only = true,
     fit = fit,
     snapshot = snapshot,
     restore = restore,
@@ -181,6 +183,7 @@ svm.svm = family {
 
 svm.svr = family {
   name = "svr",
+  advise = advice.check_target_unit,
   summary = "Support vector regression: LIBSVM's ε-SVR or ν-SVR.",
   example = "local data = cleave.datasets.diabetes()\nprint(cleave.svr { C = 100 }:fit(data):score(data))",
   options = options.svr,
