@@ -1,5 +1,6 @@
 --- Which texts of its training data a fitted estimator keeps. A dataset shares its lists of
 --- categories with every dataset that was cut from the same table, so they hold other rows' texts too.
+local rows = require "cleave.data.rows"
 local schema = require "cleave.data.schema"
 local statistics = require "cleave.data.statistics"
 local tables = require "cleave.tables"
@@ -13,9 +14,34 @@ local origins = setmetatable({}, { __mode = "k" })
 ---@param list string[]
 ---@param source string[]?
 ---@return string[]
-function categories.derived(list, source)
+local function derived(list, source)
   origins[list] = origins[source] or source
   return list
+end
+
+--- From a list that `extended` made to the training list that it starts with.
+local trained = setmetatable({}, { __mode = "k" })
+
+--- A training list followed by texts that only new data has.
+---@param known string[]
+---@param added string[]
+---@param source string[]? The new data's list.
+---@return string[]
+function categories.extended(known, added, source)
+  local list = derived(tables.append(tables.merge(known), added), source)
+  trained[list] = known
+  return list
+end
+
+--- Each text's number in sorted order. One that training never saw is 0, and so moves no other.
+---@param texts string[]
+---@return integer[]
+function categories.numbers(texts)
+  local numbers = rows.rank(trained[texts] or texts)
+  for code = #numbers + 1, #texts do
+    numbers[code] = 0
+  end
+  return numbers
 end
 
 --- Whether two lists come from one table, as those of training rows and held-out rows do.
@@ -33,7 +59,7 @@ local function picked(texts, codes)
   local list = tables.map(codes, function(code)
     return texts[code]
   end)
-  return categories.derived(list, texts)
+  return derived(list, texts)
 end
 
 --- The same rows, with only the categories that occur in them.

@@ -46,7 +46,7 @@ function Dataset:matrix()
   check(self)
   local values = self.x:copy()
   for j, categories in pairs(self.schema.categories or {}) do
-    native.recode_column(values, j, (require("cleave.data.rows").rank(categories)))
+    native.recode_column(values, j, require("cleave.data.categories").numbers(categories))
   end
   return values
 end

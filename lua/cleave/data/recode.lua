@@ -108,7 +108,7 @@ function recode.extending(values, texts, layout, j)
     end
     values[i] = found[value] or value
   end
-  return values, #added > 0 and lists.derived(tables.append(tables.merge(known), added), texts) or nil
+  return values, #added > 0 and lists.extended(known, added, texts) or nil
 end
 
 return recode
