@@ -26,10 +26,10 @@ local ASK = 'give order = "dmy" for day first, or order = "mdy" for month first'
 ---@return table<string, cleave.Moment|false> moments
 ---@return string[] others
 local function parse_all(texts)
-  local dates, moments, others = {}, { [""] = false }, {}
+  local dates, moments, others, read = {}, { [""] = false }, {}, parse.reader()
   for _, cell in ipairs(texts) do
     if moments[cell] == nil then
-      moments[cell] = parse.moment(cell) or false
+      moments[cell] = read(cell) or false
       table.insert(moments[cell] and dates or others, cell)
     end
   end
@@ -42,11 +42,11 @@ end
 ---@return table<cleave.DateOrder, string>? against Nil if no cell needs an order.
 ---@return string? ambiguous
 local function evidence(dates, moments)
-  local against, ambiguous
+  local against, ambiguous, previous
   for _, cell in ipairs(dates) do
     local readings = moments[cell].readings
-    if readings then
-      against = against or {}
+    if readings and readings ~= previous then
+      against, previous = against or {}, readings
       for order in pairs(ORDER_WORDS) do
         against[order] = against[order] or not readings[order] and cell or nil
       end

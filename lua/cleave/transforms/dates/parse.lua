@@ -162,7 +162,7 @@ local function read_clock(clock, half)
   return (hour < 24 or seconds == 24 * 3600) and seconds or nil
 end
 
---- Other spellings, and what `parse.moment` reads in their place.
+--- Other spellings, and what is read in their place.
 local RESPELLINGS = {
   { "\u{A0}", " " },
   { "\u{202F}", " " },
@@ -177,34 +177,57 @@ local RESPELLINGS = {
 --- The longest spelling that is read has about 70 bytes.
 local MAX_BYTES = 100
 
---- Nil if the cell is neither a date nor a time.
----@param cell string
----@return cleave.Moment?
-function parse.moment(cell)
-  if #cell > MAX_BYTES or not cell:find "%d" then
-    return nil
-  end
-  cell = cell:lower()
-  for _, respelling in ipairs(cell:find "^%d+%-[%d: t-]*$" and {} or RESPELLINGS) do
-    cell = cell:gsub(respelling[1], respelling[2])
-  end
-  local first, clock, rest = cell:match "()%f[%d](%d+:[%d:.,]*%d)(.*)"
-  if not first then
-    first, clock, rest = cell:match "()%f[%d](%d+)( ?[ap]m%f[%A].*)"
-  end
-  if not first then
-    return read_date(cell)
-  end
+--- A time of day with all that follows it in a cell.
+---@param time string
+---@return { seconds: number, offset: integer?, after: string }?
+local function read_time(time)
+  local clock, rest = time:match "^([%d:.,]*%d)(.*)"
   local half, after_half = rest:match "^ ?([ap])m%f[%A](.*)"
   local seconds = read_clock(clock, half)
   local offset, after = read_zone(after_half or rest)
-  local date = cell:sub(1, first - 1) .. " " .. after
-  local moment = seconds and (date:find "%S" and read_date(date) or not date:find "%S" and {})
-  if not moment then
-    return nil
+  return seconds and { seconds = seconds, offset = offset, after = after }
+end
+
+--- A table that computes each key's value at first use, with false for nil.
+---@param compute fun(key: string): any
+---@return table
+local function remembering(compute)
+  return setmetatable({}, {
+    __index = function(known, key)
+      known[key] = compute(key) or false
+      return known[key]
+    end,
+  })
+end
+
+--- Gives a function from a cell to what it says, or to nil if it is neither a date nor a time. The cells
+--- of a column share most of their days and times, so the function reads each of those once.
+---@return fun(cell: string): cleave.Moment?
+function parse.reader()
+  local dates, times = remembering(read_date), remembering(read_time)
+  return function(cell)
+    if #cell > MAX_BYTES then
+      return nil
+    end
+    cell = cell:lower()
+    local before, clock = cell:match "^(%d[%d/.-]*[t ])(%d+:[%d:.+z-]*)$"
+    if not before then
+      for _, respelling in ipairs(RESPELLINGS) do
+        cell = cell:gsub(respelling[1], respelling[2])
+      end
+      local first = cell:find "%f[%d]%d+:%d" or cell:find "%f[%d]%d+ ?[ap]m%f[%A]"
+      if not first then
+        return dates[cell] or nil
+      end
+      before, clock = cell:sub(1, first - 1), cell:sub(first)
+    end
+    local time = times[clock]
+    local rest = time and (time.after == "" and before or before .. " " .. time.after)
+    local date = time and (dates[rest] or not rest:find "%S" and {})
+    return date
+        and { days = date.days, readings = date.readings, seconds = time.seconds, offset = time.offset }
+      or nil
   end
-  moment.seconds, moment.offset = seconds, offset
-  return moment
 end
 
 return parse
