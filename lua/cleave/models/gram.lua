@@ -23,7 +23,7 @@ gram.options = {
     name = "degree",
     type = "integer",
     min = 0,
-    max = native.max_kernel_degree,
+    max = native.kernel.max_degree,
     default = 3,
     help = "The power of the poly kernel.",
   },
@@ -61,7 +61,10 @@ end
 function gram.resolve(options, x)
   if type(options.gamma) == "string" then
     local gamma = 1
-      / (options.gamma == "scale" and x.cols * native.cell_variance(x) or native.last_used_column(x))
+      / (
+        options.gamma == "scale" and x.cols * native.kernel.cell_variance(x)
+        or native.kernel.last_used_column(x)
+      )
     options.gamma = gamma > 0 and gamma < math.huge and gamma or 1.0
   end
 end
@@ -87,7 +90,7 @@ end
 function gram.between(options, a, b)
   local kernel = options.kernel
   if gram.is_native(kernel) then
-    return native.kernel_table(options, a, b)
+    return native.kernel.table(options, a, b)
   end
   kernel = type(kernel) == "function" and kernel or registry.get("kernel", kernel)
   local result, width, settings =

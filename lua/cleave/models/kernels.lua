@@ -1,4 +1,6 @@
---- The built-in kernels. Models run their vectorised twins in C.
+--- The built-in kernels, made from their one list in src/simd/kernel_functions.h. Models compute
+--- them in C; the registry holds these Lua forms, and the exporters use the formulas.
+local native = require "cleave.native"
 
 --- A kernel is a function of one measure of two rows: their dot product, or their squared distance.
 ---@class cleave.KernelDescriptor
@@ -29,31 +31,40 @@ local function squared_distance(a, b)
   return sum
 end
 
----@type table<string, cleave.KernelDescriptor>
-return {
-  linear = { measure = "dots", formula = "x", parameters = {}, value = dot },
-  poly = {
-    measure = "dots",
-    formula = "pow(gamma * x + coef0, degree)",
-    parameters = { "degree", "gamma", "coef0" },
-    value = function(a, b, options)
-      return (options.gamma * dot(a, b) + options.coef0) ^ options.degree
-    end,
-  },
-  rbf = {
-    measure = "distances",
-    formula = "exp(-gamma * x)",
-    parameters = { "gamma" },
-    value = function(a, b, options)
-      return math.exp(-options.gamma * squared_distance(a, b))
-    end,
-  },
-  sigmoid = {
-    measure = "dots",
-    formula = "tanh(gamma * x + coef0)",
-    parameters = { "gamma", "coef0" },
-    value = function(a, b, options)
-      return 1 - 2 / (math.exp(2 * (options.gamma * dot(a, b) + options.coef0)) + 1)
-    end,
-  },
+--- What a formula may call.
+local FUNCTIONS = {
+  exp = math.exp,
+  pow = function(base, power)
+    return base ^ power
+  end,
+  tanh = function(x)
+    return 1 - 2 / (math.exp(2 * x) + 1)
+  end,
 }
+
+---@param entry { formula: string, distance: boolean }
+---@return cleave.KernelDescriptor
+local function describe(entry)
+  local parameters, measure = {}, entry.distance and squared_distance or dot
+  for _, name in ipairs { "degree", "gamma", "coef0" } do
+    parameters[#parameters + 1] = entry.formula:find(name, 1, true) and name or nil
+  end
+  local source = "local x, degree, gamma, coef0 = ...; return " .. entry.formula
+  local formula = assert(load(source, "=kernel", "t", FUNCTIONS))
+  return {
+    measure = entry.distance and "distances" or "dots",
+    formula = entry.formula,
+    parameters = parameters,
+    value = function(a, b, options)
+      options = options or {}
+      return formula(measure(a, b), options.degree, options.gamma, options.coef0)
+    end,
+  }
+end
+
+---@type table<string, cleave.KernelDescriptor>
+local kernels = {}
+for name, entry in pairs(native.kernel.functions) do
+  kernels[name] = describe(entry)
+end
+return kernels

@@ -5,6 +5,7 @@ local files = require "cleave.files"
 local foreign = require "cleave.storage.foreign"
 local gram = require "cleave.models.gram"
 local native = require "cleave.native"
+local precomputed = require "cleave.models.svm.precomputed"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
@@ -202,7 +203,7 @@ end
 ---@return string
 local function vector_text(self, state, v)
   if self.options.kernel == "precomputed" then
-    return "0:" .. state.rows[v]
+    return "0:" .. precomputed.serial(self, state.rows[v])
   end
   local columns, values = state.vectors:entries(v)
   if v == 1 and columns[#columns] ~= self.schema.count then

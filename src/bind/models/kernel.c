@@ -31,6 +31,13 @@ static int native_kernel_table(lua_State *L)
     return 1;
 }
 
+static int native_is_convex(lua_State *L)
+{
+    Kernel kernel = check_kernel(L, 1);
+    lua_pushboolean(L, kernel_is_convex(&kernel));
+    return 1;
+}
+
 static int native_cell_variance(lua_State *L)
 {
     lua_pushnumber(L, cell_variance(check_matrix(L, 1)));
@@ -44,7 +51,8 @@ static int native_last_used_column(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"kernel_table", native_kernel_table},
+    {"table", native_kernel_table},
+    {"is_convex", native_is_convex},
     {"cell_variance", native_cell_variance},
     {"last_used_column", native_last_used_column},
     {NULL, NULL},
@@ -65,8 +73,9 @@ static void push_kernel_functions(lua_State *L)
 
 void open_kernel(lua_State *L)
 {
-    luaL_setfuncs(L, FUNCTIONS, 0);
-    set_integer(L, "max_kernel_degree", MAX_DEGREE);
+    luaL_newlib(L, FUNCTIONS);
+    set_integer(L, "max_degree", MAX_DEGREE);
     push_kernel_functions(L);
-    lua_setfield(L, -2, "kernel_functions");
+    lua_setfield(L, -2, "functions");
+    lua_setfield(L, -2, "kernel");
 }

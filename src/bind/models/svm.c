@@ -1,53 +1,12 @@
-#include "bind/models/svm.h"
-
+/* native.svm: fitting and evaluating. */
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
-#include "bind/models/kernel.h"
+#include "bind/models/svm_object.h"
+#include "bind/models/svm_pool.h"
+#include "bind/models/svm_state.h"
 #include "bind/models/training.h"
 #include "bind/module.h"
-
-static void release(void *self)
-{
-    Svm *svm = self;
-    predictor_release(&svm->predictor);
-    svm_model_release(&svm->model);
-}
-
-const ObjectType SVM_TYPE = {"cleave.SVM", sizeof(Svm), release};
-
-Svm *check_fitted_svm(lua_State *L, int index)
-{
-    Svm *svm = object_check(L, index, &SVM_TYPE);
-    if (!svm->model.rho)
-        raise_error(L, "this SVM is not fitted; call model:fit(data) first");
-    return svm;
-}
-
-void svm_replace(lua_State *L, Svm *svm, SvmModel *model)
-{
-    release(svm);
-    svm->model = *model;
-    *model = (SvmModel){0};
-    object_report_bytes(L, 2 * svm_model_bytes(&svm->model)); /* prediction packs a copy */
-}
-
-SvmOptions check_svm_options(lua_State *L, int table)
-{
-    static const char *const TYPES[] = {"c_svc",  "nu_svc",    "epsilon_svr",
-                                        "nu_svr", "one_class", NULL};
-    return (SvmOptions){
-        .kernel = check_kernel(L, table),
-        .type = (SvmType)field_choice(L, table, "type", TYPES),
-        .cost = field_number_or(L, table, "C", 1),
-        .nu = field_number_or(L, table, "nu", 0),
-        .epsilon = field_number_or(L, table, "epsilon", 0),
-        .tolerance = field_number(L, table, "tolerance"),
-        .probability = field_flag(L, table, "probability"),
-        .seed = field_flag(L, table, "seed") ? (uint64_t)field_integer(L, table, "seed") : 0,
-        .cache_bytes = field_count(L, table, "cache_bytes"),
-    };
-}
 
 static int svm_new(lua_State *L)
 {
@@ -75,12 +34,28 @@ static void check_problem(lua_State *L, const Examples *examples, const SvmOptio
                     (lua_Integer)x->rows, (lua_Integer)x->cols);
 }
 
-/* The totals over all machines, and the worst outcome. */
+/* Adds the list `inseparable`, of the machines that found no margin. */
+static void set_inseparable(lua_State *L, const Machine *machines, size_t pairs)
+{
+    lua_newtable(L);
+    for (size_t pair = 0, count = 0; pair < pairs; pair++) {
+        if (machines[pair].outcome == OUTCOME_NO_MARGIN) {
+            lua_pushinteger(L, (lua_Integer)pair + 1);
+            lua_rawseti(L, -2, (lua_Integer)++count);
+        }
+    }
+    lua_setfield(L, -2, "inseparable");
+}
+
+/* The totals over all machines, the least spread and the worst outcome. */
 static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
 {
-    static const char *const OUTCOMES[] = {"converged", "stopped", "step_limit", "imprecise",
-                                           "no_margin"};
-    Machine total = {0};
+    static const char *const OUTCOMES[] = {[OUTCOME_CONVERGED] = "converged",
+                                           [OUTCOME_STOPPED] = "stopped",
+                                           [OUTCOME_STEP_LIMIT] = "step_limit",
+                                           [OUTCOME_IMPRECISE] = "imprecise",
+                                           [OUTCOME_NO_MARGIN] = "no_margin"};
+    Machine total = {.spread = INFINITY};
     lua_createtable(L, 0, 6);
     lua_createtable(L, (int)pairs, 0);
     lua_createtable(L, (int)pairs, 0);
@@ -89,17 +64,23 @@ static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
         total.outcome = machine->outcome > total.outcome ? machine->outcome : total.outcome;
         total.steps += machine->steps;
         total.objective += machine->objective;
+        total.primal += machine->primal;
+        total.spread = fmin(total.spread, machine->spread);
         total.gap = fmax(total.gap, machine->gap);
         lua_pushnumber(L, machine->bound);
         lua_rawseti(L, -3, (lua_Integer)pair + 1);
         lua_pushnumber(L, machine->squared_norm);
         lua_rawseti(L, -2, (lua_Integer)pair + 1);
     }
-    lua_setfield(L, -3, "energies");
+    lua_setfield(L, -3, "squared_norms");
     lua_setfield(L, -2, "bounds");
+    if (total.outcome == OUTCOME_NO_MARGIN)
+        set_inseparable(L, machines, pairs);
     set_string(L, "outcome", OUTCOMES[total.outcome]);
     set_integer(L, "iterations", (lua_Integer)total.steps);
     set_number(L, "objective", total.objective);
+    set_number(L, "primal", total.primal);
+    set_number(L, "spread", total.spread);
     set_number(L, "gap", total.gap);
     set_number(L, "epsilon", machines->epsilon);
 }
@@ -118,8 +99,8 @@ static void check_setup(lua_State *L, int table, SvmTraining *training)
         training->data = check_pool(L, -1);
         training->data_rows =
             check_pool_rows(L, training->data, table, "train", training->examples->x->rows);
-        lua_getfield(L, table, "trail");
-        training->path = check_trail(L, -1);
+        lua_getfield(L, table, "solutions");
+        training->path = check_solution_path(L, -1);
     }
 }
 
@@ -170,16 +151,22 @@ static void check_query(lua_State *L, const SvmModel *model, const Query *query)
 static int svm_evaluate(lua_State *L)
 {
     enum { SELF = 1, X, QUERY };
-    static const char *const OUTPUTS[] = {"pairwise", "decision", "probability", NULL};
+    static const char *const OUTPUTS[] = {[OUTPUT_PAIRWISE] = "pairwise",
+                                          [OUTPUT_DECISION] = "decision",
+                                          [OUTPUT_PROBABILITY] = "probability",
+                                          NULL};
     luaL_checktype(L, QUERY, LUA_TTABLE);
     object_pin(L, SELF, 2); /* the collector, and so a user's finalizer, may run below */
     lua_toclose(L, -1);
     Svm *svm = check_fitted_svm(L, SELF);
+    size_t near_zero_count = 0;
     Query query = {
         .x = check_matrix(L, X),
         .output = (Output)field_choice(L, QUERY, "output", OUTPUTS),
         .precise = field_flag(L, QUERY, "precise"),
         .by_vector = field_flag(L, QUERY, "by_vector"),
+        .near_zero = field_number_or(L, QUERY, "near_zero", 0),
+        .near_zero_count = &near_zero_count,
     };
     if (lua_getfield(L, QUERY, "class_order") != LUA_TNIL) {
         size_t listed;
@@ -195,7 +182,8 @@ static int svm_evaluate(lua_State *L)
     Matrix *result = push_empty_matrix(L);
     check_query(L, &svm->model, &query);
     finish_matrix(L, result, svm_predict(result, &svm->model, &svm->predictor, &query));
-    return 1;
+    lua_pushinteger(L, (lua_Integer)near_zero_count);
+    return 2;
 }
 
 static const luaL_Reg FUNCTIONS[] = {
@@ -211,6 +199,6 @@ void open_svm(lua_State *L)
     lua_pop(L, 1);
     luaL_newlib(L, FUNCTIONS);
     open_svm_state(L);
-    open_svm_reuse(L);
+    open_svm_pool(L);
     lua_setfield(L, -2, "svm");
 }

@@ -1,9 +1,10 @@
-/* A fitted SVM as plain data, and back. */
+#include "bind/models/svm_state.h"
+
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/models/kernel.h"
-#include "bind/models/svm.h"
+#include "bind/models/svm_object.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 
 typedef struct Slot {
     uint32_t variable;
-    size_t round;
+    size_t request;
 } Slot;
 
 Status cache_reset(RowCache *cache, size_t variables, size_t row_bytes, MemoryBlock room,
@@ -35,7 +35,7 @@ void *cache_find(RowCache *cache, uint32_t variable)
 {
     char *row = cache->rows[variable];
     if (row)
-        cache->table[(size_t)(row - cache->room.start) / cache->row_bytes].round = cache->round;
+        cache->table[(size_t)(row - cache->room.start) / cache->row_bytes].request = cache->request;
     return row;
 }
 
@@ -45,7 +45,7 @@ static size_t evict(RowCache *cache)
     for (size_t tries = 0; tries < cache->slots; tries++) {
         size_t slot = cache->hand;
         cache->hand = (slot + 1) % cache->slots;
-        if (cache->table[slot].round != cache->round) {
+        if (cache->table[slot].request != cache->request) {
             cache->rows[cache->table[slot].variable] = NULL;
             return slot;
         }
@@ -58,6 +58,6 @@ void *cache_claim(RowCache *cache, uint32_t variable)
     size_t slot = cache->used < cache->slots ? cache->used++ : evict(cache);
     if (slot == cache->slots)
         return NULL;
-    cache->table[slot] = (Slot){variable, cache->round};
+    cache->table[slot] = (Slot){variable, cache->request};
     return cache->rows[variable] = cache->room.start + slot * cache->row_bytes;
 }

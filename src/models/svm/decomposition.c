@@ -1,40 +1,47 @@
 #include "models/svm/decomposition.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 #include "models/svm/newton.h"
 #include "models/svm/smo.h"
 
 #include <stdlib.h>
 
-enum {
-    TINY_PROBLEM = 24, /* not worth shrinking */
-
-    STEPS_PER_MEMBER = 4, /* of a working set */
-    LEAST_ROUND = 64,     /* steps */
-    PATIENCE = 20,        /* steps in a subproblem, for each variable of its parent */
-
-    MAX_STEPS_BETWEEN_REPORTS = 100000,
-};
-
-/* How far a subproblem narrows its parent's gap before it is worth a look at the rest. */
+/* A subproblem's solution is only as good as the values at which the other variables are held, so
+ * it stops at a share of its parent's gap, or after some steps. Shrinking leaves out only variables
+ * that are unlikely to move, and so may go further. These values were found by trial. */
 #define WORKING_SET_GAIN 0.1
 #define SHRUNK_GAIN 0.03
+enum {
+    WORKING_SET_STEPS = 4, /* for each member */
+    SHRUNK_STEPS = 20,     /* for each variable of the parent */
+    LEAST_ROUND = 64,      /* steps, which outweigh the cost of starting a round */
+};
 
-static bool worth_shrinking(const Subproblem *level, size_t in_play)
+/* A kernel row that a subproblem computes must be computed again, at full length, for its parent.
+ * So shrinking pays only if it leaves no more than one variable in this many. */
+enum { SHRINKING_FACTOR = 3 };
+
+/* Reports come each time the steps have grown by an eighth, so that the history stays short, but at
+ * least a few times a second. */
+enum { REPORT_GROWTH = 8, MAX_STEPS_BETWEEN_REPORTS = 100000 };
+
+/* Enough steps for each variable to move a few times, after which the next round looks afresh. */
+static size_t round_length(const Subproblem *problem)
 {
-    return level->dual.count > TINY_PROBLEM && 3 * in_play <= level->dual.count;
+    return 2 * problem->dual.count + LEAST_ROUND;
 }
 
-bool descent_is_live(const Decomposition *descent)
+static bool is_live(const Decomposition *state)
 {
-    return descent->status == STATUS_OK && !descent->stalled &&
-           descent->steps < descent->step_limit && !run_stopped(descent->run);
+    return state->status == STATUS_OK && !state->stalled && state->steps < state->step_limit &&
+           !run_stopped(state->run);
 }
 
-Status subproblem_move(Subproblem *level, const uint32_t *positions, const double *values,
+Status subproblem_move(Subproblem *problem, const uint32_t *positions, const double *values,
                        size_t count)
 {
-    Dual *dual = &level->dual;
+    Dual *dual = &problem->dual;
     Changes changes;
     changes.count = 0;
     Status status = STATUS_OK;
@@ -47,23 +54,24 @@ Status subproblem_move(Subproblem *level, const uint32_t *positions, const doubl
             dual_refresh(dual, i);
         }
         if (changes.count == BATCH_ROWS || (changes.count > 0 && k + 1 == count)) {
-            if (!run_stopped(level->rows.source->run))
-                status = rows_apply(&level->rows, &changes, dual->gradient);
+            if (!run_stopped(problem->rows.source->run))
+                status = rows_apply(&problem->rows, &changes, dual->gradient);
             changes.count = 0;
         }
     }
     return status;
 }
 
-static Subproblem *enter_child(Decomposition *descent, Subproblem *level, const uint32_t *chosen,
+/* Makes the chosen variables a subproblem. Gives NULL if memory runs out. */
+static Subproblem *enter_child(Decomposition *state, Subproblem *problem, const uint32_t *chosen,
                                size_t count)
 {
-    if (!level->child)
-        level->child = memory_zeroed(1, sizeof *level->child);
-    Subproblem *child = level->child;
-    if (!child || dual_restrict(&child->dual, &level->dual, chosen, count) != STATUS_OK ||
-        rows_open_part(&child->rows, &level->rows, chosen, count) != STATUS_OK) {
-        descent->status = STATUS_NO_MEMORY;
+    if (!problem->child)
+        problem->child = memory_zeroed(1, sizeof *problem->child);
+    Subproblem *child = problem->child;
+    if (!child || dual_restrict(&child->dual, &problem->dual, chosen, count) != STATUS_OK ||
+        rows_open_part(&child->rows, &problem->rows, chosen, count) != STATUS_OK) {
+        state->status = STATUS_NO_MEMORY;
         return NULL;
     }
     child->working_set.count = 0;
@@ -86,123 +94,126 @@ static void trust_only_part(Dual *dual, const Dual *part, const uint32_t *positi
     }
 }
 
-static void leave_child(Decomposition *descent, Subproblem *level)
+/* Takes over the child's values, and brings the whole gradient up to date. */
+static void leave_child(Decomposition *state, Subproblem *problem)
 {
-    const Dual *part = &level->child->dual;
-    const uint32_t *positions = level->child->rows.positions;
-    if (descent->status == STATUS_OK)
-        descent->status = subproblem_move(level, positions, part->beta, part->count);
-    if (descent->run->stop != STOP_NONE)
-        trust_only_part(&level->dual, part, positions);
+    const Dual *part = &problem->child->dual;
+    const uint32_t *positions = problem->child->rows.positions;
+    if (state->status == STATUS_OK)
+        state->status = subproblem_move(problem, positions, part->beta, part->count);
+    if (state->run->stop != STOP_NONE)
+        trust_only_part(&problem->dual, part, positions);
 }
 
-static void run_smo(Decomposition *descent, Subproblem *level, double target, size_t limit)
+static void run_smo(Decomposition *state, Subproblem *problem, double target, size_t limit)
 {
-    descent->status = rows_fetch_all(&level->rows);
-    if (descent->status != STATUS_OK)
+    state->status = rows_fetch_all(&problem->rows);
+    if (state->status != STATUS_OK)
         return;
-    bool in_double = gram_format(&level->rows.source->gram) == FORMAT_DOUBLE;
-    size_t steps = smo_optimise(&level->dual, level->rows.cache.rows, in_double, target, limit);
-    descent->steps += steps;
-    descent->stalled = steps == 0;
+    bool in_double = gram_format(&problem->rows.source->gram) == FORMAT_DOUBLE;
+    size_t steps = smo_optimise(&problem->dual, problem->rows.cache.rows, in_double, target, limit);
+    state->steps += steps;
+    state->stalled = steps == 0; /* though the gap was above the target */
 }
 
-static void solve_free_variables(Decomposition *descent, Subproblem *level, const uint32_t *free,
+static void solve_free_variables(Decomposition *state, Subproblem *problem, const uint32_t *free,
                                  size_t count)
 {
-    Subproblem *child = enter_child(descent, level, free, count);
+    Subproblem *child = enter_child(state, problem, free, count);
     if (!child)
         return;
-    descent->status = rows_fetch_all(&child->rows);
-    if (descent->status == STATUS_OK)
-        descent->status = newton_solve(&child->dual, &child->rows, &child->scratch);
-    leave_child(descent, level);
+    state->status = rows_fetch_all(&child->rows);
+    if (state->status == STATUS_OK)
+        state->status = newton_solve(&child->dual, &child->rows, &child->scratch);
+    leave_child(state, problem);
 }
 
-/* Newton's method gets a turn whenever SMO has had as much time. Returns whether it took one. */
-static bool try_newton(Decomposition *descent, Subproblem *level, uint32_t *free)
+/* Newton's method gets a turn whenever SMO has had as much time, so if it does not help, it at most
+ * doubles the time. Returns whether it took one. */
+static bool try_newton(Decomposition *state, Subproblem *problem, uint32_t *free)
 {
-    size_t waited = descent->steps - descent->last_newton;
-    if (waited < 2 * level->dual.count + LEAST_ROUND)
+    size_t waited = state->steps - state->last_newton;
+    if (waited < round_length(problem))
         return false;
-    size_t count = select_free(&level->dual, free);
-    if (count < 3 || waited < newton_cost(count, size_min(level->dual.count, WORKING_SET_SIZE)))
+    size_t count = select_free(&problem->dual, free);
+    if (count < NEWTON_MIN_VARIABLES ||
+        waited < newton_cost(count, size_min(problem->dual.count, WORKING_SET_SIZE)))
         return false;
-    descent->last_newton = descent->steps;
-    solve_free_variables(descent, level, free, count);
+    state->last_newton = state->steps;
+    solve_free_variables(state, problem, free, count);
     return true;
 }
 
-static void solve_working_set(Decomposition *descent, Subproblem *level, double target)
+static void solve_working_set(Decomposition *state, Subproblem *problem, double target)
 {
-    const WorkingSet *set = &level->working_set;
-    Subproblem *child = enter_child(descent, level, set->members, set->count);
+    const WorkingSet *set = &problem->working_set;
+    Subproblem *child = enter_child(state, problem, set->members, set->count);
     if (!child)
         return;
-    run_smo(descent, child, target, STEPS_PER_MEMBER * set->count);
-    leave_child(descent, level);
+    run_smo(state, child, target, WORKING_SET_STEPS * set->count);
+    leave_child(state, problem);
 }
 
 /* It gives up after a while, as the variables that it left out may have come back into play. */
-static void solve_subproblem(Decomposition *descent, Subproblem *level, const uint32_t *active,
-                             size_t count, double target)
+static void solve_shrunk(Decomposition *state, Subproblem *problem, const uint32_t *active,
+                         size_t count, double target)
 {
-    Subproblem *child = enter_child(descent, level, active, count);
+    Subproblem *child = enter_child(state, problem, active, count);
     if (!child)
         return;
-    size_t patience = descent->steps + PATIENCE * level->dual.count;
-    while (descent_is_live(descent) && descent->steps < patience) {
+    size_t limit = state->steps + SHRUNK_STEPS * problem->dual.count;
+    while (is_live(state) && state->steps < limit) {
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(&child->dual, slopes);
-        if (gap <= target)
+        if (!(gap > target))
             break;
-        descend(descent, child, target, gap, slopes);
+        decomposition_round(state, child, target, gap, slopes);
     }
-    leave_child(descent, level);
+    leave_child(state, problem);
 }
 
-static void report(Decomposition *descent, double gap)
+static void report(Decomposition *state, double gap)
 {
-    if (descent->steps < descent->next_report)
+    if (state->steps < state->next_report)
         return;
-    descent->next_report =
-        descent->steps + size_min(descent->steps / 8 + 1, MAX_STEPS_BETWEEN_REPORTS);
-    Progress progress = {
-        .unit = "iteration", .step = descent->steps, .measure = "gap", .value = gap};
-    run_report(descent->run, &progress);
+    state->next_report =
+        state->steps + size_min(state->steps / REPORT_GROWTH + 1, MAX_STEPS_BETWEEN_REPORTS);
+    Progress progress = {.unit = "iteration", .step = state->steps, .measure = "gap", .value = gap};
+    run_report(state->run, &progress);
 }
 
-void descend(Decomposition *descent, Subproblem *level, double target, double gap,
-             const Slopes slopes[MAX_GROUPS])
+void decomposition_round(Decomposition *state, Subproblem *problem, double target, double gap,
+                         const Slopes slopes[MAX_GROUPS])
 {
-    report(descent, gap);
-    size_t count = level->dual.count;
-    uint32_t *active = workspace_reserve(&level->scratch, count, sizeof *active);
+    ASSERT(gap > target && dual_is_consistent(&problem->dual));
+    report(state, gap);
+    size_t count = problem->dual.count;
+    uint32_t *active = workspace_reserve(&problem->scratch, count, sizeof *active);
     if (!active) {
-        descent->status = STATUS_NO_MEMORY;
+        state->status = STATUS_NO_MEMORY;
         return;
     }
-    if (try_newton(descent, level, active))
+    if (!is_live(state) || try_newton(state, problem, active))
         return;
-    if (worth_shrinking(level, count_active(&level->dual, slopes))) {
-        size_t in_play = select_active(&level->dual, slopes, active);
-        solve_subproblem(descent, level, active, in_play, fmax(target, SHRUNK_GAIN * gap));
+    if (count > MAX_UNSHRUNK && SHRINKING_FACTOR * count_active(&problem->dual, slopes) <= count) {
+        size_t active_count = select_active(&problem->dual, slopes, active);
+        solve_shrunk(state, problem, active, active_count, fmax(target, SHRUNK_GAIN * gap));
     } else if (count <= SMO_MAX_VARIABLES) {
-        run_smo(descent, level, target, 2 * count + LEAST_ROUND);
+        run_smo(state, problem, target, round_length(problem));
     } else {
-        descent->status = select_working_set(&level->working_set, &level->dual, slopes);
-        if (descent->status == STATUS_OK)
-            solve_working_set(descent, level, fmax(target, WORKING_SET_GAIN * gap));
+        state->status = select_working_set(&problem->working_set, &problem->dual, slopes);
+        if (state->status == STATUS_OK)
+            solve_working_set(state, problem, fmax(target, WORKING_SET_GAIN * gap));
     }
 }
 
-void subproblem_release(Subproblem *level)
+void subproblem_release(Subproblem *problem)
 {
-    if (level->child)
-        subproblem_release(level->child);
-    free(level->child);
-    rows_release(&level->rows);
-    workspace_release(&level->dual.space);
-    workspace_release(&level->working_set.space);
-    workspace_release(&level->scratch);
+    if (problem->child)
+        subproblem_release(problem->child);
+    free(problem->child);
+    rows_release(&problem->rows);
+    workspace_release(&problem->dual.space);
+    workspace_release(&problem->working_set.space);
+    workspace_release(&problem->scratch);
 }

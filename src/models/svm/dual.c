@@ -7,8 +7,9 @@
 Status dual_resize(Dual *dual, size_t count, int groups, double epsilon)
 {
     size_t padded = round_up(count, GRAM_ALIGNMENT);
-    size_t stride = padded + 8; /* keeps the arrays out of each other's cache sets */
-    size_t arrays = 4 + 2 * (size_t)groups;
+    size_t stride =
+        padded + CACHE_LINE / sizeof(double); /* keeps the arrays out of each other's cache sets */
+    size_t arrays = 4 + 2 * (size_t)groups;   /* of doubles; `group` adds a byte */
     double *space = workspace_reserve(&dual->space, stride, arrays * sizeof(double) + 1);
     if (!space)
         return STATUS_NO_MEMORY;
@@ -91,4 +92,36 @@ double dual_multiplier(const Dual *dual, int group)
     if (isinf(slopes.lowest))
         return isinf(slopes.highest) ? 0 : slopes.highest;
     return isinf(slopes.highest) ? slopes.lowest : (slopes.lowest + slopes.highest) / 2;
+}
+
+/* With the multipliers in place of the sums' constraints, the problem falls apart into one term for
+ * each variable, (gradient − multiplier) β + ε|β|. The gap adds up how far each is above its least
+ * value, which it takes at a bound or at 0. For C-SVC that is Σ (Cξ + α(y f − 1)). */
+double dual_duality_gap(const Dual *dual)
+{
+    double multipliers[MAX_GROUPS] = {0};
+    for (int group = 0; group < dual->groups; group++)
+        multipliers[group] = dual_multiplier(dual, group);
+    double gap = 0;
+    for (size_t i = 0; i < dual->count; i++) {
+        double excess = dual->gradient[i] - multipliers[dual->group[i]];
+        double at_upper = (excess + dual->epsilon) * dual->upper[i];
+        double at_lower = (excess - dual->epsilon) * dual->lower[i];
+        double least = at_upper < 0 ? at_upper : at_lower < 0 ? at_lower : 0;
+        gap += (excess + copysign(dual->epsilon, dual->beta[i])) * dual->beta[i] - least;
+    }
+    return gap;
+}
+
+bool dual_is_consistent(const Dual *dual)
+{
+    for (size_t i = 0; i < dual->count; i++) {
+        double beta = dual->beta[i];
+        int group = dual->group[i];
+        if (beta < dual->lower[i] || beta > dual->upper[i] ||
+            (beta == dual->upper[i]) != (dual->rise[group][i] == INFINITY) ||
+            (beta == dual->lower[i]) != (dual->fall[group][i] == -INFINITY))
+            return false;
+    }
+    return true;
 }

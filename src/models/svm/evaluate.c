@@ -14,12 +14,14 @@ static const uint32_t DONE = UINT32_MAX;
 
 /* One thread's memory. */
 typedef struct Buffers {
-    double *sums;     /* for each machine, a block of inputs */
-    double *coupling; /* scratch for probabilities */
-    char *values;     /* a batch's kernel values */
+    _Alignas(CACHE_LINE) /* so that threads share none */
+        double *sums;    /* for each machine, a block of inputs */
+    double *coupling;    /* scratch for probabilities */
+    char *values;        /* a batch's kernel values */
     Points points;
     Columns columns;
     Arena arena;
+    size_t near_zero_count;
     Status status; /* the first failure on this thread */
 } Buffers;
 
@@ -58,11 +60,13 @@ static void write_result(const Evaluation *evaluation, Buffers *buffers, size_t 
     const SvmModel *model = evaluation->model;
     size_t pairs = pair_count(model->classes);
     double *out = evaluation->result->values + row * evaluation->result->cols;
-    for (size_t pair = 0; pair < pairs; pair++)
+    for (size_t pair = 0; pair < pairs; pair++) {
         sums[pair * step] -= model->rho[pair];
+        buffers->near_zero_count += fabs(sums[pair * step]) < evaluation->query->near_zero;
+    }
     if (evaluation->output == OUTPUT_PROBABILITY) {
-        couple_pairs(out, model->classes, evaluation->class_order, model->sigmoids, sums, step,
-                     buffers->coupling);
+        couple_pairs(out, model->classes, evaluation->query->class_order, model->sigmoids, sums,
+                     step, buffers->coupling);
     } else if (evaluation->output == OUTPUT_DECISION && model->classes > 2) {
         count_votes(out, model->classes, sums, step);
     } else if (evaluation->output == OUTPUT_DECISION && model->classes == 2) {
@@ -224,6 +228,8 @@ static Status evaluate_blocks(Blocks blocks, int threads)
     Status status = STATUS_OK;
     for (Buffers *buffers = blocks.buffers; buffers < blocks.buffers + threads; buffers++) {
         status = status == STATUS_OK ? buffers->status : status;
+        if (blocks.evaluation->query->near_zero_count)
+            *blocks.evaluation->query->near_zero_count += buffers->near_zero_count;
         buffers_release(buffers);
     }
     free(blocks.buffers);

@@ -11,7 +11,7 @@ typedef struct Evaluation {
     Matrix *result;
     uint32_t *pending; /* the rows of x still to do */
     size_t count;
-    const uint32_t *class_order; /* as in the query */
+    const Query *query;
 
     const Batches *batches;
     /* Either x is encoded a block at a time, */

@@ -1,25 +1,31 @@
 #include "models/svm/newton.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 #include "models/svm/smo.h"
 
 #include <string.h>
 
-enum { MAX_VARIABLES = 1024 };
+/* Added to the diagonal, relative to its mean, so that a singular matrix can be inverted. That
+ * bends the direction a little, but the step along it uses the true K, and so still descends. */
+#define RIDGE 1e-10
 
 typedef struct NewtonSystem {
     Dual *dual;
     const KernelRows *rows;
     size_t count, width; /* width is the padded length of a row */
-    bool fixed[MAX_VARIABLES];
+    bool fixed[NEWTON_MAX_VARIABLES];
     /* Minus the kernel's inverse within the constraints so far: times the slopes, a direction. */
-    void *inverse[MAX_VARIABLES];
+    void *inverse[NEWTON_MAX_VARIABLES];
     double *slopes, *direction, *product;
 } NewtonSystem;
 
+/* The inversion makes count² passes over a row, and a step of SMO two passes over its variables.
+ * The fixed work of a pass is worth about 64 values, and that of a step 200. */
 size_t newton_cost(size_t count, size_t scanned)
 {
-    return count > MAX_VARIABLES ? SIZE_MAX : count * count * (count + 64) / (2 * scanned + 200);
+    return count > NEWTON_MAX_VARIABLES ? SIZE_MAX
+                                        : count * count * (count + 64) / (2 * scanned + 200);
 }
 
 static double dot(const double *a, const double *b, size_t count)
@@ -65,7 +71,7 @@ static bool invert(NewtonSystem *newton)
     return true;
 }
 
-/* Confines later directions to those orthogonal to `normal`. */
+/* Confines later directions to those orthogonal to the normal n: H becomes H − Hn(Hn)'/(n'Hn). */
 static void constrain(NewtonSystem *newton, const double *normal)
 {
     multiply(newton, newton->product, newton->inverse, FORMAT_DOUBLE, normal);
@@ -85,13 +91,15 @@ static Status newton_open(NewtonSystem *newton, Workspace *workspace)
     newton->slopes = memset(space, 0, cells * sizeof *space);
     newton->direction = space + newton->width;
     newton->product = space + 2 * newton->width;
-    double ridge = 0; /* more than rounding could have made the matrix indefinite by */
+    /* Independent errors of size e move the eigenvalues by up to 2e√count; the ridge covers that.
+     */
+    double ridge = 0;
     for (size_t i = 0; i < count; i++) {
         double *row = newton->inverse[i] = space + (3 + i) * newton->width;
         for (size_t j = 0; j < count; j++)
             row[j] = smo_entry(newton->rows->cache.rows[i], j, gram_format(gram) == FORMAT_DOUBLE);
         ridge += 2 * gram_error(gram, newton->rows->ids[i]) / sqrt((double)count) +
-                 1e-10 * fabs(row[i]) / (double)count;
+                 RIDGE * fabs(row[i]) / (double)count;
     }
     for (size_t i = 0; i < count; i++)
         ((double *)newton->inverse[i])[i] += ridge;
@@ -131,9 +139,9 @@ static bool advance(NewtonSystem *newton)
     centre(newton, direction);
     multiply(newton, newton->product, newton->rows->cache.rows,
              gram_format(&newton->rows->source->gram), direction);
-    double fall = -dot(newton->slopes, direction, newton->count);
-    double bend = dot(newton->product, direction, newton->count);
-    double length = bend > 0 ? fall / bend : INFINITY;
+    double decrease = -dot(newton->slopes, direction, newton->count);
+    double curvature = dot(newton->product, direction, newton->count);
+    double length = curvature > 0 ? decrease / curvature : INFINITY;
     size_t blocker = newton->count;
     for (size_t i = 0; i < newton->count; i++) {
         double room = (bound_ahead(dual, i, direction[i]) - dual->beta[i]) / direction[i];
@@ -142,7 +150,7 @@ static bool advance(NewtonSystem *newton)
             blocker = i;
         }
     }
-    if (!(fall > 0 && length < INFINITY))
+    if (!(decrease > 0 && length < INFINITY))
         return false;
     for (size_t i = 0; i < newton->count; i++) {
         double bound = bound_ahead(dual, i, direction[i]);
@@ -172,6 +180,7 @@ static size_t fix_bounded(NewtonSystem *newton)
 
 Status newton_solve(Dual *dual, const KernelRows *rows, Workspace *workspace)
 {
+    ASSERT(dual->count <= NEWTON_MAX_VARIABLES && rows->cache.used == dual->count);
     NewtonSystem newton = {dual, rows, dual->count, .width = round_up(dual->count, SMO_ALIGNMENT)};
     Status status = newton_open(&newton, workspace);
     if (status != STATUS_OK || !invert(&newton))

@@ -181,13 +181,9 @@ Status svm_predict(Matrix *result, const SvmModel *model, Predictor *predictor, 
     if (status == STATUS_OK) {
         for (size_t i = 0; i < rows; i++)
             numbers[i] = (uint32_t)i;
-        Evaluation evaluation = {model,
-                                 query->x,
-                                 query->output,
-                                 result,
-                                 .pending = numbers,
-                                 .count = rows,
-                                 .class_order = query->class_order};
+        Evaluation evaluation = {model,         query->x,           query->output,
+                                 result,        .pending = numbers, .count = rows,
+                                 .query = query};
         status = predict(&evaluation, predictor, query, numbers + rows);
     }
     free(numbers);

@@ -37,6 +37,10 @@ typedef struct Query {
     /* If a data holds both the training examples and x, where; else all NULL. */
     const KernelData *data;
     const uint32_t *example_rows, *x_rows;
+    /* If not NULL, this gains the count of the machines' values that are within `near_zero` of 0.
+     */
+    size_t *near_zero_count;
+    double near_zero;
 } Query;
 
 Status svm_predict(Matrix *result, const SvmModel *model, Predictor *predictor, const Query *query);

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+/* These, and the constants of the sigmoid's fit, are those of LIBSVM. */
 enum { FOLDS = 5, MAX_NEWTON_STEPS = 100 };
 
 /* No pair is ever quite certain, which keeps the coupling well posed. */
@@ -44,18 +45,18 @@ static double newton_step(const Sample *sample, Sigmoid sigmoid, Sigmoid *step)
 {
     double by_slope = 0;
     double by_offset = 0;
-    double hessian[3] = {1e-12, 0, 1e-12};
+    double hessian[3] = {1e-12, 0, 1e-12}; /* a ridge keeps it invertible */
     for (size_t i = 0; i < sample->problem->count; i++) {
         double value = sample->values[i];
         double weight = member_weight(sample->problem, i);
         double p = sigmoid_at(sigmoid, value);
         double residual = weight * (sample->targets[i >= sample->problem->positives] - p);
-        double bend = weight * p * (1 - p);
+        double curvature = weight * p * (1 - p);
         by_slope += value * residual;
         by_offset += residual;
-        hessian[0] += value * value * bend;
-        hessian[1] += value * bend;
-        hessian[2] += bend;
+        hessian[0] += value * value * curvature;
+        hessian[1] += value * curvature;
+        hessian[2] += curvature;
     }
     double determinant = hessian[0] * hessian[2] - hessian[1] * hessian[1];
     step->slope = (hessian[1] * by_offset - hessian[2] * by_slope) / determinant;
@@ -63,7 +64,8 @@ static double newton_step(const Sample *sample, Sigmoid sigmoid, Sigmoid *step)
     return -(by_slope * step->slope + by_offset * step->offset);
 }
 
-/* Newton's method with backtracking (Lin, Lin and Weng 2007). */
+/* Newton's method with backtracking (Lin, Lin and Weng 2007). A step is halved until it gains
+ * 1e-4 of what its slope promises, which is Armijo's rule. */
 static Sigmoid sigmoid_fit(const SvmProblem *problem, const double *values)
 {
     Sample sample = {.problem = problem, .values = values};

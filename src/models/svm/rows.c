@@ -1,14 +1,17 @@
 #include "models/svm/rows.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
 #include <string.h>
 
 enum {
-    TASKS_PER_THREAD = 32,
-    MEMORY_COST = 800,    /* touching fresh memory for a value, in the same units */
-    FREE_BYTES = 8 << 20, /* so little that it is not worth the thought */
+    TASKS_PER_THREAD = 32, /* in one request, so that a slow thread holds up little */
+    /* The first write to a page of memory makes the system find and clear it. For each value, that
+     * costs about this much, in the units of gram_cost(). */
+    NEW_MEMORY_COST = 800,
+    SMALL_CACHE_BYTES = 8 << 20, /* whose pages cost a few milliseconds in all */
 };
 
 static size_t padded_count(const KernelRows *rows) { return round_up(rows->count, GRAM_ALIGNMENT); }
@@ -19,9 +22,14 @@ static size_t value_size(const KernelRows *rows)
 }
 
 /* The odd cache line keeps rows from sharing cache sets. */
+size_t rows_bytes_each(size_t count, Format format)
+{
+    return round_up(count, GRAM_ALIGNMENT) * format_size(format) + CACHE_LINE;
+}
+
 static size_t row_bytes(const KernelRows *rows)
 {
-    return padded_count(rows) * value_size(rows) + 64;
+    return rows_bytes_each(rows->count, gram_format(&rows->source->gram));
 }
 
 static Status open_empty(KernelRows *rows, size_t count, MemoryBlock room)
@@ -80,6 +88,7 @@ typedef struct Request {
 
 static bool is_whole(const KernelRows *rows) { return rows->cache.used == rows->count; }
 
+/* Looks for the missing rows in the caches of the enclosing problems, from the nearest out. */
 static Status inherit(const KernelRows *rows, Request *request)
 {
     size_t ancestors = 0;
@@ -244,16 +253,17 @@ Status rows_fetch_all(KernelRows *rows)
     return status;
 }
 
-/* SavedSolution that the process has not touched before costs more than most rows do. A row gets
- * some once it has cost as much, which is never worse than twice the best choice in hindsight. */
+/* Caching a row in memory that was never written before can cost more than computing the row, and
+ * many rows are wanted only once. So a row gets such memory only when computing it again and again
+ * has cost as much. As in the ski-rental problem, that is at worst twice the best choice. */
 static char *claim_if_worthwhile(KernelRows *rows, uint32_t variable)
 {
     RowSource *source = rows->source;
     size_t reach =
         (size_t)(cache_spare_room(&rows->cache).start - source->cache_start) + row_bytes(rows);
-    bool fresh =
-        rows->cache.used < rows->cache.slots && reach > size_max(source->cache_touched, FREE_BYTES);
-    if (fresh && ++rows->misses[variable] * gram_cost(&source->gram) < MEMORY_COST)
+    bool fresh = rows->cache.used < rows->cache.slots &&
+                 reach > size_max(source->cache_touched, SMALL_CACHE_BYTES);
+    if (fresh && ++rows->misses[variable] * gram_cost(&source->gram) < NEW_MEMORY_COST)
         return NULL;
     if (fresh)
         source->cache_touched = reach;
@@ -263,8 +273,9 @@ static char *claim_if_worthwhile(KernelRows *rows, uint32_t variable)
 Status rows_apply(KernelRows *rows, const Changes *changes, double *gradient)
 {
     Request request;
+    ASSERT(changes->count <= BATCH_ROWS);
     request.count = changes->count;
-    rows->cache.round++;
+    rows->cache.request++;
     for (size_t i = 0; i < changes->count; i++) {
         char *row = cache_find(&rows->cache, changes->variables[i]);
         request.fetches[i] = (Fetch){.variable = changes->variables[i], .ready = row, .home = row};

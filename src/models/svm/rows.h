@@ -1,5 +1,11 @@
-/* The kernel matrix of one subproblem. A row comes from its cache, from the cache of an enclosing
- * problem, or from the tile, and has the same bits each way. */
+/* The kernel matrix of one subproblem. A wanted row comes from the first of three places that has
+ * it, and has the same bits from each:
+ *
+ *   1. the subproblem's own cache (cache.h);
+ *   2. the cache of an enclosing problem, whose longer row holds all of its values;
+ *   3. the features, through models/kernel/gram.h.
+ *
+ * Rows are wanted a batch at a time, and threads share out their columns. */
 #ifndef CLEAVE_MODELS_SVM_ROWS_H
 #define CLEAVE_MODELS_SVM_ROWS_H
 
@@ -15,7 +21,7 @@ typedef struct RowSource {
     Batch batch;
     Workspace scratch, places;
     const char *cache_start;
-    size_t cache_touched; /* bytes */
+    size_t cache_touched; /* bytes from there that have been written at some time */
 } RowSource;
 
 /* Start from {0}. */
@@ -38,6 +44,9 @@ typedef struct Changes {
     uint32_t variables[BATCH_ROWS];
     double amounts[BATCH_ROWS];
 } Changes;
+
+/* The room that a row of `count` values takes in a cache. */
+size_t rows_bytes_each(size_t count, Format format);
 
 Status rows_open(KernelRows *rows, RowSource *source, const uint32_t *ids, size_t count,
                  MemoryBlock room);

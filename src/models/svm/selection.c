@@ -1,5 +1,6 @@
 #include "models/svm/selection.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 
 #include <string.h>
@@ -43,17 +44,17 @@ size_t select_free(const Dual *dual, uint32_t *chosen)
 /* One scan may add all of its variables to twice the wanted, and those are at most half a set. */
 enum { SCAN_LENGTH = 512, MAX_CANDIDATES = SCAN_LENGTH + WORKING_SET_SIZE };
 
-/* The `wanted` lowest keys seen so far, in order of arrival, among others not yet weeded out. */
+/* The `wanted` lowest keys seen so far, in order of arrival, among others not yet discarded. */
 typedef struct Candidates {
     size_t wanted, count;
     double keys[MAX_CANDIDATES];
     uint32_t variables[MAX_CANDIDATES];
-    double lower[MAX_CANDIDATES], higher[MAX_CANDIDATES]; /* room for weeding */
+    double lower[MAX_CANDIDATES], higher[MAX_CANDIDATES]; /* room for quickselect */
 } Candidates;
 
 typedef struct Choice {
-    Candidates kept, sides[2 * MAX_GROUPS];
-    bool taken[]; /* for each variable of the problem */
+    Candidates kept, sides[2 * MAX_GROUPS]; /* see side_of() */
+    bool taken[];                           /* for each variable of the problem */
 } Choice;
 
 /* Quickselect: the key of the given rank. `rank` comes back as its rank among equal keys. */
@@ -91,7 +92,7 @@ static double key_of_rank(Candidates *candidates, size_t *rank)
 
 /* Of more than the wanted, leaves those alone and returns their highest key. Ties go to the
  * earliest. */
-static double weed_out(Candidates *candidates)
+static double discard_surplus(Candidates *candidates)
 {
     size_t rank = candidates->wanted - 1;
     double last = key_of_rank(candidates, &rank);
@@ -110,7 +111,7 @@ static double weed_out(Candidates *candidates)
 static void keep_wanted(Candidates *candidates)
 {
     if (candidates->count > candidates->wanted)
-        weed_out(candidates);
+        discard_surplus(candidates);
 }
 
 static void take(const Candidates *candidates, bool *taken)
@@ -131,7 +132,8 @@ static void find_youngest_free(Candidates *candidates, const WorkingSet *set, co
     keep_wanted(candidates);
 }
 
-/* Each weeding lowers the limit, so that few of a large problem's variables get past the scan. */
+/* Each discarding lowers the limit, so that few of a large problem's variables get past the scan.
+ */
 static void find_violators(Candidates *candidates, SmoSide side, const bool *taken,
                            size_t variables, size_t wanted)
 {
@@ -140,7 +142,7 @@ static void find_violators(Candidates *candidates, SmoSide side, const bool *tak
     size_t padded = round_up(variables, SMO_ALIGNMENT);
     for (size_t first = 0; first < padded; first += SCAN_LENGTH) {
         if (candidates->count > 2 * wanted)
-            side.limit = weed_out(candidates);
+            side.limit = discard_surplus(candidates);
         uint32_t found[SCAN_LENGTH];
         size_t hits =
             smo_kernels()->list_below(side, first, size_min(first + SCAN_LENGTH, padded), found);
@@ -180,7 +182,7 @@ static SmoSide side_of(const Dual *dual, const Slopes slopes[MAX_GROUPS], int si
                          : (SmoSide){dual->gradient, dual->fall[group], -1, -slopes[group].lowest};
 }
 
-/* A variable that both sides choose leaves the set one short, but lets them be scanned at once. */
+/* A variable that both sides choose leaves the set one short, which does no harm. */
 Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS])
 {
     size_t marks = dual->count * sizeof(bool);
@@ -199,5 +201,6 @@ Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes
     for (int side = 0; side < sides; side++)
         take(&choice->sides[side], choice->taken);
     replace_members(set, choice->taken, dual->count);
+    ASSERT(set->count <= WORKING_SET_SIZE);
     return STATUS_OK;
 }

@@ -4,8 +4,6 @@
 
 #include "models/svm/dual.h"
 
-enum { WORKING_SET_SIZE = 256 };
-
 /* Those that are in some violating pair. The rest are at a bound, and pressed against it. */
 size_t select_active(const Dual *dual, const Slopes slopes[MAX_GROUPS], uint32_t *chosen);
 size_t count_active(const Dual *dual, const Slopes slopes[MAX_GROUPS]);
@@ -20,8 +18,11 @@ typedef struct WorkingSet {
     Workspace space;
 } WorkingSet;
 
-/* Keeps the youngest free members, up to half of the set, and fills up with the worst violators on
- * each side. */
+/* Renews the working set. It keeps up to half of the set, the free members that joined last, which
+ * stops the same variables from zigzagging in and out. It fills up with the worst violators, in
+ * equal numbers: those that can rise with the lowest slopes, and those that can fall with the
+ * highest (Joachims 1999; Zanni, Serafini and Zanghirati 2006). So it holds the pair that makes the
+ * gap. */
 Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes[MAX_GROUPS]);
 
 #endif

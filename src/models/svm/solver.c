@@ -1,18 +1,30 @@
 #include "models/svm/solver.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 
 #include <string.h>
 
-/* Single precision is believed while its error stays under this share of the tolerance. */
+/* The gap is believed while the gradient's error stays under this share of the tolerance. Otherwise
+ * it is worth narrowing only to the error over this share. */
 #define TRUSTED_SHARE 0.25
+
+/* Each update of the gradient rounds again, and a hundred million updates add up to 10^4 roundings.
+ * So past this share of the tolerance, a gradient that was not just recomputed is in doubt. */
 #define DRIFT_SHARE 1e-4
 
+/* Aiming a little below the target saves a last round when the error estimate grows. */
+#define AIM 0.95
+
+/* Beyond this, the squares of the errors and the kernel's values come near overflow. */
+#define MAX_ERROR 1e130
+
+/* The limit on steps is far above the few for each variable that a well-posed problem needs. */
 enum { LEAST_STEP_LIMIT = 30000000, STEPS_PER_VARIABLE = 2000, MAX_REFRESHES = 5 };
 
 Status solver_resize(DualSolver *solver, size_t count, int groups, double epsilon)
 {
-    solver->descent = (Decomposition){
+    solver->state = (Decomposition){
         .run = solver->run,
         .step_limit = LEAST_STEP_LIMIT + STEPS_PER_VARIABLE * count,
         .next_report = solver->reports ? 0 : SIZE_MAX,
@@ -24,7 +36,7 @@ Status solver_resize(DualSolver *solver, size_t count, int groups, double epsilo
     solver->linear = arrays;
     solver->errors = arrays + count;
     solver->spare = arrays + 2 * count;
-    solver->rough = arrays + 3 * count;
+    solver->old_gradient = arrays + 3 * count;
     solver->rows = (uint32_t *)(arrays + 4 * count);
     return dual_resize(&solver->top.dual, count, groups, epsilon);
 }
@@ -33,14 +45,16 @@ Status solver_resize(DualSolver *solver, size_t count, int groups, double epsilo
 static MemoryBlock reserve_cache(DualSolver *solver)
 {
     size_t count = solver->top.dual.count;
-    size_t useful = size_product(count, (count + 64) * (solver->in_double ? 12 : 6));
+    size_t row_bytes = rows_bytes_each(count, solver->in_double ? FORMAT_DOUBLE : FORMAT_FLOAT);
+    /* The whole matrix, and half as much again for the subproblems. */
+    size_t useful = size_product(count, row_bytes + row_bytes / 2);
     size_t bytes = size_min(solver->cache_bytes, useful);
     while (!workspace_reserve(&solver->cache, bytes, 1) && bytes > 0)
         bytes /= 2;
     return (MemoryBlock){solver->cache.data, bytes};
 }
 
-/* Points the top level at the kernel in the chosen precision. */
+/* Points the whole problem at the kernel in the chosen precision. */
 static Status open_kernel(DualSolver *solver)
 {
     const KernelData *data = solver->data;
@@ -67,12 +81,12 @@ static Status open_kernel(DualSolver *solver)
         double error = solver->errors[i] =
             gram_error(&solver->source.gram, solver->top.rows.ids[i]);
         if (!(error <= solver->largest_error))
-            solver->largest_error = error < 1e130 ? error : INFINITY;
+            solver->largest_error = error < MAX_ERROR ? error : INFINITY;
     }
     return status;
 }
 
-static void stand_at_zero(DualSolver *solver)
+static void jump_to_zero(DualSolver *solver)
 {
     Dual *dual = &solver->top.dual;
     memset(dual->beta, 0, dual->count * sizeof *dual->beta);
@@ -86,7 +100,7 @@ Status solver_begin(DualSolver *solver, bool in_double)
     if (status == STATUS_OK && !solver->in_double &&
         (solver->largest_error > USELESS_ERROR || !gram_resolves_spread(&solver->source.gram)))
         return solver_begin(solver, true);
-    stand_at_zero(solver);
+    jump_to_zero(solver);
     return status;
 }
 
@@ -102,59 +116,61 @@ void solver_jump(DualSolver *solver, const double *beta, const double *gradient)
 }
 
 /* Recomputes the gradient from nothing, in double precision. */
-static Status widen(DualSolver *solver)
+static Status recompute_in_double(DualSolver *solver)
 {
     Dual *dual = &solver->top.dual;
     memcpy(solver->spare, dual->beta, dual->count * sizeof *dual->beta);
-    memcpy(solver->rough, dual->gradient, dual->count * sizeof *dual->gradient);
+    memcpy(solver->old_gradient, dual->gradient, dual->count * sizeof *dual->gradient);
     Status status = solver_begin(solver, true);
     if (status == STATUS_OK)
         status = subproblem_move(&solver->top, NULL, solver->spare, dual->count);
     /* A stop leaves the new gradient half summed, and the bias comes from it. */
     if (solver->run->stop != STOP_NONE)
-        solver_jump(solver, solver->spare, solver->rough);
+        solver_jump(solver, solver->spare, solver->old_gradient);
     return status;
 }
 
-/* The errors of the terms of K beta are independent, so they add in squares. */
+/* The errors of the terms of Kβ are independent, so they add in squares. The sum is taken in double
+ * precision, so where the terms are doubles too, its own rounding adds a few times as much. */
 static double gradient_error(const DualSolver *solver)
 {
     const Dual *dual = &solver->top.dual;
     double squares = smo_kernels()->squared_products(dual->beta, solver->errors, dual->count);
-    return (solver->in_double ? 4 : 1) * sqrt(squares); /* in double, summing errs as much again */
+    return (solver->in_double ? 4 : 1) * sqrt(squares);
 }
 
+/* Each turn is a round, which counts toward the step limit, or one of a few recomputations. */
 Outcome solver_run(DualSolver *solver, double tolerance)
 {
-    Decomposition *descent = &solver->descent;
-    descent->stalled = false;
-    size_t fresh_at = descent->steps;
+    Decomposition *state = &solver->state;
+    state->stalled = false;
+    size_t fresh_at = state->steps;
     int refreshes = 0;
-    while (descent->status == STATUS_OK && !run_stopped(solver->run)) {
+    while (state->status == STATUS_OK && !run_stopped(solver->run)) {
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(&solver->top.dual, slopes);
         double error = gradient_error(solver);
         bool trusted = error <= TRUSTED_SHARE * tolerance;
-        double target = trusted ? tolerance - error : fmax(tolerance, 4 * error);
-        /* Near the limit of double precision, so many updates may have drifted. */
-        bool doubtful =
-            solver->in_double && error > DRIFT_SHARE * tolerance && descent->steps > fresh_at;
-        if (trusted && gap <= target && !doubtful)
+        double target = trusted ? tolerance - error : fmax(tolerance, error / TRUSTED_SHARE);
+        bool drifted =
+            solver->in_double && error > DRIFT_SHARE * tolerance && state->steps > fresh_at;
+        if (trusted && gap <= target && !drifted)
             return OUTCOME_CONVERGED;
-        if (descent->steps >= descent->step_limit)
+        if (state->steps >= state->step_limit)
             return OUTCOME_STEP_LIMIT;
-        bool exhausted = descent->stalled || !(gap > target);
-        if (exhausted && solver->in_double &&
-            (!trusted || !doubtful || ++refreshes > MAX_REFRESHES))
-            return OUTCOME_IMPRECISE;
-        if (exhausted) {
-            descent->status = widen(solver);
-            fresh_at = descent->steps;
-            descent->stalled = false;
-        } else {
-            /* Aiming a little low saves a last round when the error estimate grows. */
-            descend(descent, &solver->top, 0.95 * target, gap, slopes);
+        if (gap > target && !state->stalled) {
+            size_t before = state->steps + state->last_newton;
+            decomposition_round(state, &solver->top, AIM * target, gap, slopes);
+            ASSERT(state->steps + state->last_newton > before || state->stalled ||
+                   state->status != STATUS_OK || solver->run->stop != STOP_NONE);
+            continue;
         }
+        /* Rounds can do no more with this gradient. A more exact one may help. */
+        if (solver->in_double && (!trusted || !drifted || ++refreshes > MAX_REFRESHES))
+            return OUTCOME_IMPRECISE;
+        state->status = recompute_in_double(solver);
+        fresh_at = state->steps;
+        state->stalled = false;
     }
     return OUTCOME_STOPPED;
 }
@@ -162,10 +178,10 @@ Outcome solver_run(DualSolver *solver, double tolerance)
 double solver_squared_norm(const DualSolver *solver)
 {
     const Dual *dual = &solver->top.dual;
-    double energy = 0;
+    double sum = 0;
     for (size_t i = 0; i < dual->count; i++)
-        energy += dual->beta[i] * (dual->gradient[i] - solver->linear[i]);
-    return energy;
+        sum += dual->beta[i] * (dual->gradient[i] - solver->linear[i]);
+    return sum;
 }
 
 double solver_dual_value(const DualSolver *solver)

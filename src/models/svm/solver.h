@@ -1,6 +1,11 @@
-/* Solves one dual to a tolerance that can be believed. It starts in single precision, estimates the
- * rounding error in the gradient as it goes, and moves to double when that error starts to matter.
- */
+/* Solves the dual of dual.h, by the rounds of decomposition.h, until its gap is within a tolerance
+ * even after allowing for rounding.
+ *
+ * β and the gradient are always doubles, but kernel values start as floats, which are twice as
+ * fast. Before each round the solver estimates the error that those put into the gradient. It
+ * claims convergence only if the gap plus that error is within the tolerance. If the error is too
+ * large for that, it recomputes the gradient from double-precision kernel values and goes on with
+ * those. */
 #ifndef CLEAVE_MODELS_SVM_SOLVER_H
 #define CLEAVE_MODELS_SVM_SOLVER_H
 
@@ -24,16 +29,16 @@ typedef struct DualSolver {
     Run *run;
     bool reports; /* whether it may call the run's listener */
 
-    Subproblem top;
-    Decomposition descent;
+    Subproblem top; /* the whole problem */
+    Decomposition state;
     bool in_double;
     uint32_t *rows;       /* of the data, for each variable; the caller fills it in */
-    double *linear;       /* the caller fills this in too */
+    double *linear;       /* p; the caller fills this in too */
     double *errors;       /* of each variable's kernel values */
     double largest_error; /* infinite if the kernel overflows */
     double *spare;        /* room for a value per variable */
 
-    double *rough; /* the old gradient, while a more precise one is summed */
+    double *old_gradient; /* kept while a more precise one is summed */
     RowSource source;
     Points double_points;
     Workspace arrays, cache;
@@ -47,11 +52,13 @@ Status solver_begin(DualSolver *solver, bool in_double);
 /* Stands at a point whose gradient is known, or goes back to it. The bounds may have changed. */
 void solver_jump(DualSolver *solver, const double *beta, const double *gradient);
 
-/* Goes on from where it stands. A failure is left in `descent.status`. */
+/* Goes on from where it stands. A failure is left in `state.status`. */
 Outcome solver_run(DualSolver *solver, double tolerance);
 
-/* beta' K beta, which for a classifier is the squared norm of w. */
+/* β'Kβ, which is ‖w‖². */
 double solver_squared_norm(const DualSolver *solver);
+
+/* The objective of dual.h. */
 double solver_dual_value(const DualSolver *solver);
 
 void solver_release(DualSolver *solver);

@@ -7,17 +7,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Pairs run side by side, a wave at a time, unless each is large enough to occupy all threads. */
-enum { WAVE = 512, LARGE_PAIR = 8000 };
+/* Threads take a pair each, unless pairs are so large that each can occupy them all. Progress is
+ * reported between waves of pairs, as the listener may not run while other threads work. */
+enum {
+    LARGE_PAIR = 8000,    /* rows, for which a round is long enough to share among threads */
+    MANY_PAIRS = 32,      /* enough to keep all threads busy to the end, even with larger pairs */
+    WAVE = 512,           /* pairs */
+    LARGE_PAIR_WAVE = 12, /* pairs for each thread, which take some seconds */
+    SMALL_PAIR = 700,     /* rows; see wants_most_products() */
+};
 
-enum { SMALL_PAIR = 700 };
+/* A pair that goes to one class by default gets log odds that round to certainty. */
+#define CERTAIN_LOG_ODDS 50
 
-typedef struct Worker {
+typedef struct PairWorker {
     DualSolver solver;
     Workspace members, coefficients;
     Status status;
     Error error;
-} Worker;
+} PairWorker;
 
 typedef struct OneVsOne {
     const SvmTraining *training;
@@ -121,11 +129,13 @@ static void guess_from_start(double *guess, const OneVsOne *fit, const SvmProble
 }
 
 /* A pair that cannot be trained goes to whichever of its classes has any weight. */
-static void concede(Machine *machine, PairResult *pair, const SvmProblem *problem, bool stopped)
+static void concede(Machine *machine, PairResult *pair, size_t positives, size_t count,
+                    bool stopped)
 {
-    double lead = (problem->positives > 0) - (problem->count > problem->positives);
-    *machine = (Machine){.outcome = stopped ? OUTCOME_STOPPED : OUTCOME_CONVERGED, .rho = -lead};
-    pair->sigmoid = (Sigmoid){0, -50 * lead};
+    double lead = (positives > 0) - (count > positives);
+    *machine = (Machine){
+        .outcome = stopped ? OUTCOME_STOPPED : OUTCOME_CONVERGED, .rho = -lead, .spread = INFINITY};
+    pair->sigmoid = (Sigmoid){0, -CERTAIN_LOG_ODDS * lead};
 }
 
 /* A stop before the solver has the warm start's gradient leaves it no way to find the bias, so the
@@ -142,13 +152,18 @@ static Status keep_start(const OneVsOne *fit, const SvmProblem *problem, size_t 
     return pair_keep_support(pair, problem, coefficients);
 }
 
-static Status train_pair(const OneVsOne *fit, Worker *worker, size_t index)
+static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
 {
     const SvmTraining *training = fit->training;
     PairResult *pair = &fit->results[index];
     Machine *machine = &fit->machines[index];
     size_t positives = class_size(fit, pair->first);
     size_t count = positives + class_size(fit, pair->second);
+    bool lopsided = positives == 0 || (training->examples->classes && positives == count);
+    if (lopsided || (run_stopped(training->run) && !training->start)) {
+        concede(machine, pair, positives, count, !lopsided);
+        return STATUS_OK;
+    }
     uint32_t *members = workspace_reserve(&worker->members, count, sizeof *members);
     double *coefficients = workspace_reserve(&worker->coefficients, count, sizeof *coefficients);
     if (!members || !coefficients)
@@ -158,24 +173,19 @@ static Status train_pair(const OneVsOne *fit, Worker *worker, size_t index)
            (count - positives) * sizeof *members);
     SvmProblem problem = {
         training->options, training->examples, training->data_rows, members, count, positives};
-    bool lopsided = positives == 0 || (training->examples->classes && positives == count);
-    if (lopsided || (run_stopped(training->run) && !training->start)) {
-        concede(machine, pair, &problem, !lopsided);
-        return STATUS_OK;
-    }
 
     DualSolver *solver = &worker->solver;
     SavedSolution *saved = training->path ? &training->path->solutions[index] : NULL;
     if (training->start)
         guess_from_start(coefficients, fit, &problem, pair, training->start_scale);
-    Status status = machine_start(solver, &problem, saved, training->start ? coefficients : NULL,
-                                  &worker->error);
+    Status status = start_solver(solver, &problem, saved, training->start ? coefficients : NULL,
+                                 &worker->error);
     if (status == STATUS_OK && training->start && run_stopped(training->run))
         return keep_start(fit, &problem, index, coefficients);
     if (status == STATUS_OK)
         status = machine_solve(solver, &problem, machine, coefficients);
     if (status == STATUS_OK && saved)
-        status = machine_remember(solver, &problem, saved);
+        status = start_save(saved, solver, &problem);
     if (status == STATUS_OK && training->options->probability)
         status = sigmoid_calibrate(&pair->sigmoid, solver, &problem, machine, index);
     return status == STATUS_OK ? pair_keep_support(pair, &problem, coefficients) : status;
@@ -184,7 +194,7 @@ static Status train_pair(const OneVsOne *fit, Worker *worker, size_t index)
 static bool pairs_run_together(const OneVsOne *fit)
 {
     size_t typical_pair = 2 * fit->starts[fit->sides] / fit->sides;
-    bool plenty = fit->pairs >= 32;
+    bool plenty = fit->pairs >= MANY_PAIRS;
     return fit->pairs > 1 && !fit->training->watched &&
            typical_pair < (plenty ? 4 * LARGE_PAIR : LARGE_PAIR);
 }
@@ -192,19 +202,19 @@ static bool pairs_run_together(const OneVsOne *fit)
 /* Some consecutive pairs, between which no progress is reported. */
 typedef struct Wave {
     const OneVsOne *fit;
-    Worker *workers;
+    PairWorker *workers;
     size_t first;
 } Wave;
 
 static void train_pair_of_wave(void *context, size_t index, int thread)
 {
     const Wave *wave = context;
-    Worker *worker = &wave->workers[thread];
+    PairWorker *worker = &wave->workers[thread];
     if (worker->status == STATUS_OK)
         worker->status = train_pair(wave->fit, worker, wave->first + index);
 }
 
-static Status train_waves(const OneVsOne *fit, Worker *workers, int threads, size_t wave,
+static Status train_waves(const OneVsOne *fit, PairWorker *workers, int threads, size_t wave,
                           Error *error)
 {
     for (size_t first = 0; first < fit->pairs; first += wave) {
@@ -215,7 +225,9 @@ static Status train_waves(const OneVsOne *fit, Worker *workers, int threads, siz
             if (workers[thread].status != STATUS_OK)
                 return workers[thread].status;
         }
-        for (size_t index = first; fit->pairs > 1 && index < end; index++)
+        /* With thousands of pairs, a report for each would take longer than the pairs do. */
+        for (size_t index = fit->pairs > WAVE ? end - 1 : first; fit->pairs > 1 && index < end;
+             index++)
             run_report(fit->training->run, &(Progress){.unit = "pair",
                                                        .step = index + 1,
                                                        .total = fit->pairs,
@@ -231,7 +243,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
     bool together = pairs_run_together(fit);
     double rows = (double)training->examples->x->rows;
     int threads = together ? (int)size_min((size_t)threads_for(rows * rows), fit->pairs) : 1;
-    Worker *workers = memory_zeroed((size_t)threads, sizeof *workers);
+    PairWorker *workers = memory_zeroed((size_t)threads, sizeof *workers);
     if (!workers)
         return STATUS_NO_MEMORY;
     for (int thread = 0; thread < threads; thread++) {
@@ -243,7 +255,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
         solver->reports = fit->pairs == 1;
     }
     bool slow = rows > LARGE_PAIR * (double)fit->sides / 2; /* shorter waves show progress */
-    size_t wave = !together ? 1 : slow ? 12 * (size_t)threads : WAVE;
+    size_t wave = !together ? 1 : slow ? LARGE_PAIR_WAVE * (size_t)threads : WAVE;
     Status status = train_waves(fit, workers, threads, wave, error);
     for (int thread = 0; thread < threads; thread++) {
         solver_release(&workers[thread].solver);
@@ -254,7 +266,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
     return status;
 }
 
-/* The solver saw x - centre, so its bias is short by w . centre. */
+/* The solver saw x − centre, so its bias is short by w . centre. */
 static Status undo_centring(SvmModel *model, const PairResult *pairs, const Encoding *encoding)
 {
     Matrix weights = {0};

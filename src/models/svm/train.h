@@ -1,10 +1,13 @@
-/* Trains a machine for each pair of classes. */
+/* Trains a machine for each pair of classes, which is called one-vs-one. For each pair, start.h
+ * sets the solver up, machine.h solves, and probability.h may calibrate. assemble.h joins the
+ * results. */
 #ifndef CLEAVE_MODELS_SVM_TRAIN_H
 #define CLEAVE_MODELS_SVM_TRAIN_H
 
 #include "models/svm/model.h"
+#include "models/svm/start.h"
 
-/* The solutions of the last fit on the same examples, one for each pair. Start from {0}. */
+/* For fits of rising C on the same examples: each pair's latest solution. Start from {0}. */
 typedef struct SolutionPath {
     size_t pairs;
     SavedSolution *solutions;

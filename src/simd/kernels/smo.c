@@ -104,10 +104,10 @@ INLINE Pick partner_as(SmoScan scan, Pick first, const void *row, bool in_double
         Doubles slope = doubles_load(scan.gradient + j) + doubles_load(scan.fall + j);
         highest = doubles_max(slope, highest);
         Doubles excess = doubles_max(slope - first.slope, (Doubles){0});
-        Doubles bend = doubles_fma(doubles_read(row, j, in_double), doubles_all(2),
-                                   -own_diagonal - doubles_load(scan.diagonal + j));
-        bend = doubles_min(bend, doubles_all(-SMO_LEAST_CURVATURE));
-        lowest_see(&change, excess * excess / bend, start);
+        Doubles minus_curvature = doubles_fma(doubles_read(row, j, in_double), doubles_all(2),
+                                              -own_diagonal - doubles_load(scan.diagonal + j));
+        minus_curvature = doubles_min(minus_curvature, doubles_all(-SMO_LEAST_CURVATURE));
+        lowest_see(&change, excess * excess / minus_curvature, start);
     }
     return (Pick){lowest_pick(change).index, -least_lane(-highest)};
 }

@@ -1,6 +1,7 @@
 --- A kernel SVM as export stages.
 local gram = require "cleave.models.gram"
 local native = require "cleave.native"
+local precomputed = require "cleave.models.svm.precomputed"
 local tables = require "cleave.tables"
 
 --- The value for each pair of classes, and from those the votes or the probabilities.
@@ -35,7 +36,10 @@ return function(self, stages)
     local parent = tables.map(state.rows, function()
       return 0
     end)
-    stages:add("products", { parent = parent, factor = state.rows }, #parent)
+    local columns = tables.map(state.rows, function(example)
+      return precomputed.column(self, example)
+    end)
+    stages:add("products", { parent = parent, factor = columns }, #parent)
   else
     gram.export(stages, self.options, state.vectors)
   end

@@ -6,7 +6,8 @@ local inspect = require "cleave.models.svm.inspect"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local options = require "cleave.models.svm.options"
-local reuse = require "cleave.models.svm.reuse"
+local path = require "cleave.models.svm.path"
+local precomputed = require "cleave.models.svm.precomputed"
 local tables = require "cleave.tables"
 local values = require "cleave.models.svm.values"
 
@@ -17,11 +18,13 @@ local REASONS = {
   stopped = "stopped early",
   step_limit = "reached the iteration limit; " .. SCALE_ADVICE,
   imprecise = "rounding errors exceed the tolerance; " .. SCALE_ADVICE,
-  no_margin = "the classes are not separable with this kernel; use a finite C, a larger nu or another kernel",
+  no_margin = "the classes are not separable with this kernel, so there is no margin; "
+    .. "use a finite C, a larger nu or another kernel",
 }
 
---- Fields that describe the solution, beside what C holds.
-local SAVED_FIELDS = { "bounds", "energies", "row_numbers" }
+--- Lists that describe the solution, beside what C holds, and whether each has an item for each machine.
+local SAVED_LISTS =
+  { bounds = true, squared_norms = true, inseparable = false, row_numbers = false, serials = false }
 
 --- What the solver sees: the rows, or a table of kernel values.
 ---@param self cleave.SVM
@@ -30,7 +33,8 @@ local SAVED_FIELDS = { "bounds", "energies", "row_numbers" }
 local function solver_input(self, examples)
   local x = examples.x
   if self.options.kernel == "precomputed" then
-    return values.precomputed(x, examples.rows)
+    self.serials = precomputed.serials(examples)
+    return precomputed.table(self, x)
   end
   return options.is_tabulated(self.options) and gram.between(self.options, x, x) or x
 end
@@ -44,6 +48,25 @@ local function start_scale(self, start)
   return ratio > 0 and ratio < 1 and ratio or 1
 end
 
+--- A stop can leave the gradient incomplete, and without a margin the primal has no solution.
+---@param result table
+---@return table
+local function report_of(result)
+  local report = {
+    converged = result.outcome == "converged",
+    reason = REASONS[result.outcome],
+    iterations = result.iterations,
+    objective = result.objective,
+    gap = result.gap,
+  }
+  if result.inseparable then
+    report.separable = false
+  elseif result.outcome ~= "stopped" then
+    report.primal, report.dual = result.primal, 0 - result.objective
+  end
+  return report
+end
+
 ---@param self cleave.SVM
 ---@param examples cleave.Examples
 ---@param run table
@@ -54,6 +77,7 @@ local function fit(self, examples, run)
     resolved.gamma = run.gamma or resolved.gamma
     gram.resolve(resolved, examples.x)
   end
+  self.row_numbers = examples.rows
   local start = run.from or run.resume and self or nil
   local setup = tables.merge(run.shared, {
     watched = run.watched,
@@ -62,18 +86,16 @@ local function fit(self, examples, run)
   })
   local problem = tables.merge(examples, { x = solver_input(self, examples) })
   local result = native.svm.fit(self, problem, options.for_solver(self, run.cache_mb), run, setup)
-  self.bounds, self.energies, self.row_numbers = result.bounds, result.energies, examples.rows
+  self.bounds, self.squared_norms = result.bounds, result.squared_norms
+  self.inseparable, self.spread = result.inseparable, result.spread
   self.tube = self.task == "regression" and result.epsilon or nil
   if options.is_tabulated(resolved) and resolved.kernel ~= "precomputed" then
     self.vectors = examples.x:take(native.svm.solution(self).rows)
   end
-  return {
-    converged = result.outcome == "converged",
-    reason = REASONS[result.outcome],
-    iterations = result.iterations,
-    objective = result.objective,
-    gap = result.gap,
-  }
+  if result.outcome ~= "converged" and result.outcome ~= "stopped" and not run.shared then
+    errors.notice("cleave.%s did not converge: %s", self.family.name, REASONS[result.outcome])
+  end
+  return report_of(result)
 end
 
 ---@param self cleave.SVM
@@ -81,7 +103,7 @@ end
 local function snapshot(self)
   local state = native.svm.solution(self)
   state.vectors, state.tube = self.vectors or native.svm.vectors(self), self.tube
-  for _, name in ipairs(SAVED_FIELDS) do
+  for name in pairs(SAVED_LISTS) do
     state[name] = self[name]
   end
   return state
@@ -94,10 +116,11 @@ local function restore(self, state)
   if options.is_tabulated(self.options) and self.options.kernel ~= "precomputed" then
     self.vectors = state.vectors
   end
-  for _, name in ipairs(SAVED_FIELDS) do
+  state = tables.merge({ squared_norms = state.energies }, state) -- its name in files of version 1
+  for name, by_machine in pairs(SAVED_LISTS) do
     if state[name] then
       native.column(state[name]):close() -- raises unless it is a list of numbers
-      if name ~= "row_numbers" and #state[name] ~= #state.rho then
+      if by_machine and #state[name] ~= #state.rho then
         errors.raise("the SVM's '%s' do not match its machines", name)
       end
     end
@@ -167,7 +190,7 @@ svm.svm = family {
   options = options.svm,
   check = options.nu_replaces("svm", "C"),
   task = model.always "classification",
-  path = reuse,
+  path = path,
   axes = axes,
   regressor = "svr",
   has_margins = function(self)
@@ -189,7 +212,8 @@ svm.svr = family {
   options = options.svr,
   check = options.nu_replaces("svr", "epsilon"),
   task = model.always "regression",
-  path = reuse,
+  in_target_units = { "C", "epsilon", "tolerance" },
+  path = path,
   axes = axes,
   predict = function(self, data)
     return native.values(values.of(self, data.x, "decision"))

@@ -13,9 +13,12 @@ local values = require "cleave.models.svm.values"
 ---@field vectors cleave.Matrix The support vectors, if the kernel is written in Lua.
 ---@field row_numbers? integer[] The user's number for each example, if rows were skipped.
 ---@field bounds? number[] For each machine, the upper bound of α at weight 1.
----@field energies? number[] For each machine, ‖w‖².
+---@field squared_norms? number[] For each machine, ‖w‖².
 ---@field tube? number The ε of a regressor.
----@field shortcut? table Lets a sweep's held-out rows reuse its kernel values.
+---@field inseparable? integer[] The machines that found no margin, if any did.
+---@field serials? integer[] Each example's serial number, for a precomputed kernel in LIBSVM's layout.
+---@field spread? number The least range of any machine's values on its training rows.
+---@field held_out? table Lets a sweep's held-out rows reuse its kernel values.
 local inspect = {}
 
 --- Calls `visit(pair, first, second)` for each machine. Without classes there is one.
@@ -140,8 +143,8 @@ end
 --- ‖w‖² of each machine. For an imported model, that is Σ coefficient · (value + rho).
 ---@param self cleave.SVM
 ---@return number[]
-local function energies(self)
-  if not self.energies then
+local function squared_norms(self)
+  if not self.squared_norms then
     local solution, found = native.svm.solution(self), {}
     local at_vectors = values.of(self, native.svm.vectors(self), "pairwise", true)
     each_pair(self, function(pair, first, second)
@@ -150,30 +153,37 @@ local function energies(self)
         found[pair] = found[pair] + coefficient * (at_vectors:get(v, pair) + solution.rho[pair])
       end
     end)
-    self.energies = found
+    self.squared_norms = found
   end
-  return self.energies
+  return self.squared_norms
 end
 
----@param energy number
+---@param squared_norm number
 ---@return number
-local function reciprocal_norm(energy)
-  return 1 / math.sqrt(math.max(energy, 0))
+local function reciprocal_norm(squared_norm)
+  return 1 / math.sqrt(math.max(squared_norm, 0))
 end
+
+local NO_MARGIN = "there is no margin, because the classes are not separable with this kernel"
 
 api.declare {
   name = "svm:margin",
   signature = "([negative, positive]) -> number",
-  summary = "Gives 1/‖w‖, in feature space for a kernel. With many classes, name a pair.",
+  summary = "Gives 1/‖w‖, in feature space for a kernel. With many classes, name a pair. "
+    .. "If a hard margin does not exist, it gives nil and the reason.",
   example = "print(cleave.svm():fit(cleave.datasets.moons()):margin())",
 }
 
 ---@param negative? any
 ---@param positive? any
----@return number
+---@return number?
+---@return string? reason
 function inspect:margin(negative, positive)
   local pair = machine_between(self, negative, positive).pair
-  return reciprocal_norm(energies(self)[pair])
+  if tables.positions(self.inseparable or {})[pair] then
+    return nil, NO_MARGIN
+  end
+  return reciprocal_norm(squared_norms(self)[pair])
 end
 
 api.declare {
@@ -187,7 +197,10 @@ api.declare {
 ---@return any
 function inspect:distance(x)
   local data, single = model.input(self, x)
-  local scales = matrix.matrix { tables.map(energies(self), reciprocal_norm) }
+  if self.inseparable and #self.inseparable == #self.bounds then
+    errors.raise("svm:distance: %s", NO_MARGIN)
+  end
+  local scales = matrix.matrix { tables.map(squared_norms(self), reciprocal_norm) }
   return model.shaped(values.signed(self, data.x) * scales, single)
 end
 

@@ -2,18 +2,10 @@
 local gram = require "cleave.models.gram"
 local native = require "cleave.native"
 local options = require "cleave.models.svm.options"
+local precomputed = require "cleave.models.svm.precomputed"
 local tables = require "cleave.tables"
 
 local values = {}
-
---- A precomputed kernel as the solver reads it: dense, with no columns for rows that were skipped.
----@param x cleave.Matrix
----@param labelled? integer[]
----@return cleave.Matrix
-function values.precomputed(x, labelled)
-  x = labelled and x.cols >= labelled[#labelled] and native.select_columns(x, labelled) or x
-  return x.sparse and x:dense() or x
-end
 
 --- "pairwise" is each machine's value, which is positive for the first class of its pair.
 ---@param self cleave.SVM
@@ -24,13 +16,15 @@ end
 function values.of(self, x, output, precise)
   local query = { output = output, precise = precise, class_order = self.eligible }
   if self.options.kernel == "precomputed" then
-    x = values.precomputed(x, self.row_numbers)
+    x = precomputed.table(self, x)
   elseif options.is_tabulated(self.options) then
     x, query.by_vector = gram.between(self.options, x, self.vectors), true
-  elseif self.shortcut and self.shortcut.x == x and not precise then
-    query = tables.merge(query, self.shortcut.query)
+  elseif self.held_out and self.held_out.x == x and not precise then
+    local result
+    result, self.held_out.near_zero = native.svm.evaluate(self, x, tables.merge(query, self.held_out.query))
+    return result
   end
-  return native.svm.evaluate(self, x, query)
+  return (native.svm.evaluate(self, x, query))
 end
 
 --- A column for each machine, positive for the later class of its pair as `decision` is for two.

@@ -1,19 +1,20 @@
-/* What a sweep keeps between SVM fits: a pool of encoded rows, and a trail of solutions. */
+#include "bind/models/svm_pool.h"
+
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
-#include "bind/models/svm.h"
+#include "bind/models/svm_object.h"
 
 static void release_pool(void *self) { kernel_data_release(self); }
 
-static void release_trail(void *self) { solution_path_release(self); }
+static void release_path(void *self) { solution_path_release(self); }
 
 static const ObjectType POOL = {"cleave.KernelPool", sizeof(KernelData), release_pool};
-static const ObjectType TRAIL = {"cleave.SolverTrail", sizeof(SolutionPath), release_trail};
+static const ObjectType PATH = {"cleave.SolutionPath", sizeof(SolutionPath), release_path};
 
 const KernelData *check_pool(lua_State *L, int index) { return object_check(L, index, &POOL); }
 
-SolutionPath *check_trail(lua_State *L, int index) { return object_check(L, index, &TRAIL); }
+SolutionPath *check_solution_path(lua_State *L, int index) { return object_check(L, index, &PATH); }
 
 const uint32_t *check_pool_rows(lua_State *L, const KernelData *data, int table, const char *name,
                                 size_t count)
@@ -43,18 +44,19 @@ static int svm_pool(lua_State *L)
     return 2;
 }
 
-static int svm_trail(lua_State *L)
+static int svm_solution_path(lua_State *L)
 {
-    object_new(L, &TRAIL);
+    object_new(L, &PATH);
     return 1;
 }
 
-static const luaL_Reg FUNCTIONS[] = {{"pool", svm_pool}, {"trail", svm_trail}, {NULL, NULL}};
+static const luaL_Reg FUNCTIONS[] = {
+    {"pool", svm_pool}, {"solution_path", svm_solution_path}, {NULL, NULL}};
 
-void open_svm_reuse(lua_State *L)
+void open_svm_pool(lua_State *L)
 {
     object_define(L, &POOL, NULL, NULL);
-    object_define(L, &TRAIL, NULL, NULL);
+    object_define(L, &PATH, NULL, NULL);
     lua_pop(L, 2);
     luaL_setfuncs(L, FUNCTIONS, 0);
 }
