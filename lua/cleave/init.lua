@@ -11,6 +11,7 @@ local EXPORTS = {
   ["cleave.data.random"] = { "random" },
   ["cleave.data.dataset"] = { "dataset" },
   ["cleave.data.concat"] = { "concat" },
+  ["cleave.data.sql"] = { "sql" },
   ["cleave.repl.show"] = { "show" },
   ["cleave.data.load"] = { "load" },
   ["cleave.data.datasets"] = { "datasets" },

@@ -48,7 +48,7 @@ describe("cleave.load", function()
     local packed = loading.gzip(TABLE)
     refuses(packed:sub(1, -6), nil, "cut short")
     refuses(packed:sub(1, -9) .. "\0\0\0\0" .. packed:sub(-4), nil, "damaged")
-    refuses(loading.gzip(("1,2\n"):rep(1 << 18)):rep(4096), nil, "gzip bomb")
+    refuses(loading.gzip(("1,2\n"):rep(1 << 18)):rep(4096), nil, "decompression bomb")
   end)
 
   it("reads a named encoding, and points to that option when the bytes are not UTF-8", function()

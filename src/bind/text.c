@@ -1,13 +1,10 @@
 /* Unicode width and normal forms, and numbers as text. Any string is welcome, valid UTF-8 or not.
  */
 #include "bind/module.h"
+#include "data/decimal.h"
 
-#include <float.h>
 #include <lauxlib.h>
-#include <locale.h>
-#include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <utf8proc.h>
 
 typedef struct Character {
@@ -92,22 +89,10 @@ static int native_text_normalize(lua_State *L)
     return 1;
 }
 
-/* Printing DBL_DIG digits drops trailing zeros, so only a subnormal number can need a search below
- * that. glibc's "C" locale is a static object, so getting it cannot fail. */
 static int native_text_number(lua_State *L)
 {
-    double value = luaL_checknumber(L, 1);
-    char text[48] = "nan";
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    locale_t previous = uselocale(plain);
-    for (int digits = isnormal(value) ? DBL_DIG : 1; !isnan(value); digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (digits == DBL_DECIMAL_DIG || strtod(text, NULL) == value)
-            break;
-    }
-    uselocale(previous);
-    freelocale(plain);
-    lua_pushstring(L, text);
+    char text[DECIMAL_BYTES];
+    lua_pushlstring(L, text, (size_t)(decimal_write(text, luaL_checknumber(L, 1)) - text));
     return 1;
 }
 

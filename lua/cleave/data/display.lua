@@ -173,17 +173,29 @@ local function headed(name, kind, values)
   return tables.append({ display.cell(name), "<" .. kind .. ">" }, tables.map(values, display.cell))
 end
 
+--- Broken into lines for a terminal, and left whole for a file or a pipe.
+---@param paragraph string
+---@return string[]
+local function wrapped(paragraph)
+  local width = native.terminal_size "stdout"
+  return width
+      and tables.map(text.wrap(paragraph, width), function(line)
+        return text.truncate(line, width)
+      end)
+    or { paragraph }
+end
+
 ---@param data cleave.Dataset
 ---@param rows? integer
 ---@return string
 function display.dataset(data, rows)
   rows = rows or data.shown or (#data <= WHOLE_DATASET_ROWS and #data or DATASET_ROWS)
-  local layout, head, width = data.schema, data:head(rows), display.width()
+  local layout, head = data.schema, data:head(rows)
   local features = text.count(layout.count, data.x.sparse and "sparse feature" or "feature")
   local heading = ("dataset: %s, %s, %s"):format(text.count(#data, "row"), features, describe_labels(data))
-  local lines = text.wrap(heading, width)
-  for _, line in ipairs(text.wrap(text.visible(data.source or ""), width)) do
-    lines[#lines + 1] = text.truncate(line, width)
+  local lines = {}
+  for _, paragraph in ipairs { heading, data.source and text.visible(data.source) } do
+    tables.append(lines, wrapped(paragraph))
   end
   local body = grid(layout.count, function(j)
     return headed(schema.name(layout, j), display.column_type(layout, j), schema.column(head, j))

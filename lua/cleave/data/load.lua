@@ -50,7 +50,8 @@ end
 local LOAD = api.declare {
   name = "cleave.load",
   signature = "(path, options) -> dataset",
-  summary = 'Reads a CSV, TSV, LIBSVM, ARFF, npy or IDX file, gzipped or not. The path "-" is standard input.',
+  summary = "Reads a CSV, TSV, xlsx, JSON Lines, SQLite, LIBSVM, ARFF, npy, npz or IDX file, packed or not. "
+    .. 'The path "-" is standard input.',
   options = {
     {
       name = "format",
@@ -124,7 +125,7 @@ os.remove(path)]],
 ---@param options any
 ---@return string?
 local function named_format(path, options)
-  local extension = path:lower():gsub("%.gz$", ""):match "%.([^./]+)$"
+  local extension = formats.ending(path)
   local name = type(options) == "table" and options.format or extension
   return name and registry.find("loader", name) and name or nil
 end

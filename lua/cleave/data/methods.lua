@@ -184,18 +184,23 @@ local SAVE = api.declare {
     {
       name = "format",
       choices = { "csv", "tsv", "libsvm" },
-      help = "By default the file's ending decides; failing that, libsvm for LIBSVM data and csv for the rest.",
+      help = "By default the file's ending decides. With none, or .txt, LIBSVM data stays so and the rest is csv.",
+    },
+    {
+      name = "qid",
+      type = "boolean",
+      help = "Whether a LIBSVM file gets the groups as qid:. By default whole numbers are written, with a notice.",
     },
   },
   example = 'cleave.datasets.iris():save "iris.csv"',
 }
 
 ---@param path string
----@param options? { format: string? }
+---@param options? { format: string?, qid: boolean? }
 function Dataset:save(path, options)
   check(self)
   api.check("data:save", { name = "the path", type = "string" }, path)
-  require("cleave.data.save").dataset(self, path, SAVE:resolve(options).format)
+  require("cleave.data.save").dataset(self, path, SAVE:resolve(options))
 end
 
 ---@return string

@@ -9,8 +9,25 @@ local text = require "cleave.text"
 
 local save = {}
 
-local FORMAT_OF_ENDING = { csv = "csv", tsv = "tsv", libsvm = "libsvm", svm = "libsvm", svmlight = "libsvm" }
-local MISLEADING_ENDINGS = { gz = true, arff = true, npy = true, xlsx = true }
+local FORMAT_OF_ENDING =
+  { csv = "csv", tsv = "tsv", tab = "tsv", libsvm = "libsvm", svm = "libsvm", svmlight = "libsvm" }
+
+--- Endings that promise no format. LIBSVM's own sets end in the last four.
+local NEUTRAL_ENDINGS = tables.positions {
+  "",
+  "txt",
+  "text",
+  "dat",
+  "data",
+  "out",
+  "tmp",
+  "train",
+  "test",
+  "t",
+  "tr",
+  "val",
+  "scale",
+}
 
 ---@param data cleave.Dataset
 ---@return string[]
@@ -34,15 +51,12 @@ end
 ---@param separator string
 ---@return cleave.Content
 local function delimited(data, separator)
+  local frame = require("cleave.data.frame").of(data, function(value)
+    return type(value) == "string" and value:find "^%w[%w_.@/:-]*$" and value or text.csv_cell(value)
+  end)
   return function(put)
     put(table.concat(tables.map(header(data), text.csv_cell), separator), "\n")
-    for i = 1, #data do
-      local values, label = data:row(i)
-      local labels = type(label) == "table" and label or { label }
-      tables.append(values, labels)
-      local line = table.concat(tables.map(values, text.csv_cell), separator)
-      put(line:find "[^,\t]" and line or "NA" .. line, "\n") -- a blank row would be skipped
-    end
+    native.write_delimited(frame, separator, put)
   end
 end
 
@@ -75,9 +89,35 @@ local function numeric_labels(data)
   end
 end
 
+--- The groups as whole numbers, if they are to be written.
 ---@param data cleave.Dataset
+---@param qid boolean?
+---@return integer[]?
+local function query_numbers(data, qid)
+  if not data.groups or qid == false then
+    return nil
+  end
+  local _, groups = statistics.tally(data.groups)
+  local whole = true
+  for _, group in ipairs(groups) do
+    whole = whole and math.type(group) == "integer"
+  end
+  if qid == nil and not whole then
+    errors.notice "the groups are not whole numbers, so they are left out; qid = true numbers them"
+    return nil
+  elseif qid == nil then
+    errors.notice "the groups are written as qid:, which LIBSVM's own tools refuse; qid = false leaves them out"
+  end
+  local numbers = tables.positions(groups)
+  return whole and data.groups or tables.map(data.groups, function(group)
+    return numbers[group]
+  end)
+end
+
+---@param data cleave.Dataset
+---@param qid boolean?
 ---@return cleave.Content
-local function libsvm(data)
+local function libsvm(data, qid)
   local unfit = schema.text_columns(data.schema)[1] or select(2, native.find_nonfinite(data.x))
   if unfit then
     errors.raise(
@@ -86,10 +126,10 @@ local function libsvm(data)
     )
   end
   local label, shift = numeric_labels(data), (data.schema.first_index or 1) - 1
+  local queries = query_numbers(data, qid)
   return function(put)
     for i = 1, #data do
-      local words, group = { text.number(label(i)) }, data.groups and data.groups[i]
-      words[2] = math.type(group) == "integer" and "qid:" .. group or nil
+      local words = { text.number(label(i)), queries and "qid:" .. queries[i] }
       local columns, values = data.x:entries(i)
       for k, j in ipairs(columns) do
         words[#words + 1] = j + shift .. ":" .. text.number(values[k])
@@ -101,14 +141,21 @@ end
 
 ---@param data cleave.Dataset
 ---@param path string
----@param format? string
-function save.dataset(data, path, format)
-  local ending = (path:match "%.(%w+)$" or ""):lower()
-  if not format and MISLEADING_ENDINGS[ending] then
-    errors.raise("data:save cannot write a .%s file; end the name in .csv, .tsv or .libsvm", ending)
+---@param options { format: string?, qid: boolean? }
+function save.dataset(data, path, options)
+  local ending = (path:match "[^/]%.(%d*%a%w*)$" or ""):lower()
+  local format = options.format or FORMAT_OF_ENDING[ending]
+  if not format and not NEUTRAL_ENDINGS[ending] then
+    errors.raise(
+      "data:save cannot write a .%s file; end the name in .csv, .tsv or .libsvm, or name one of those as `format`",
+      ending
+    )
   end
-  format = format or FORMAT_OF_ENDING[ending] or (data.schema.first_index and "libsvm" or "csv")
-  files.write(path, format == "libsvm" and libsvm(data) or delimited(data, format == "tsv" and "\t" or ","))
+  format = format or (data.schema.first_index and "libsvm" or "csv")
+  files.write(
+    path,
+    format == "libsvm" and libsvm(data, options.qid) or delimited(data, format == "tsv" and "\t" or ",")
+  )
 end
 
 return save

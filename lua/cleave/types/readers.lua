@@ -2,7 +2,7 @@
 
 ---@class cleave.native
 ---@field max_table_columns integer
----@field open_source fun(path: string, encoding: string?): cleave.Source
+---@field open_source fun(path: string): cleave.Source It undoes any compression.
 ---@field is_number fun(text: string, decimal: string): boolean Thousands may be set apart.
 ---@field compatibility_fold fun(text: string): string Unicode's NFKC_Casefold.
 ---@field arff_values fun(text: string, stops: string, most: integer): string[]?, string The values up to a `}`, and the rest.
@@ -10,6 +10,11 @@
 --- An open data file. The methods that take `bytes` work on the whole lines in about that many.
 ---@class cleave.Source: userdata
 ---@field name string For messages.
+---@field converted? string What the file is, if its cells are served as CSV.
+---@field decode fun(self: cleave.Source, encoding: string) From here on it gives UTF-8.
+---@field set_live fun(self: cleave.Source, live: boolean) If so, reading ends early when a pipe pauses after a whole line.
+---@field is_plain_file fun(self: cleave.Source): boolean
+---@field close fun(self: cleave.Source)
 ---@field peek fun(self: cleave.Source, bytes: integer): string
 ---@field skip fun(self: cleave.Source, bytes: integer) Of those that `peek` has seen.
 ---@field line fun(self: cleave.Source): string?, integer Takes a line, and gives its number.

@@ -7,7 +7,9 @@
 #include "bind/matrix_object.h"
 #include "bind/module.h"
 #include "data/readers/array.h"
+#include "data/readers/charset.h"
 #include "data/readers/libsvm.h"
+#include "data/readers/unpack.h"
 
 #include <string.h>
 
@@ -60,20 +62,48 @@ void push_moved_matrix(lua_State *L, Matrix *matrix)
     finish_matrix(L, moved, STATUS_OK);
 }
 
+Source *push_source(lua_State *L, const char *name)
+{
+    lua_createtable(L, 0, 1);
+    set_string(L, "name", name);
+    Source *source = object_new_with_fields(L, &SOURCE_TYPE, -1);
+    lua_remove(L, -2);
+    return source;
+}
+
 static int native_open_source(lua_State *L)
 {
     size_t length;
     const char *path = luaL_checklstring(L, 1, &length);
-    const char *encoding = luaL_optstring(L, 2, NULL);
     if (strlen(path) != length)
         raise_error(L, "a path cannot hold a NUL byte");
-    lua_createtable(L, 0, 1);
-    set_string(L, "name", strcmp(path, "-") == 0 ? "standard input" : path);
-    Source *source = object_new_with_fields(L, &SOURCE_TYPE, -1);
+    Source *source = push_source(L, strcmp(path, "-") == 0 ? "standard input" : path);
     lua_insert(L, 1);
     Error error;
-    check_reading(L, source_open(source, path, encoding, &error), &error);
+    check_reading(L, source_open(source, path, &error), &error);
+    check_reading(L, source_unpack(source, &error), &error);
     lua_settop(L, 1);
+    return 1;
+}
+
+static int method_decode(lua_State *L)
+{
+    const char *encoding = luaL_checkstring(L, 2);
+    Error error;
+    check_reading(L, source_decode(hold_self(L, &SOURCE_TYPE), encoding, &error), &error);
+    return 0;
+}
+
+static int method_set_live(lua_State *L)
+{
+    bool live = lua_toboolean(L, 2);
+    ((Source *)hold_self(L, &SOURCE_TYPE))->live = live;
+    return 0;
+}
+
+static int method_is_plain_file(lua_State *L)
+{
+    lua_pushboolean(L, ((Source *)hold_self(L, &SOURCE_TYPE))->file_bytes > 0);
     return 1;
 }
 
@@ -116,7 +146,7 @@ void set_number_list(lua_State *L, const char *name, const List *numbers)
     lua_setfield(L, -2, name);
 }
 
-void set_text_list(lua_State *L, const char *name, const Dictionary *texts)
+void push_texts(lua_State *L, const Dictionary *texts)
 {
     lua_newtable(L);
     for (size_t code = 1; code <= texts->words.count; code++) {
@@ -124,6 +154,11 @@ void set_text_list(lua_State *L, const char *name, const Dictionary *texts)
         lua_pushlstring(L, text.begin, span_length(text));
         lua_rawseti(L, -2, (lua_Integer)code);
     }
+}
+
+void set_text_list(lua_State *L, const char *name, const Dictionary *texts)
+{
+    push_texts(L, texts);
     lua_setfield(L, -2, name);
 }
 
@@ -173,8 +208,15 @@ static int method_array(lua_State *L)
 }
 
 static const luaL_Reg METHODS[] = {
-    {"peek", method_peek},     {"skip", method_skip},   {"line", method_line},
-    {"libsvm", method_libsvm}, {"array", method_array}, {NULL, NULL},
+    {"peek", method_peek},
+    {"skip", method_skip},
+    {"line", method_line},
+    {"libsvm", method_libsvm},
+    {"array", method_array},
+    {"decode", method_decode},
+    {"set_live", method_set_live},
+    {"is_plain_file", method_is_plain_file},
+    {NULL, NULL},
 };
 
 void open_readers(lua_State *L)

@@ -8,6 +8,9 @@
 
 extern const ObjectType SOURCE_TYPE;
 
+/* Pushes an empty source, with the name that messages give it. */
+Source *push_source(lua_State *L, const char *name);
+
 /* The next three are for methods, whose object has the file's name in its field `name`. */
 
 /* Argument 1, pinned by a guard that this pushes, so that no finalizer can change or free it. */
@@ -21,6 +24,9 @@ void check_reading(lua_State *L, Status status, const Error *error);
 
 /* Pushes a matrix that takes over the storage of this one. */
 void push_moved_matrix(lua_State *L, Matrix *matrix);
+
+/* Pushes a list of the texts, in the order of their codes. */
+void push_texts(lua_State *L, const Dictionary *texts);
 
 /* These set a field of the table on top of the stack to a list. */
 void set_number_list(lua_State *L, const char *name, const List *numbers);

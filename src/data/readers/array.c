@@ -1,6 +1,5 @@
 #include "data/readers/array.h"
 
-#include "base/interrupt.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
@@ -55,6 +54,24 @@ static void decode_row(double *row, const ArrayLayout *layout, const unsigned ch
         row[j] = decode_item(layout, items + j * stride) / layout->divisor;
 }
 
+typedef struct Decoding {
+    Matrix *matrix;
+    const ArrayLayout *layout;
+    const unsigned char *items;
+} Decoding;
+
+static void decode_rows(void *context, size_t first, size_t end)
+{
+    const Decoding *decoding = context;
+    const ArrayLayout *layout = decoding->layout;
+    size_t item = layout->item_bytes;
+    size_t row_stride = layout->by_column ? item : layout->cols * item;
+    size_t column_stride = layout->by_column ? layout->rows * item : item;
+    for (size_t i = first; i < end; i++)
+        decode_row(decoding->matrix->values + i * layout->cols, layout,
+                   decoding->items + i * row_stride, column_stride);
+}
+
 Status array_decode(Matrix *matrix, const ArrayLayout *layout, const char *bytes, size_t size,
                     Error *error)
 {
@@ -66,12 +83,6 @@ Status array_decode(Matrix *matrix, const ArrayLayout *layout, const char *bytes
     Status status = matrix_init_dense(matrix, rows, cols);
     if (status != STATUS_OK)
         return status;
-    size_t row_stride = layout->by_column ? item : cols * item;
-    size_t column_stride = layout->by_column ? rows * item : item;
-#pragma omp parallel for num_threads(threads_for((double)(rows * cols)))
-    for (size_t i = 0; i < rows; i++)
-        if (!interrupt_pending())
-            decode_row(matrix->values + i * cols, layout,
-                       (const unsigned char *)bytes + i * row_stride, column_stride);
-    return interrupt_pending() ? STATUS_INTERRUPTED : STATUS_OK;
+    Decoding decoding = {matrix, layout, (const unsigned char *)bytes};
+    return parallel_ranges(NULL, rows, (double)(rows * cols), decode_rows, &decoding);
 }

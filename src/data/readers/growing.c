@@ -28,6 +28,15 @@ Status list_add_number(List *list, double value)
     return STATUS_OK;
 }
 
+Status list_add_bytes(List *list, const char *bytes, size_t count)
+{
+    char *room = list_extend(list, count, 1);
+    if (!room)
+        return STATUS_NO_MEMORY;
+    memcpy(room, bytes, count);
+    return STATUS_OK;
+}
+
 void list_release(List *list)
 {
     free(list->items);

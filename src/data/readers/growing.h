@@ -21,6 +21,7 @@ static inline void *list_extend(List *list, size_t count, size_t size)
 }
 
 Status list_add_number(List *list, double value);
+Status list_add_bytes(List *list, const char *bytes, size_t count);
 void list_release(List *list);
 
 /* The rows of a sparse matrix, whose entries may arrive in any order within a row. */

@@ -1,11 +1,12 @@
 #include "data/readers/source.h"
 
-#include "base/interrupt.h"
 #include "base/memory.h"
+#include "base/run.h"
 #include "base/sizes.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -15,43 +16,71 @@ enum {
     MEGABYTE = 1 << 20,
     LEAST_READ = 1 << 14,
     MOST_READ = 4 * MEGABYTE, /* between two looks at the Ctrl-C flag */
-    CONVERSION_BLOCK = 1 << 14,
-    CONVERSION_GROWTH = 16, /* bytes of UTF-8 that one byte of any encoding may become */
     UNSUSPECTED_BYTES = 64 * MEGABYTE,
-    MAX_GZIP_RATIO = 250,
+    MAX_EXPANSION = 250, /* tables pack about 5 to 1, and deflate can reach 1,000 to 1 */
 };
 
 /* The numbers that come of the bytes need room too. */
 static size_t buffer_limit(void) { return memory_limit() / 3; }
 
-static Status open_converter(Source *source, const char *encoding, Error *error)
+static Status read_file(Source *source, char *bytes, size_t *count, Error *error)
 {
-    source->converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)source->converter == -1)
-        return error_set(error, "the encoding \"%s\" is unknown; `iconv -l` lists them", encoding);
-    source->unconverted = memory_new(CONVERSION_BLOCK, 1);
-    if (source->unconverted)
-        return STATUS_OK;
-    iconv_close(source->converter);
-    return STATUS_NO_MEMORY;
+    ssize_t result = read(*(int *)source->state, bytes, *count);
+    if (result < 0 && errno != EINTR)
+        return error_set(error, "cannot read it: %s", strerror(errno));
+    size_t given = result < 0 ? 0 : (size_t)result;
+    source->stored_bytes += given;
+    source->ended = result == 0 || (given < *count && source->stored_bytes == source->file_bytes);
+    *count = given;
+    return STATUS_OK;
 }
 
-Status source_open(Source *source, const char *path, const char *encoding, Error *error)
+static void release_file(void *state)
 {
-    int descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                            : open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return error_set(error, "cannot open it: %s", strerror(errno));
+    close(*(int *)state);
+    free(state);
+}
+
+static const Supply FILE_SUPPLY = {read_file, release_file};
+
+Status source_open(Source *source, const char *path, Error *error)
+{
+    int *descriptor = memory_new(1, sizeof *descriptor);
+    if (!descriptor)
+        return STATUS_NO_MEMORY;
+    *descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                         : open(path, O_RDONLY | O_CLOEXEC);
+    if (*descriptor < 0) {
+        Status status = error_set(error, "cannot open it: %s", strerror(errno));
+        free(descriptor);
+        return status;
+    }
+    *source = (Source){.supply = &FILE_SUPPLY, .state = descriptor, .line = 1};
     struct stat status;
-    if (fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode))
+    if (fstat(*descriptor, &status) == 0 && S_ISREG(status.st_mode))
         source->file_bytes = (size_t)status.st_size;
-    source->line = 1;
-    source->file = gzdopen(descriptor, "rb");
-    if (!source->file) {
-        close(descriptor);
+    return STATUS_OK;
+}
+
+Status source_add_layer(Source *source, const Supply *supply, void *state)
+{
+    Source *inner = memory_new(1, sizeof *inner);
+    if (!inner) {
+        supply->release(state);
         return STATUS_NO_MEMORY;
     }
-    return encoding ? open_converter(source, encoding, error) : STATUS_OK;
+    *inner = *source;
+    *source = (Source){
+        .supply = supply, .state = state, .inner = inner, .depth = inner->depth, .line = 1};
+    return STATUS_OK;
+}
+
+Status source_deepen(Source *source, Error *error)
+{
+    if (++source->depth <= MAX_PACKING_DEPTH)
+        return STATUS_OK;
+    return error_set(error, "it is packed more than %d times over; unpack it first",
+                     MAX_PACKING_DEPTH);
 }
 
 static Status refuse_size(Error *error)
@@ -82,98 +111,71 @@ static Status reserve(Source *source, size_t extra, Error *error)
     return STATUS_OK;
 }
 
-/* A pipe has no offset, so there only the buffer's limit applies. */
-static Status check_expansion(Source *source, Error *error)
+static Status check_expansion(const Source *source, size_t size, Error *error)
 {
-    z_off_t packed = source->bytes_read > UNSUSPECTED_BYTES ? gzoffset(source->file) : -1;
-    if (packed < 0 || source->bytes_read / MAX_GZIP_RATIO <= (size_t)packed)
+    if (size <= UNSUSPECTED_BYTES || size / MAX_EXPANSION <= source->stored_bytes)
         return STATUS_OK;
     return error_set(error,
-                     "it unpacks to over %d times its size, as a gzip bomb does; if you trust it, "
-                     "unpack it first",
-                     MAX_GZIP_RATIO);
+                     "it unpacks to over %d times its size and over %d MB, as a decompression bomb "
+                     "does; if you trust it, unpack it or save it as CSV first",
+                     MAX_EXPANSION, UNSUSPECTED_BYTES / MEGABYTE);
 }
 
-/* Appends up to `most` bytes at `bytes + *size`. */
-static Status read_block(Source *source, char *bytes, size_t *size, size_t most, Error *error)
+Status source_check_growth(const Source *source, size_t size, Error *error)
 {
-    int count = gzread(source->file, bytes + *size, (unsigned)most), code;
-    gzerror(source->file, &code);
-    if (interrupt_pending())
-        return STATUS_INTERRUPTED;
-    if (code == Z_MEM_ERROR)
-        return STATUS_NO_MEMORY;
-    if (code == Z_ERRNO)
-        return error_set(error, "cannot read it: %s", strerror(errno));
-    if (code != Z_OK || count < 0)
-        return error_set(error, "its gzip data is %s; get a new copy",
-                         code == Z_BUF_ERROR ? "cut short" : "damaged");
-    *size += (size_t)count;
-    source->bytes_read += (size_t)count;
-    source->ended = (size_t)count < most;
-    return check_expansion(source, error);
+    return size > buffer_limit() ? refuse_size(error) : check_expansion(source, size, error);
 }
 
-static Status append_plain(Source *source, size_t wanted, Error *error)
+static Status read_more(Source *source, size_t wanted, Error *error)
 {
-    size_t most = size_min(size_max(wanted, LEAST_READ), MOST_READ);
     /* The size of a plain file is known, which saves copying and gives an early refusal. */
-    bool known =
-        source->bytes_read > 0 && source->bytes_read < source->file_bytes && gzdirect(source->file);
-    size_t expected = known ? size_min(wanted, source->file_bytes - source->bytes_read + 1) : 0;
-    most = known ? size_min(most, size_max(expected, LEAST_READ)) : most;
-    Status status = reserve(source, size_max(most, expected), error);
+    size_t left = source->file_bytes - size_min(source->bytes_read, source->file_bytes);
+    size_t expected = left > 0 ? size_min(wanted, left + 1) : 0;
+    Status status = reserve(source, size_max(expected, LEAST_READ), error);
     if (status != STATUS_OK)
         return status;
-    return read_block(source, source->bytes, &source->size, most, error);
-}
-
-static Status refuse_conversion(Source *source, Error *error)
-{
+    size_t room = size_min(source->capacity - source->size - 1, MOST_READ);
+    size_t count = size_min(size_max(wanted, LEAST_READ), room);
+    status = source->supply->read(source, source->bytes + source->size, &count, error);
+    count = status == STATUS_OK ? count : 0;
+    source->size += count;
+    source->bytes_read += count;
     source->bytes[source->size] = '\0';
-    Text text = {source->bytes, source->bytes + source->size, source->line, false};
-    size_t line = text.line;
-    while (text.begin < text.end)
-        line += text_next_line(&text).end < text.end;
-    return error_set(
-        error, "line %zu: the bytes are not valid in the named `encoding`; try another", line);
+    if (source->inner)
+        source->stored_bytes = source->inner->stored_bytes;
+    if (run_stopped(NULL))
+        return STATUS_INTERRUPTED;
+    return status == STATUS_OK ? check_expansion(source, source->bytes_read, error) : status;
 }
 
-static Status append_converted(Source *source, Error *error)
+/* Whether the bytes come unpacked from a pipe or a terminal that has no more for the moment. */
+static bool has_paused(const Source *source)
 {
-    size_t room = (size_t)CONVERSION_BLOCK * CONVERSION_GROWTH;
-    Status status = reserve(source, room, error);
-    if (status == STATUS_OK)
-        status = read_block(source, source->unconverted, &source->unconverted_size,
-                            CONVERSION_BLOCK - source->unconverted_size, error);
-    if (status != STATUS_OK)
-        return status;
-    char *in = source->unconverted, *out = source->bytes + source->size;
-    size_t result = iconv(source->converter, &in, &source->unconverted_size, &out, &room);
-    bool character_goes_on = errno == EINVAL && !source->ended;
-    if (source->ended) /* some converters hold a letter back in case an accent follows */
-        iconv(source->converter, NULL, NULL, &out, &room);
-    source->size = (size_t)(out - source->bytes);
-    memmove(source->unconverted, in, source->unconverted_size);
-    return result == (size_t)-1 && !character_goes_on ? refuse_conversion(source, error)
-                                                      : STATUS_OK;
+    enum { PATIENCE_MS = 10 };
+    if (source->depth > 0)
+        return false;
+    if (source->inner)
+        return source->inner->size == 0 && !source->inner->ended && has_paused(source->inner);
+    struct pollfd input = {source->supply == &FILE_SUPPLY ? *(int *)source->state : -1, POLLIN, 0};
+    return input.fd >= 0 && poll(&input, 1, PATIENCE_MS) == 0;
 }
 
 Status source_fill(Source *source, size_t size, Error *error)
 {
     Status status = reserve(source, 0, error);
     while (status == STATUS_OK && source->size < size && !source->ended) {
-        status = source->unconverted ? append_converted(source, error)
-                                     : append_plain(source, size - source->size, error);
-        source->bytes[source->size] = '\0';
+        if (source->live && memchr(source->bytes, '\n', source->size) && has_paused(source))
+            break;
+        status = read_more(source, size - source->size, error);
     }
     return status;
 }
 
-/* The length of the whole lines in the first `size` bytes. A CR may be half of a CRLF. */
-static size_t whole_lines(const char *bytes, size_t size)
+/* The length of the whole lines in the first `size` bytes, or 0 if none ends from `first` on. A CR
+ * may be half of a CRLF. */
+static size_t whole_lines(const char *bytes, size_t first, size_t size)
 {
-    for (size_t end = size; end > 0; end--)
+    for (size_t end = size; end > first; end--)
         if (bytes[end - 1] == '\n' || (bytes[end - 1] == '\r' && end < size))
             return end;
     return 0;
@@ -181,18 +183,23 @@ static size_t whole_lines(const char *bytes, size_t size)
 
 Status source_text(Source *source, size_t size, Text *text, Error *error)
 {
-    for (size = size_max(size, 1);; size *= 2) {
+    size = size_max(size, 1);
+    for (size_t searched = 0;;) {
         Status status = source_fill(source, size, error);
         if (status != STATUS_OK)
             return status;
         bool last = source->ended && source->size <= size;
-        size_t length = last ? source->size : whole_lines(source->bytes, size);
+        size_t length = last ? source->size
+                             : whole_lines(source->bytes, searched, size_min(size, source->size));
         *text = (Text){source->bytes, source->bytes + length, source->line, last};
         if (last || length > 0)
             return text_check_utf8(*text, error);
         if (size >= MAX_LINE_BYTES)
             return error_set(error, "line %zu: it is longer than the limit of %d MB", source->line,
                              MAX_LINE_BYTES / MEGABYTE);
+        /* A pipe is asked for more only once all that has come is searched. */
+        searched = size - 1;
+        size = size_max(size + 1, size_min(2 * size, source->size));
     }
 }
 
@@ -226,11 +233,11 @@ Status source_hand_over(Source *source, Text rest, char **block)
 
 void source_close(Source *source)
 {
-    if (source->file)
-        gzclose(source->file);
-    if (source->unconverted)
-        iconv_close(source->converter);
-    free(source->unconverted);
+    if (source->supply)
+        source->supply->release(source->state);
+    if (source->inner)
+        source_close(source->inner);
+    free(source->inner);
     free(source->block);
     *source = (Source){0};
 }

@@ -13,6 +13,7 @@ local tables = require "cleave.tables"
 ---@field big_endian boolean
 ---@field by_column? boolean Whether the first index varies fastest, as in Fortran.
 ---@field last_is_target? boolean
+---@field read_texts? fun(source: cleave.Source, count: integer): string[] For a list of texts.
 
 ---@alias cleave.ReadArrayHeader fun(source: cleave.Source): cleave.ArrayHeader
 
@@ -79,7 +80,7 @@ local function read_matrix(source, layout, rows)
   return x
 end
 
---- Looking past the end also makes zlib check the file's CRC.
+--- Looking past the end also checks a packed file's CRC.
 ---@param source cleave.Source
 ---@param rows_left integer
 local function check_rest(source, rows_left)
@@ -88,20 +89,25 @@ local function check_rest(source, rows_left)
   end
 end
 
----@param path string
----@param read_header cleave.ReadArrayHeader
+--- The labels that a whole source holds.
+---@param source cleave.Source
+---@param header cleave.ArrayHeader
 ---@param rows integer
 ---@return any[]
-local function read_labels(path, read_header, rows)
-  local source <close> = native.open_source(path)
-  local layout = checked_layout(source, read_header(source))
+function array.labels(source, header, rows)
+  local layout = checked_layout(source, header)
   if layout.rows ~= rows then
     errors.raise(
       "%s has %d labels, but the data has %d rows; check that the files are a pair",
-      path,
+      source.name,
       layout.rows,
       rows
     )
+  end
+  if header.read_texts then
+    local labels = header.read_texts(source, rows)
+    check_rest(source, 0)
+    return labels
   end
   local y <close> = read_matrix(source, layout, rows)
   check_rest(source, 0)
@@ -111,16 +117,25 @@ end
 ---@param source cleave.Source
 ---@param options cleave.LoadOptions
 ---@param read_header cleave.ReadArrayHeader
+---@param open_labels? fun(): cleave.Source By default, the file that the option `labels` names.
 ---@return cleave.ReadRows
-function array.open(source, options, read_header)
+function array.open(source, options, read_header, open_labels)
   local header = read_header(source)
+  if header.read_texts then
+    errors.raise(
+      "%s holds text, which can only be labels; save plain numbers, as with astype(float)",
+      source.name
+    )
+  end
   local in_batches = options.like ~= nil and not header.by_column
   local layout = checked_layout(source, header, in_batches)
   layout.divisor = options.divisor
   if options.labels and options.target then
     errors.raise "cleave.load: give `labels` or `target`, not both"
   end
-  local labels = options.labels and read_labels(options.labels, read_header, layout.rows)
+  local label_source <close> = open_labels and open_labels()
+    or options.labels and require("cleave.data.formats.archive").open_only_file(options.labels)
+  local labels = label_source and array.labels(label_source, read_header(label_source), layout.rows)
   local choice =
     columns.choose(source, { count = layout.cols }, options, layout.last_is_target and not labels)
   local left = layout.rows

@@ -1,4 +1,5 @@
 --- Opens a data file, recognises its format and reads it, whole or in batches.
+local archive = require "cleave.data.formats.archive"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
@@ -6,9 +7,11 @@ local tables = require "cleave.tables"
 --- Takes the rows in about the next `bytes` of the file.
 ---@alias cleave.ReadRows fun(bytes: integer): cleave.Dataset
 
+--- `open` reads the header of a source or, for xlsx and npz, of an archive. If the rows come from
+--- another source than the one it was given, it returns that too.
 ---@class cleave.Format
 ---@field options string[] Those that it takes besides `format`, `task` and `target`.
----@field open fun(source: cleave.Source, options: cleave.LoadOptions): cleave.ReadRows Reads the header.
+---@field open fun(input: any, options: cleave.LoadOptions): cleave.ReadRows, cleave.Source?
 
 local formats = {}
 
@@ -20,6 +23,10 @@ formats.modules = {
   arff = "cleave.data.formats.arff",
   idx = "cleave.data.formats.idx",
   npy = "cleave.data.formats.npy",
+  npz = "cleave.data.formats.npz",
+  xlsx = "cleave.data.formats.xlsx",
+  jsonl = "cleave.data.formats.jsonl",
+  sqlite = "cleave.data.formats.sqlite",
 }
 
 local HEAD_BYTES = 1 << 16
@@ -27,16 +34,35 @@ local BATCH_BYTES = 1 << 20
 local BYTE_ORDER_MARK = "\u{FEFF}"
 local COMMON_OPTIONS = { "format", "task", "target", "like", "divisor" }
 
+local PACKED_ENDINGS = tables.positions { "gz", "xz", "bz2", "zst", "zip", "tar" }
+
+--- How binary formats begin.
+local SIGNATURES = { npy = "^\147NUMPY", idx = "^\0\0[\8-\14]", sqlite = "^SQLite format 3\0" }
+
+--- The formats that are archives themselves.
+local ARCHIVED = { xlsx = "a workbook", npz = "an npz file" }
+
 --- How files that cannot be read begin, and what to do about them.
 local FOREIGN = {
-  ["^PK\3\4"] = "a zip archive or a workbook; unpack it, or save the sheet as CSV",
-  ["^\208\207\17\224"] = "an Excel workbook; save the sheet as CSV",
-  ["^PAR1\21"] = "a Parquet file; export it as CSV",
-  ["^BZh%d1AY"] = "packed with bzip2; unpack it first",
-  ["^\2537zXZ"] = "packed with xz; unpack it first",
+  ["^\208\207\17\224"] = "an old Excel workbook (xls), or one with a password; save it as xlsx or CSV, with no password",
+  ["^PAR1[\0\21]"] = "a Parquet file; export it as CSV, as with pandas.read_parquet(path).to_csv(new_path, index=False)",
+  ["^ARROW1\0"] = "an Arrow or Feather file; export it as CSV",
+  ["^7z\188\175"] = "a 7-Zip archive; unpack it first",
+  ["^Rar!\26"] = "a RAR archive; unpack it first",
   ["^%s*<![Dd][Oo][Cc]"] = "a web page; download the raw file",
-  ['^[%s[]*{%s*"'] = "JSON; export it as CSV, or add a loader with cleave.register",
+  ['^%s*%[%s*{%s*"'] = "a JSON list; write it as JSON Lines, as with jq -c '.[]'",
 }
+
+--- The ending of a file's name, in lower case and without those of archives and compressions.
+---@param path string
+---@return string?
+function formats.ending(path)
+  local stem, ending = path:lower():match "^(.*)%.([^./]+)$"
+  while PACKED_ENDINGS[ending] do
+    stem, ending = stem:match "^(.*)%.([^./]+)$"
+  end
+  return ending
+end
 
 ---@param source cleave.Source
 ---@param head string
@@ -57,6 +83,9 @@ end
 ---@param head string
 ---@return string
 local function recognise_text(head)
+  if head:find '^%s*{%s*["}]' then
+    return "jsonl"
+  end
   local only_comments = true
   for line in head:gmatch "[^\r\n]+" do
     local first, second = line:match "^%s*(%S*)%s*(%S*)"
@@ -74,49 +103,132 @@ local function recognise_text(head)
   return only_comments and head:find "^%%" and "arff" or "csv"
 end
 
----@param name string?
+--- A model answers a pipe line by line, so its reader takes what has come and does not wait for more.
 ---@param source cleave.Source
+---@param options cleave.LoadOptions
 ---@return string
-local function recognise(name, source)
-  if source:peek(#BYTE_ORDER_MARK) == BYTE_ORDER_MARK then
-    source:skip(#BYTE_ORDER_MARK)
-  end
+local function head_of(source, options)
+  source:set_live(options.like ~= nil)
   local head = source:peek(HEAD_BYTES)
-  if head == "" then
-    errors.raise("%s is empty", source.name)
-  elseif name == "npy" or (not name and head:find "^\147NUMPY") then
-    return "npy"
-  elseif name == "idx" or (not name and head:find "^\0\0[\8-\14]") then
-    return "idx"
-  end
-  refuse_foreign(source, head)
-  return name or recognise_text(head)
+  source:set_live(false)
+  return head
 end
 
 ---@param name string?
 ---@param source cleave.Source
 ---@param options cleave.LoadOptions
+---@return string
+local function recognise(name, source, options)
+  if options.encoding then
+    source:decode(options.encoding)
+  end
+  if head_of(source, options):find("^" .. BYTE_ORDER_MARK) then
+    source:skip(#BYTE_ORDER_MARK)
+  end
+  local head = head_of(source, options)
+  if head == "" then
+    errors.raise("%s is empty", source.name)
+  end
+  for binary, signature in pairs(SIGNATURES) do
+    if name == binary or (not name and head:find(signature)) then
+      return binary
+    end
+  end
+  refuse_foreign(source, head)
+  if ARCHIVED[name] then
+    errors.raise('%s is not %s; if it is text, give format = "csv"', source.name, ARCHIVED[name])
+  end
+  name = name or recognise_text(head)
+  source:set_live(options.like ~= nil and name ~= "jsonl")
+  return name
+end
+
+--- The format that an archive is itself, if it is more than a container.
+---@param held cleave.Archive
+---@return string?
+local function recognise_archive(held)
+  local members, arrays = tables.positions(held.members), 0
+  if members.mimetype and members["content.xml"] then
+    errors.raise("%s is an OpenDocument file; save it as xlsx or CSV", held.name)
+  end
+  for _, member in ipairs(held.members) do
+    arrays = member:find "^[^/]*%.npy$" and arrays + 1 or arrays
+  end
+  return members["[Content_Types].xml"] and "xlsx"
+    or members["xl/workbook.xml"] and "xlsx"
+    or arrays > 0 and arrays == #held.members and "npz"
+    or nil
+end
+
+---@param name string
+---@param input cleave.Source|cleave.Archive
+---@param options cleave.LoadOptions
 ---@return cleave.ReadRows
-local function open(name, source, options)
-  name = recognise(name, source)
+---@return cleave.Source?
+local function open_as(name, input, options)
   ---@type cleave.Format
   local format = require(formats.modules[name])
   local taken = tables.merge(tables.positions(COMMON_OPTIONS), tables.positions(format.options))
   for _, option in ipairs(tables.sorted_keys(options)) do
     if not taken[option] then
-      errors.raise("%s is read as %s, which has no use for the option '%s'", source.name, name, option)
+      errors.raise("%s is read as %s, which has no use for the option '%s'", input.name, name, option)
     end
   end
-  return format.open(source, options)
+  return format.open(input, options)
 end
 
+--- Takes over the source: it is closed unless the rows come from it.
+---@param name string?
+---@param source cleave.Source
+---@param options cleave.LoadOptions
+---@return cleave.ReadRows
+---@return cleave.Source
+local function open(name, source, options)
+  local read, rest
+  local _ <close> = errors.finally(function()
+    if rest ~= source then
+      source:close()
+    end
+  end)
+  if not archive.begins(head_of(source, options)) then
+    read, rest = open_as(recognise(name, source, options), source, options)
+    rest = rest or source
+    return read, rest
+  end
+  local held <close> = archive.open(source)
+  local archived = recognise_archive(held)
+  if archived then
+    read, rest = open_as(archived, held, options)
+    return read, rest --[[@as cleave.Source]]
+  end
+  local member, inner_options = held:choose(options.member), tables.merge(options)
+  local ending = formats.ending(member)
+  inner_options.member = nil
+  read, rest = open(
+    options.format or formats.modules[ending] and ending or name,
+    held:open(member) --[[@as cleave.Source]],
+    inner_options
+  )
+  return read, rest
+end
+
+--- Reads a file's header. The rows are at an end when the source is, and the caller closes it.
 ---@param name string? A key of `formats.modules`; nil to go by the content.
+---@param path string
+---@param options cleave.LoadOptions
+---@return cleave.ReadRows
+---@return cleave.Source
+function formats.open(name, path, options)
+  return open(name, native.open_source(path), options)
+end
+
+---@param name string?
 ---@param path string
 ---@param options cleave.LoadOptions
 ---@return cleave.Dataset
 function formats.read(name, path, options)
-  local source <close> = native.open_source(path, options.encoding)
-  local data = open(name, source, options)(math.maxinteger)
+  local read, source <close> = formats.open(name, path, options)
+  local data = read(math.maxinteger)
   if #data == 0 then
     errors.raise("%s has no rows of data", source.name)
   end
@@ -128,8 +240,7 @@ end
 ---@param options cleave.LoadOptions
 ---@param consume fun(batch: cleave.Dataset)
 function formats.each_batch(name, path, options, consume)
-  local source <close> = native.open_source(path, options.encoding)
-  local read = open(name, source, options)
+  local read, source <close> = formats.open(name, path, options)
   repeat
     local batch = read(BATCH_BYTES)
     if #batch > 0 then

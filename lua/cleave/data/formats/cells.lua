@@ -1,0 +1,46 @@
+--- Hands the cells of a workbook, of JSON Lines or of a database to the table reader, as CSV.
+local delimited = require "cleave.data.formats.table"
+local tables = require "cleave.tables"
+
+local cells = {}
+
+---@class cleave.CellTable
+---@field cells cleave.Cells
+---@field columns integer[] Those to read, in order.
+---@field names? string[] Of all columns. Without them, the reader looks for a header.
+---@field name string The file's, for messages.
+---@field description string
+
+local ABOUT_TEXT = tables.positions { "separator", "quote", "encoding" }
+local ABOUT_HEADERS = tables.positions { "header", "skip", "names" }
+
+--- The table reader's options that apply to cells, and a format's own.
+---@param has_names boolean
+---@param ... string
+---@return string[]
+function cells.options(has_names, ...)
+  local options = { ... }
+  for _, option in ipairs(delimited.options) do
+    options[#options + 1] = not (ABOUT_TEXT[option] or has_names and ABOUT_HEADERS[option]) and option or nil
+  end
+  return options
+end
+
+---@param found cleave.CellTable
+---@param options cleave.LoadOptions
+---@return cleave.ReadRows
+---@return cleave.Source
+function cells.open(found, options)
+  local known, header = { separator = ",", decimal = "." }, ""
+  if found.names then
+    local quoted = tables.map(found.columns, function(j)
+      return '"' .. found.names[j]:gsub('"', '""') .. '"'
+    end)
+    known.header, known.skip, header = true, 0, table.concat(quoted, ",") .. "\n"
+  end
+  local source =
+    found.cells:serve(found.columns, header, { name = found.name, converted = found.description })
+  return delimited.open(source, tables.merge(known, options)), source
+end
+
+return cells
