@@ -24,6 +24,12 @@ return function(path)
     mlp = sweep(cleave.mlp { hidden = { 3 }, epochs = 2 }, iris, "rate", 0.1),
     bp = sweep(cleave.bp { epochs = 2 }, iris, "rate", 0.1),
     perceptron = sweep(cleave.perceptron { epochs = 2 }, iris, "rate", 0.1),
+    own_kernel = sweep(
+      cleave.svm { C = 2 },
+      iris,
+      "kernel",
+      load "local a, b = ... return math.exp(-(a[1] - b[1]) ^ 2)"
+    ),
     knn = sweep(cleave.knn(), iris, "k", 3),
   }
 end

@@ -30,7 +30,7 @@ function Codec:register(value, place)
       self:register(value[key], ("%s[%s]"):format(place, key))
     end
   else
-    local firm, loose = require "cleave.sweep.fingerprint"(value)
+    local firm, loose = require("cleave.sweep.fingerprint").of(value)
     self.labels[value] = ("%s %s%s"):format(place, firm:sub(1, 8), loose:sub(1, 8))
   end
 end

@@ -88,9 +88,19 @@ end
 ---@param identity table
 ---@param key string
 function Journal:adopt(identity, key)
-  if self:query("SELECT id FROM sweeps WHERE instr(fingerprint, ':') = 0")[1] then
-    local firm, loose = require "cleave.sweep.old_fingerprint"(identity)
-    self:query("UPDATE sweeps SET fingerprint = ? WHERE fingerprint = ? AND captured = ?", key, firm, loose)
+  if not self:query("SELECT id FROM sweeps WHERE instr(fingerprint, ':') = 0")[1] then
+    return
+  end
+  local old_fingerprint = require "cleave.sweep.old_fingerprint"
+  self:query(
+    "UPDATE sweeps SET fingerprint = ? WHERE fingerprint = ? AND captured = ?",
+    key,
+    old_fingerprint(identity)
+  )
+  for choice, label in pairs(self.codec.labels) do -- a function or a model in the space, named by its fingerprint
+    local firm, loose = old_fingerprint(choice)
+    local sql = "UPDATE trials SET params = replace(params, ?, ?) WHERE sweep = ?"
+    self:query(sql, firm:sub(1, 8) .. loose:sub(1, 8), label:match "%x+$", self:sweep_with(key))
   end
 end
 
