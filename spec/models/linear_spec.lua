@@ -3,19 +3,8 @@ local helpers = require "spec.support.helpers"
 local problems = require "spec.support.problems"
 
 local it_with_data = helpers.with_data(it, pending)
+local objective = problems.objective
 local LOSSES = { "squared_hinge", "hinge" }
-
--- The primal objective of one plane. `positive` is its class, or nil in regression.
-local function objective(X, y, options, positive, w, b)
-  local sum = (problems.value(w, 0, w) + b * b) / 2
-  for i, row in ipairs(X) do
-    local value = problems.value(w, b, row)
-    local miss = positive and 1 - (y[i] == positive and value or -value)
-      or math.abs(y[i] - value) - options.epsilon
-    sum = sum + options.C * math.max(miss, 0) ^ (options.loss == "hinge" and 1 or 2)
-  end
-  return sum
-end
 
 local function own_objective(X, y, model)
   local classes = model.classes
@@ -123,7 +112,7 @@ describe("a linear SVM", function()
     end)
   end
 
-  it("reaches a zero gradient on data large enough for the sketch, with any number of threads", function()
+  it("reaches a zero gradient on data large enough to be quantized, with any number of threads", function()
     local X, y = problems.linear { rows = 2700, cols = 101, classes = 2, offset = 1 }
     local data = cleave.dataset(X, y)
     local function plane()

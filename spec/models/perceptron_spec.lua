@@ -113,6 +113,30 @@ describe("the perceptron", function()
     end, "4 classes", "model:weights(1)")
   end)
 
+  it("makes a plain loop's updates at extreme rates, on large offsets and with outliers", function()
+    for _, distort in ipairs {
+      function(value)
+        return 1e9 + value / 1000
+      end,
+      function(value, i)
+        return i == 3 and value * 1e12 or value
+      end,
+    } do
+      local rows, labels = problems.linear { rows = 41, cols = 19, classes = 2 }
+      for i, row in ipairs(rows) do
+        for j, value in ipairs(row) do
+          row[j] = distort(value, i)
+        end
+      end
+      for _, rate in ipairs { 1e-200, 1, 1e200 } do
+        local options = { order = "cyclic", rate = rate, epochs = 4 }
+        local model = cleave.perceptron(options):with({ epochs = 2 }):fit(rows, labels)
+        model:fit(rows, labels, { resume = true })
+        assert.same(by_hand(rows, labels, 2, options), { model:weights() })
+      end
+    end
+  end)
+
   it("scales each update by its row and class weights", function()
     local given, combined = {}, {}
     for i = 1, #y do

@@ -56,6 +56,18 @@ function problems.value(w, b, row)
   return sum + b
 end
 
+-- The primal objective of one plane. `positive` is its class, or nil in regression.
+function problems.objective(X, y, options, positive, w, b)
+  local sum = (problems.value(w, 0, w) + b * b) / 2
+  for i, row in ipairs(X) do
+    local value = problems.value(w, b, row)
+    local miss = positive and 1 - (y[i] == positive and value or -value)
+      or math.abs(y[i] - value) - options.epsilon
+    sum = sum + options.C * math.max(miss, 0) ^ (options.loss == "hinge" and 1 or 2)
+  end
+  return sum
+end
+
 -- What `call` gives with this many threads.
 function problems.with_threads(count, call)
   local previous = cleave.threads()

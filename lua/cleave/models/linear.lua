@@ -38,7 +38,7 @@ end
 local function learn(self, training, run)
   local previous = run.resume and self or run.from --[[@as cleave.LinearSVM?]]
   local state = starting_state(self, training.x, previous and previous.state)
-  local report = native.linear_train(training, self.options, state, run)
+  local report = native.linear.train(training, self.options, state, run)
   self.state = state
   report.iterations = report.iterations + (run.resume and self.report.iterations or 0)
   report.objective = report.objective < math.huge and report.objective or nil
@@ -64,7 +64,7 @@ end
 ---@param data cleave.Dataset
 ---@return cleave.Matrix
 local function values(self, data)
-  return native.plane_values(fitted_planes(self), data.x)
+  return native.planes.values(fitted_planes(self), data.x)
 end
 
 api.declare {
@@ -92,7 +92,7 @@ api.declare {
 ---@return any
 function Linear:distance(x)
   local data, single = model.input(self, x)
-  return planes.distances(values(self, data), native.plane_lengths(fitted_planes(self)), single)
+  return planes.distances(values(self, data), native.planes.lengths(fitted_planes(self)), single)
 end
 
 api.declare {
@@ -105,7 +105,7 @@ api.declare {
 ---@param label? any
 ---@return number
 function Linear:margin(label)
-  return 1 / native.plane_lengths(fitted_planes(self))[planes.position(self, label, "margin")]
+  return 1 / native.planes.lengths(fitted_planes(self))[planes.position(self, label, "margin")]
 end
 
 api.declare {
@@ -183,6 +183,7 @@ return {
     summary = "Linear support vector regression for many rows or features.",
     example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
     task = model.always "regression",
+    penalises_bias = true,
     methods = { weights = Linear.weights, top_weights = top_weights.method },
     axes = function(_, scales)
       return { C = scales.powers(1, -10, 6, 2) }

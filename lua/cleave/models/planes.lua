@@ -73,7 +73,7 @@ end
 ---@param all cleave.Matrix
 ---@return { weights: cleave.Matrix, biases: number[] }
 function planes.snapshot(all)
-  local weights, biases = native.split_planes(all)
+  local weights, biases = native.planes.split(all)
   return { weights = weights, biases = biases }
 end
 
@@ -95,7 +95,7 @@ function planes.restore(self, weights, biases, width)
       width
     )
   end
-  return native.join_planes(weights, biases)
+  return native.planes.join(weights, biases)
 end
 
 return planes

@@ -51,8 +51,12 @@ static int native_train(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"linear_train", native_train},
+    {"train", native_train},
     {NULL, NULL},
 };
 
-void open_linear(lua_State *L) { luaL_setfuncs(L, FUNCTIONS, 0); }
+void open_linear(lua_State *L)
+{
+    luaL_newlib(L, FUNCTIONS);
+    lua_setfield(L, -2, "linear");
+}

@@ -1,6 +1,4 @@
 /* The userdata cleave.Perceptron. lua/cleave/models/perceptron holds its public methods. */
-#include "models/perceptron/perceptron.h"
-
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
@@ -8,6 +6,7 @@
 #include "bind/models/training.h"
 #include "bind/module.h"
 #include "models/linear/planes.h"
+#include "models/perceptron/train.h"
 
 #include <string.h>
 
@@ -179,14 +178,14 @@ static int native_train(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"perceptron_new", native_new},
-    {"perceptron_start", native_start},
-    {"perceptron_train", native_train},
-    {"perceptron_planes", native_planes},
-    {"perceptron_current", native_current},
-    {"perceptron_values", native_values},
-    {"perceptron_progress", native_progress},
-    {"perceptron_set_progress", native_set_progress},
+    {"new", native_new},
+    {"start", native_start},
+    {"train", native_train},
+    {"planes", native_planes},
+    {"current", native_current},
+    {"values", native_values},
+    {"progress", native_progress},
+    {"set_progress", native_set_progress},
     {NULL, NULL},
 };
 
@@ -194,5 +193,6 @@ void open_perceptron(lua_State *L)
 {
     object_define(L, &PERCEPTRON, NULL, NULL);
     lua_pop(L, 1);
-    luaL_setfuncs(L, FUNCTIONS, 0);
+    luaL_newlib(L, FUNCTIONS);
+    lua_setfield(L, -2, "perceptron");
 }

@@ -6,7 +6,6 @@
 #include "bind/module.h"
 #include "models/linear/planes.h"
 
-#include <math.h>
 #include <string.h>
 
 static Matrix *check_dense(lua_State *L, int index)
@@ -35,14 +34,14 @@ void push_plane_values(lua_State *L, const Matrix *planes, int rows)
     finish_matrix(L, scores, planes_decide(planes, x, scores));
 }
 
-static int native_plane_values(lua_State *L)
+static int native_values(lua_State *L)
 {
     lua_settop(L, 2);
     push_plane_values(L, check_dense(L, 1), 2);
     return 1;
 }
 
-static int native_join_planes(lua_State *L)
+static int native_join(lua_State *L)
 {
     size_t count;
     const double *biases = check_numbers(L, 2, &count);
@@ -59,7 +58,7 @@ static int native_join_planes(lua_State *L)
     return 1;
 }
 
-static int native_split_planes(lua_State *L)
+static int native_split(lua_State *L)
 {
     const Matrix *planes = check_dense(L, 1);
     lua_newtable(L);
@@ -73,24 +72,25 @@ static int native_split_planes(lua_State *L)
     return 2;
 }
 
-static int native_plane_lengths(lua_State *L)
+static int native_lengths(lua_State *L)
 {
     const Matrix *planes = check_dense(L, 1);
     lua_newtable(L);
     for (size_t k = 0; k < planes->rows; k++) {
         const double *weights = plane_at(planes, k);
-        lua_pushnumber(L, sqrt(linear_kernels()->dot(weights, weights, planes->cols - 1)));
+        lua_pushnumber(L, norm(weights, planes->cols - 1));
         lua_rawseti(L, -2, (lua_Integer)k + 1);
     }
     return 1;
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"plane_values", native_plane_values},
-    {"join_planes", native_join_planes},
-    {"split_planes", native_split_planes},
-    {"plane_lengths", native_plane_lengths},
-    {NULL, NULL},
+    {"values", native_values},   {"join", native_join}, {"split", native_split},
+    {"lengths", native_lengths}, {NULL, NULL},
 };
 
-void open_planes(lua_State *L) { luaL_setfuncs(L, FUNCTIONS, 0); }
+void open_planes(lua_State *L)
+{
+    luaL_newlib(L, FUNCTIONS);
+    lua_setfield(L, -2, "planes");
+}

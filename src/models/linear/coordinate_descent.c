@@ -57,7 +57,8 @@ static double run_epoch(CoordinateDescent *descent, PlaneFit *fit)
             continue;
         double cost = row_cost(&loss, i);
         violation = larger(violation, -margin);
-        gap += cost * row_gap(&loss, interval, value, dual);
+        gap += cost *
+               (row_loss(&loss, interval, value) - row_lagrangian(&loss, interval, value, dual));
         fit->duals[i] = proximal_dual(&loss, interval, value, dual, cost * squared_norms[i]);
         plane_add_row(fit->plane, cost * (fit->duals[i] - dual), x, i);
     }
@@ -67,30 +68,30 @@ static double run_epoch(CoordinateDescent *descent, PlaneFit *fit)
     return gap;
 }
 
-/* Chooses the active rows afresh from all of them, and returns the true gap. */
+/* Chooses the active rows afresh from all of them, and returns D(a), which is L(w, a) as w = u. */
 static double unshrink(CoordinateDescent *descent, PlaneFit *fit)
 {
     const LinearLoss loss = fit->loss;
-    double gap = 0;
+    double lagrangian = squared_norm(fit->plane, fit->width) / 2;
     size_t count = 0;
     for (size_t i = 0; i < fit->rows->x->rows; i++) {
         Interval interval = row_interval(&loss, i);
         double cost = row_cost(&loss, i), value = fit->values[i], dual = fit->duals[i];
         ASSERT(fabs(dual) <= loss.bound);
-        gap += cost * row_gap(&loss, interval, value, dual);
+        lagrangian += cost * row_lagrangian(&loss, interval, value, dual);
         fit->list[count] = (uint32_t)i;
         count += cost > 0 && optimality_margin(&loss, interval, value, dual) <= descent->violation;
     }
     descent->active = count;
-    return gap;
+    return lagrangian;
 }
 
 bool coordinate_descent_round(CoordinateDescent *descent, PlaneFit *fit)
 {
     ASSERT(fit->request.vector == fit->plane);
-    double gap = unshrink(descent, fit);
+    double primal = fit_primal(fit), dual = unshrink(descent, fit), gap = primal - dual;
     fit->idle_iterations = 0; /* the budget, and not a stall, ends this method */
-    if (!fit_record(fit, fit_primal(fit), gap))
+    if (!fit_record(fit, primal, dual))
         return true;
     if (descent->budget <= 0)
         return false;

@@ -116,7 +116,7 @@ static void first_round(PlaneSolver *solver)
 {
     PlaneFit *fit = &solver->fit;
     prepare_start(fit);
-    if (!fit_record(fit, fit_primal(fit), INFINITY))
+    if (!fit_record(fit, fit_primal(fit), 0))
         return;
     if (suits_newton(fit->rows->x)) {
         begin_newton(solver);

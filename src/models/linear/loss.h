@@ -5,11 +5,12 @@
  *
  * The dual variable a[i] is the textbook's alpha[i] y[i], divided by c[i]. end[i] is the low end of
  * the row's interval if a[i] > 0, and otherwise the high end. The hinge has diagonal 0 and bound 1;
- * the squared hinge has diagonal 1/2 and no bound. For any w and a, the duality gap is
+ * the squared hinge has diagonal 1/2 and no bound. Between the two problems lies the Lagrangian
  *
- *     P(w) - D(a) = sum of c[i] row_gap(i) + |w - u|^2 / 2.
+ *     L(w, a) = |w|^2 / 2 + sum of c[i] row_lagrangian(i),
+ *     P(w) >= L(w, a) = D(a) + |w - u|^2 / 2 >= D(a).
  *
- * No term is negative, and all are zero at the optimum, where w = u. */
+ * The duality gap P - D thus has two parts. Both are zero at the optimum, where w = u. */
 #ifndef CLEAVE_MODELS_LINEAR_LOSS_H
 #define CLEAVE_MODELS_LINEAR_LOSS_H
 
@@ -74,7 +75,7 @@ static inline double clip_dual(const LinearLoss *loss, double dual)
     return smaller(larger(dual, -loss->bound), loss->bound);
 }
 
-/* The a that maximises  a (end - value) - diagonal a^2 / 2 - curvature (a - dual)^2 / 2.
+/* The a that maximises  row_lagrangian(a) - curvature (a - dual)^2 / 2.
  * This is both a step of coordinate descent and the update of an augmented Lagrangian. */
 static inline double proximal_dual(const LinearLoss *loss, Interval interval, double value,
                                    double dual, double curvature)
@@ -90,12 +91,13 @@ static inline double row_loss(const LinearLoss *loss, Interval interval, double 
     return loss_is_squared(loss) ? slack * slack : slack;
 }
 
-/* loss + diagonal a^2 / 2 - a (end - value), written without a branch on the sign of a. */
-static inline double row_gap(const LinearLoss *loss, Interval interval, double value, double dual)
+/* a (end - value) - diagonal a^2 / 2, without a branch on the sign of a. It is at most the loss. */
+static inline double row_lagrangian(const LinearLoss *loss, Interval interval, double value,
+                                    double dual)
 {
     double product =
         larger(dual, 0) * (interval.low - value) + smaller(dual, 0) * (interval.high - value);
-    return row_loss(loss, interval, value) + loss->diagonal / 2 * dual * dual - product;
+    return product - loss->diagonal / 2 * dual * dual;
 }
 
 #endif

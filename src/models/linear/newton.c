@@ -3,7 +3,7 @@
 #include "base/assert.h"
 #include "models/linear/planes.h"
 
-#include <float.h>
+#include <string.h>
 
 /* A line search ends at a slope of this share of the promised decrease, where less than its square
  * remains to be gained. Even plain bisection has found the step to 12 digits after 40 tries. */
@@ -24,8 +24,9 @@ enum { EASY_STEPS = 5, SHARPENING = 3, SOFTENING = 4 };
 /* After this many idle iterations the directions are suspect, and are computed more thoroughly. */
 enum { LAGGING_ITERATIONS = 12 };
 
-/* The most that the values' drift may change P, as a share of the gap that ends the fit. */
-#define DRIFT_SHARE 1e-4
+/* Far from the optimum, D is the small difference of sums as large as P. It is lowered by this
+ * share of the gap, which is thousands of rounding errors, so that it remains a lower bound. */
+#define GAP_ALLOWANCE 1e-12
 
 /* The present subproblem, in a form that loops can keep in registers. */
 typedef struct SmoothLoss {
@@ -87,8 +88,7 @@ static void take_step(PrimalNewton *newton, PlaneFit *fit)
     double step = search_line(newton, fit);
     linear_kernels()->add_scaled(fit->plane, step, newton->direction, fit->width);
     linear_kernels()->add_scaled(fit->values, step, newton->changes, fit->rows->x->rows);
-    double size = norm(fit->plane, fit->width) + step * norm(newton->direction, fit->width);
-    newton->drift += DBL_EPSILON * size * fit->rows->largest_norm;
+    newton->drift += fit_value_rounding(fit, newton->direction) * step;
 
     /* A short step means that rows become curved a few at a time, as they do near a hard margin.
      * More smoothing cures that, for the squared hinge too. */
@@ -98,21 +98,21 @@ static void take_step(PrimalNewton *newton, PlaneFit *fit)
     }
 }
 
-/* The two terms of the duality gap in loss.h. */
-typedef struct Gap {
-    double rows, gradient;
-} Gap;
+/* D(a) = lagrangian - gradient, in the terms of loss.h. */
+typedef struct DualTerms {
+    double lagrangian, gradient; /* L(w, a), and at least |g|^2 / 2 */
+} DualTerms;
 
-static Gap compute_gradient(PrimalNewton *newton, PlaneFit *fit, double gap_goal)
+static DualTerms compute_gradient(PrimalNewton *newton, PlaneFit *fit, double gap_goal)
 {
     const SmoothLoss smooth = smooth_loss(newton, fit);
     WeightedRows list = {fit->list, newton->factors, 0};
-    double gap = 0;
+    double lagrangian = squared_norm(fit->plane, fit->width) / 2;
     for (size_t i = 0; i < fit->rows->x->rows; i++) {
         double value = fit->values[i], cost = row_cost(&smooth.loss, i);
         double dual = derivatives_at(&smooth, i, value).dual;
-        if (smooth.smoothing > 0) /* without smoothing, each row's gap is 0 */
-            gap += cost * row_gap(&smooth.loss, row_interval(&smooth.loss, i), value, dual);
+        lagrangian +=
+            cost * row_lagrangian(&smooth.loss, row_interval(&smooth.loss, i), value, dual);
         fit->list[list.count] = (uint32_t)i;
         newton->factors[list.count] = -cost * dual;
         list.count += fabs(cost * dual) > 0;
@@ -120,7 +120,7 @@ static Gap compute_gradient(PrimalNewton *newton, PlaneFit *fit, double gap_goal
     /* Since H >= I, the last gradient was at least sqrt(2 decrease) long. */
     GradientScale scale = {.expected = sqrt(newton->decrease), .decisive = sqrt(2 * gap_goal)};
     double length = sum_gradient(&newton->sums, list, fit->plane, scale, newton->gradient);
-    return (Gap){gap, length * length / 2};
+    return (DualTerms){lagrangian, length * length / 2};
 }
 
 /* The rows of the Hessian, each with its c[i] h[i]. */
@@ -138,7 +138,7 @@ static WeightedRows list_curved_rows(const PrimalNewton *newton, PlaneFit *fit)
     return list;
 }
 
-static bool subproblem_is_solved(const PrimalNewton *newton, const PlaneFit *fit, Gap gap)
+static bool subproblem_is_solved(const PrimalNewton *newton, const PlaneFit *fit, DualTerms terms)
 {
     const SmoothLoss smooth = smooth_loss(newton, fit);
     double squared_move = 0;
@@ -146,7 +146,7 @@ static bool subproblem_is_solved(const PrimalNewton *newton, const PlaneFit *fit
         double move = derivatives_at(&smooth, i, fit->values[i]).dual - fit->duals[i];
         squared_move += row_cost(&smooth.loss, i) * smooth.smoothing * move * move;
     }
-    return smaller(newton->decrease, gap.gradient) <= SOLVED_SHARE * squared_move;
+    return smaller(newton->decrease, terms.gradient) <= SOLVED_SHARE * squared_move;
 }
 
 static void update_multipliers(PrimalNewton *newton, PlaneFit *fit)
@@ -162,10 +162,12 @@ static void update_multipliers(PrimalNewton *newton, PlaneFit *fit)
 static void choose_direction(PrimalNewton *newton, PlaneFit *fit, double primal)
 {
     double gap_goal = fit_gap_goal(fit, primal);
-    Gap gap = compute_gradient(newton, fit, gap_goal);
-    if (run_stopped(fit->run) || !fit_record(fit, primal, gap.rows + gap.gradient))
+    DualTerms terms = compute_gradient(newton, fit, gap_goal);
+    double dual = terms.lagrangian - terms.gradient;
+    dual -= GAP_ALLOWANCE * (primal - dual);
+    if (run_stopped(fit->run) || !fit_record(fit, primal, dual))
         return;
-    if (gap.rows > gap_goal / 2 && subproblem_is_solved(newton, fit, gap)) {
+    if (primal - terms.lagrangian > gap_goal / 2 && subproblem_is_solved(newton, fit, terms)) {
         update_multipliers(newton, fit);
         compute_gradient(newton, fit, gap_goal);
     }
@@ -176,13 +178,26 @@ static void choose_direction(PrimalNewton *newton, PlaneFit *fit, double primal)
     fit_request(fit, newton->direction, newton->changes);
 }
 
-/* The most that P changes when every value moves by `drift`. For the squared hinge, the
- * Cauchy-Schwarz inequality bounds the sum of c[i] slack[i] by sqrt(total_cost P). */
-static double primal_error(const PlaneFit *fit, double primal, double drift)
+static void request_fresh_values(PrimalNewton *newton, PlaneFit *fit)
 {
-    if (!loss_is_squared(&fit->loss))
-        return drift * fit->total_cost;
-    return drift * (2 * sqrt(fit->total_cost) * sqrt(primal) + drift * fit->total_cost);
+    newton->drift = 0;
+    fit_request(fit, fit->plane, fit->values);
+}
+
+/* Steps that are too small to change the plane's last bits still change the values. With a large C
+ * that can lower P below that of any real plane. So the fit ends only on values computed afresh. */
+static void verify_ending(PrimalNewton *newton, PlaneFit *fit)
+{
+    bool ending = fit->stage == FIT_CONVERGED || fit->stage == FIT_STALLED;
+    newton->distrustful |= newton->verifying && !ending;
+    newton->verifying =
+        ending && !newton->verifying &&
+        fit_error_matters(fit, fit->best_primal, fit_value_rounding(fit, fit->best_plane));
+    if (!newton->verifying)
+        return;
+    fit->stage = FIT_RUNNING;
+    memcpy(fit->plane, fit->best_plane, fit->width * sizeof(double));
+    request_fresh_values(newton, fit);
 }
 
 /* Each step updates the values instead of computing them, which saves a pass but gathers rounding
@@ -192,12 +207,14 @@ void primal_newton_round(PrimalNewton *newton, PlaneFit *fit)
     if (fit->request.vector == newton->direction)
         take_step(newton, fit);
     double primal = fit_primal(fit);
-    if (primal_error(fit, primal, newton->drift) > DRIFT_SHARE * fit_gap_goal(fit, primal)) {
-        newton->drift = 0;
-        fit_request(fit, fit->plane, fit->values);
-    } else {
-        choose_direction(newton, fit, primal);
+    if (newton->verifying)
+        fit->best_primal = primal;
+    if (newton->distrustful ? newton->drift > 0 : fit_error_matters(fit, primal, newton->drift)) {
+        request_fresh_values(newton, fit);
+        return;
     }
+    choose_direction(newton, fit, primal);
+    verify_ending(newton, fit);
 }
 
 /* As the first smoothing, this puts many of the rows with a loss on the curved part. */

@@ -30,6 +30,8 @@ typedef struct PrimalNewton {
     double smoothing;   /* 0 for the squared hinge, unless that proves hard */
     size_t inner_steps; /* in the present subproblem */
     double drift;       /* how far rounding may have moved the values since they were computed */
+    bool distrustful;   /* a verification has failed, so the values are computed after every step */
+    bool verifying;     /* the plane is the best one, and its values are being computed afresh */
 } PrimalNewton;
 
 /* Starts from the fit's plane, values and duals. If `threaded`, threads share the plane's rows. */

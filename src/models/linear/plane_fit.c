@@ -3,6 +3,8 @@
 #include "base/assert.h"
 #include "models/linear/planes.h"
 
+#include <float.h>
+
 /* An iteration is idle unless the gap falls to this share of what it was after the last one that
  * was not. Newton's method needs tens of iterations in all, so 200 idle ones in a row mean that
  * rounding hides the optimum. */
@@ -14,9 +16,8 @@ enum { MAX_IDLE_ITERATIONS = 200 };
  * which keeps the goal above the rounding error of a sum over millions of rows. */
 #define LEAST_GAIN 1e-6
 
-/* P - gap is the difference of two sums, which may both be far larger than it. Overstating the gap
- * by much more than their rounding error keeps the difference a lower bound. */
-#define GAP_ALLOWANCE 1e-6
+/* Rounding may change P by this share of the gap that ends the fit. */
+#define NOTICEABLE_SHARE 1e-3
 
 double fit_primal(const PlaneFit *fit)
 {
@@ -39,6 +40,21 @@ double fit_relative_gap(const PlaneFit *fit)
         return 1;
     double gap = larger(fit->best_primal - fit->best_dual, 0);
     return gap > 0 ? gap / fit->best_primal : 0;
+}
+
+double fit_value_rounding(const PlaneFit *fit, const double *vector)
+{
+    return DBL_EPSILON * norm(vector, fit->width) * fit->rows->largest_norm;
+}
+
+/* For the squared hinge, the
+ * Cauchy-Schwarz inequality bounds the sum of c[i] slack[i] by sqrt(total_cost P). */
+bool fit_error_matters(const PlaneFit *fit, double primal, double error)
+{
+    double slope = loss_is_squared(&fit->loss)
+                       ? 2 * sqrt(fit->total_cost) * sqrt(primal) + error * fit->total_cost
+                       : fit->total_cost;
+    return error * slope > NOTICEABLE_SHARE * fit_gap_goal(fit, smaller(primal, fit->best_primal));
 }
 
 /* The least y[i] w . x[i] over the rows that count, or 0 if the plane does not separate them. */
@@ -73,7 +89,45 @@ static void offer_plane(PlaneFit *fit, double primal)
         fit->best_plane[j] = scale * fit->plane[j];
 }
 
-bool fit_record(PlaneFit *fit, double primal, double gap)
+/* The sum of |w[j] x[j]| over row i, which is what the rounding of its value is relative to. */
+static double value_magnitude(const PlaneFit *fit, size_t i)
+{
+    Row row = matrix_row(fit->rows->x, i);
+    double sum = fabs(fit->plane[fit->width - 1]);
+    for (size_t k = 0; k < row.count; k++)
+        sum += fabs(fit->plane[row_column(row, k)] * row.values[k]);
+    return sum;
+}
+
+/* How much P would grow if each value were off by its rounding error. */
+static double primal_resolution(const PlaneFit *fit)
+{
+    const LinearLoss loss = fit->loss;
+    double sum = 0;
+    for (size_t i = 0; i < fit->rows->x->rows; i++) {
+        Interval interval = row_interval(&loss, i);
+        double value = fit->values[i], error = DBL_EPSILON * value_magnitude(fit, i);
+        double worst = larger(row_loss(&loss, interval, value + error),
+                              row_loss(&loss, interval, value - error));
+        sum += row_cost(&loss, i) * (worst - row_loss(&loss, interval, value));
+    }
+    return sum;
+}
+
+/* A regression cannot be scaled clear of its intervals' ends as a classifier can. If its rows are
+ * fitted almost exactly under a huge C, then P itself is not known to the tolerance. */
+static FitStage final_stage(PlaneFit *fit, bool within_tolerance)
+{
+    bool doubtful = loss_is_regression(&fit->loss) &&
+                    fit_error_matters(fit, fit->best_primal, fit_value_rounding(fit, fit->plane));
+    double resolution = doubtful ? primal_resolution(fit) : 0;
+    if (resolution <= fit->tolerance * fit->best_primal)
+        return within_tolerance ? FIT_CONVERGED : FIT_STALLED;
+    fit->best_dual = smaller(fit->best_dual, fit->best_primal - resolution);
+    return FIT_STALLED;
+}
+
+bool fit_record(PlaneFit *fit, double primal, double dual)
 {
     ASSERT(fit->stage == FIT_RUNNING && !(primal < 0));
     if (!isfinite(primal)) {
@@ -81,18 +135,20 @@ bool fit_record(PlaneFit *fit, double primal, double gap)
         return false;
     }
     offer_plane(fit, primal);
-    fit->best_dual = larger(primal - gap * (1 + GAP_ALLOWANCE), fit->best_dual);
+    fit->best_dual = larger(dual, fit->best_dual);
     double best_gap = fit->best_primal - fit->best_dual;
+    bool proved = best_gap <= fit_gap_goal(fit, fit->best_primal);
     fit->idle_iterations++;
-    if (best_gap < NARROWING * fit->gap_before_idling) {
+    if (!proved && best_gap < NARROWING * fit->gap_before_idling) {
         fit->gap_before_idling = best_gap;
         fit->idle_iterations = 0;
     }
-    /* With a tiny C the start, w = 0, passes any test of P, yet it classifies nothing. */
-    bool at_start = fit->iterations++ < 2 && gap > 0 && all_zero(fit->plane, fit->width);
-    if (best_gap <= fit_gap_goal(fit, fit->best_primal) && !at_start)
-        fit->stage = FIT_CONVERGED;
+    /* With a tiny C the start, w = 0, passes any test of P, yet it classifies nothing. It
+     * is recorded twice before the first step. */
+    bool at_start = fit->iterations++ < 2 && primal > 0 && all_zero(fit->plane, fit->width);
+    if (proved && !at_start)
+        fit->stage = final_stage(fit, true);
     else if (fit->idle_iterations > MAX_IDLE_ITERATIONS)
-        fit->stage = fit_relative_gap(fit) <= fit->tolerance ? FIT_CONVERGED : FIT_STALLED;
+        fit->stage = final_stage(fit, fit_relative_gap(fit) <= fit->tolerance);
     return fit_is_running(fit);
 }

@@ -75,7 +75,13 @@ double fit_gap_goal(const PlaneFit *fit, double primal);
 /* The gap between the best bounds, as a share of the upper one. */
 double fit_relative_gap(const PlaneFit *fit);
 
-/* Takes note of P(plane) and of a duality gap there. Returns fit_is_running(). */
-bool fit_record(PlaneFit *fit, double primal, double gap);
+/* About the largest rounding error in any vector . x[i]. */
+double fit_value_rounding(const PlaneFit *fit, const double *vector);
+
+/* Whether P, which is about `primal`, may change noticeably when every value moves by `error`. */
+bool fit_error_matters(const PlaneFit *fit, double primal, double error);
+
+/* Takes note of P(plane) and of some D(a). Returns fit_is_running(). */
+bool fit_record(PlaneFit *fit, double primal, double dual);
 
 #endif

@@ -1,12 +1,21 @@
-/* Rosenblatt's perceptron, in the terms of Li Hang, Statistical Learning Methods, chapter 2.
+/* The perceptron (Rosenblatt 1958), in the terms of Li Hang, Statistical Learning Methods, ch. 2.
  *
- * A row is a mistake when y (w . x + b) <= 0; then w += rate y x and b += rate y. The dual form is
- * the same loop over the rows of the Gram matrix: there w[i] is alpha[i] y[i], and a mistake on
- * row i adds rate y to w[i] alone. */
+ * Problem. Find a plane (w, b) with y (w . x + b) > 0 for every row x and its label y = +-1.
+ *
+ * Method. Visit the rows in turn. A row with y (w . x + b) <= 0 is a mistake, and causes the update
+ * w += rate y x, b += rate y. If some plane separates the rows, the mistakes end (Novikoff 1962).
+ * The dual form is the same loop over the rows of the Gram matrix: there w[i] is alpha[i] y[i], and
+ * a mistake on row i adds rate y to w[i] alone.
+ *
+ * Where no plane separates the rows, two variants predict with a steadier plane than the last: the
+ * averaged perceptron (Freund and Schapire 1999) and the pocket algorithm (Gallant 1990).
+ *
+ *     perceptron.h    the model and its settings
+ *     rule.h          the test for a mistake, and the update, for one plane
+ *     train.h         the epochs, which all planes go through together */
 #ifndef CLEAVE_MODELS_PERCEPTRON_PERCEPTRON_H
 #define CLEAVE_MODELS_PERCEPTRON_PERCEPTRON_H
 
-#include "base/run.h"
 #include "models/examples.h"
 
 typedef enum PerceptronVariant {
@@ -18,9 +27,9 @@ typedef enum PerceptronVariant {
 /* What is counted for each plane: the columns of `tallies`. */
 enum {
     TALLY_UPDATES,
-    TALLY_MISTAKES,    /* in the present epoch */
-    TALLY_LAST_UPDATE, /* the visit at which it came */
-    TALLY_LONGEST_RUN, /* of visits with no update */
+    TALLY_MISTAKES,       /* in the present epoch */
+    TALLY_LAST_UPDATE,    /* the visit at which it came */
+    TALLY_LONGEST_STREAK, /* of visits with no update */
     TALLY_COLUMNS,
 };
 
@@ -53,19 +62,11 @@ typedef struct PerceptronSettings {
     void *context;
 } PerceptronSettings;
 
-typedef struct PerceptronOutcome {
-    bool converged;
-    size_t mistakes; /* in the last epoch that finished */
-    double loss;     /* of those mistakes */
-    size_t updates;  /* since the start values */
-} PerceptronOutcome;
-
 /* Forgets everything, and starts from a copy of these planes. */
 Status perceptron_start(Perceptron *self, PerceptronVariant variant, const Matrix *planes);
 
-Status perceptron_train(Perceptron *self, const Examples *examples,
-                        const PerceptronSettings *settings, Run *run, PerceptronOutcome *outcome,
-                        Error *error);
+/* A column of the tallies, summed over the planes. */
+size_t perceptron_tally(const Perceptron *self, size_t column);
 
 /* The planes that predict. */
 static inline const Matrix *perceptron_planes(const Perceptron *self)

@@ -22,7 +22,7 @@ local BLOCK_VALUES = 1 << 21
 ---@param x cleave.Matrix
 ---@return cleave.Expansion
 local function expand(all, x)
-  local weights, biases = native.split_planes(all)
+  local weights, biases = native.planes.split(all)
   local used = {}
   for k = 1, weights.rows do
     for i, weight in ipairs(weights:row(k)) do
@@ -33,14 +33,14 @@ local function expand(all, x)
   return {
     rows = rows,
     vectors = x:take(rows),
-    planes = native.join_planes(weights:t():take(rows):t(), biases),
+    planes = native.planes.join(weights:t():take(rows):t(), biases),
   }
 end
 
 ---@param self cleave.Perceptron
 ---@return cleave.Expansion
 local function expansion_of(self)
-  return self.training and expand(native.perceptron_planes(self), self.training_rows) or self.expansion
+  return self.training and expand(native.perceptron.planes(self), self.training_rows) or self.expansion
 end
 
 --- Whether a fitted model's coefficients still belong to the rows of `x`.
@@ -48,7 +48,7 @@ end
 ---@param x cleave.Matrix
 ---@return boolean
 local function has_same_rows(previous, x)
-  if native.perceptron_planes(previous).cols ~= x.rows + 1 then
+  if native.perceptron.planes(previous).cols ~= x.rows + 1 then
     return false
   end
   local old, new = native.values(previous.expansion.vectors), native.values(x:take(previous.expansion.rows))
@@ -90,7 +90,7 @@ function dual.begin(self, x, run)
   if run.resume then
     return values, nil
   end
-  return values, run.from and native.perceptron_planes(run.from) or planes.zeros(self, x.rows)
+  return values, run.from and native.perceptron.planes(run.from) or planes.zeros(self, x.rows)
 end
 
 ---@param self cleave.Perceptron
@@ -104,7 +104,7 @@ end
 ---@param info table
 ---@param position integer
 function dual.show_update(self, info, position)
-  local signed, b = native.perceptron_current(self, position)
+  local signed, b = native.perceptron.current(self, position)
   info.alpha, info.b = tables.map(signed, math.abs), b
   if self.options.kernel == "linear" then
     info.w = matrix.matrix({ signed }):dot(self.training_rows):row(1)
@@ -124,7 +124,7 @@ function dual.decision(self, x)
       rows[i] = before + i
     end
     local values <close> = gram.between(self.options, x:take(rows), expansion.vectors)
-    local block <close> = native.plane_values(expansion.planes, values)
+    local block <close> = native.planes.values(expansion.planes, values)
     for i, row in ipairs(rows) do
       for k = 1, block.cols do
         scores:set(row, k, block:get(i, k))
@@ -168,13 +168,13 @@ end
 ---@return table
 function dual.snapshot(self)
   local expansion = expansion_of(self)
-  local coefficients, biases = native.split_planes(expansion.planes)
+  local coefficients, biases = native.planes.split(expansion.planes)
   return {
     vectors = expansion.vectors,
     coefficients = coefficients,
     biases = biases,
     rows = expansion.rows,
-    row_count = native.perceptron_planes(self).cols - 1,
+    row_count = native.perceptron.planes(self).cols - 1,
   }
 end
 

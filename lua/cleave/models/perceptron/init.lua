@@ -178,12 +178,12 @@ local function learn(self, training, run)
   local form = form_of(self)
   local rows, start = form.begin(self, training.x, run)
   if start then
-    native.perceptron_start(self, variant_of(self), start)
+    native.perceptron.start(self, variant_of(self), start)
     start:close()
   end
   attach_listeners(self, training, run)
   local earlier = run.resume and self.report or { iterations = 0 } ---@type table
-  local report = native.perceptron_train(self, tables.merge(training, { x = rows }), self.options, run)
+  local report = native.perceptron.train(self, tables.merge(training, { x = rows }), self.options, run)
   form.finish(self, rows)
   report.reason = report.converged and "a whole pass made no mistake"
     or ("reached the epoch limit with %d mistakes in the last pass; the classes may not be separable"):format(
@@ -259,7 +259,7 @@ function Perceptron:alphas(label)
   if self.options.form ~= "dual" then
     errors.raise 'only the dual form has α; make the model with form = "dual"'
   end
-  local signed, b = planes.unpack(native.perceptron_planes(self), planes.position(self, label, "alphas"))
+  local signed, b = planes.unpack(native.perceptron.planes(self), planes.position(self, label, "alphas"))
   return tables.map(signed, math.abs), b
 end
 
@@ -269,7 +269,7 @@ local perceptron = model.family {
   example = 'print(cleave.perceptron { order = "cyclic" }:fit({ { 3, 3 }, { 4, 3 }, { 1, 1 } }, { 1, 1, -1 }))',
   options = OPTIONS,
   task = model.always "classification",
-  allocate = native.perceptron_new,
+  allocate = native.perceptron.new,
   check = check,
   readable_in_training = true,
   methods = Perceptron,
@@ -295,12 +295,12 @@ local perceptron = model.family {
     return self.report.updates and ("updates: %s%s"):format(self.report.updates, kept)
   end,
   snapshot = function(self)
-    return tables.merge(form_of(self).snapshot(self), { progress = native.perceptron_progress(self) })
+    return tables.merge(form_of(self).snapshot(self), { progress = native.perceptron.progress(self) })
   end,
   restore = function(self, state)
-    native.perceptron_start(self, variant_of(self), form_of(self).restore(self, state))
+    native.perceptron.start(self, variant_of(self), form_of(self).restore(self, state))
     if state.progress then
-      native.perceptron_set_progress(self, state.progress)
+      native.perceptron.set_progress(self, state.progress)
     end
   end,
 }

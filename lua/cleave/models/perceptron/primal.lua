@@ -37,7 +37,7 @@ function primal.begin(self, x, run)
   if run.resume then
     return x, nil
   end
-  return x, run.from and native.perceptron_planes(run.from) or initial_planes(self, x.cols)
+  return x, run.from and native.perceptron.planes(run.from) or initial_planes(self, x.cols)
 end
 
 function primal.finish() end
@@ -46,29 +46,29 @@ function primal.finish() end
 ---@param info table
 ---@param position integer
 function primal.show_update(self, info, position)
-  info.w, info.b = native.perceptron_current(self, position)
+  info.w, info.b = native.perceptron.current(self, position)
 end
 
-primal.decision = native.perceptron_values
+primal.decision = native.perceptron.values
 
 ---@param self cleave.Perceptron
 ---@param position integer
 ---@return number[] w
 ---@return number b
 function primal.weights(self, position)
-  return planes.unpack(native.perceptron_planes(self), position)
+  return planes.unpack(native.perceptron.planes(self), position)
 end
 
 ---@param self cleave.Perceptron
 ---@return number[]
 function primal.lengths(self)
-  return native.plane_lengths(native.perceptron_planes(self))
+  return native.planes.lengths(native.perceptron.planes(self))
 end
 
 ---@param self cleave.Perceptron
 ---@return table
 function primal.snapshot(self)
-  return planes.snapshot(native.perceptron_planes(self))
+  return planes.snapshot(native.perceptron.planes(self))
 end
 
 ---@param self cleave.Perceptron
