@@ -6,10 +6,7 @@ local native = require "cleave.native"
 local rows = require "cleave.data.rows"
 local schema = require "cleave.data.schema"
 
---- A dataset is one too.
----@class cleave.Block
----@field x cleave.Matrix
----@field schema cleave.Schema
+---@alias cleave.Block { x: cleave.Matrix, schema: cleave.Schema }|cleave.Dataset
 
 local blocks = {}
 

@@ -80,7 +80,7 @@ function tfidf.apply(vocabulary, data, options)
   derived[vocabulary] = derived[vocabulary] or {}
   local known, j = derived[vocabulary], vocabulary.source
   local texts = blocks.texts(data, j)
-  local rows, bad_row = known.rows and are_same(texts, known.texts) and known.rows, nil
+  local rows, bad_row = known.rows and are_same(texts, known.texts) and known.rows or nil, nil
   known.texts, known.rows = nil, nil
   if not rows then
     known.lexicon = known.lexicon or native.tfidf.lexicon(vocabulary.terms)

@@ -26,7 +26,8 @@ local ASK = 'give order = "dmy" for day first, or order = "mdy" for month first'
 ---@return table<string, cleave.Moment|false> moments
 ---@return string[] others
 local function parse_all(texts)
-  local dates, moments, others, read = {}, { [""] = false }, {}, parse.reader()
+  local dates, others, read = {}, {}, parse.reader()
+  local moments = { [""] = false } ---@type table<string, cleave.Moment|false>
   for _, cell in ipairs(texts) do
     if moments[cell] == nil then
       moments[cell] = read(cell) or false
@@ -171,7 +172,7 @@ function column.read(format, data)
     )
   end
   return tables.map(texts, function(cell)
-    return seconds[cell] or 0 / 0
+    return seconds[cell] or (0 / 0)
   end)
 end
 

@@ -181,6 +181,7 @@ local function fit(self, data)
   state.remarks, state.unit_rows =
     explain(data.schema, fates), data.x.sparse and #recipes >= MIN_VOCABULARY or nil
   state.remarks[#state.remarks + 1] = state.unit_rows and "wide and sparse, so each row is scaled to length 1"
+    or nil
   return state
 end
 
@@ -192,7 +193,7 @@ local function apply(self, data)
   if state.unit_rows then
     plain = dataset.derive(plain, { x = native.normalize(plain.x, "l2") })
   end
-  local list = { plain }
+  local list = { plain } ---@type cleave.Block[]
   for _, part in ipairs(state.dates or {}) do
     list[#list + 1] = plan.block(part.scaling, dates.apply(part.format, data))
   end
