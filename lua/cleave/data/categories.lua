@@ -14,7 +14,7 @@ local origins = setmetatable({}, { __mode = "k" })
 ---@param list string[]
 ---@param source string[]?
 ---@return string[]
-local function derived(list, source)
+function categories.derived(list, source)
   origins[list] = origins[source] or source
   return list
 end
@@ -28,7 +28,7 @@ local trained = setmetatable({}, { __mode = "k" })
 ---@param source string[]? The new data's list.
 ---@return string[]
 function categories.extended(known, added, source)
-  local list = derived(tables.append(tables.merge(known), added), source)
+  local list = categories.derived(tables.append(tables.merge(known), added), source)
   trained[list] = known
   return list
 end
@@ -59,7 +59,7 @@ local function picked(texts, codes)
   local list = tables.map(codes, function(code)
     return texts[code]
   end)
-  return derived(list, texts)
+  return categories.derived(list, texts)
 end
 
 --- The same rows, with only the categories that occur in them.
