@@ -107,15 +107,17 @@ describe("an estimator", function()
     local lopsided = cleave.dataset(
       moons:head(30):matrix(),
       tables.map(tables.range(30), function(i)
-        return moons.y[i] * 0 + (i == 1 and 1 or 0)
+        return i == 1 and 1 or 0
       end)
     )
     for _, model in ipairs { cleave.svm { nu = 0.5 }, piped(cleave.svm { nu = 0.5 }) } do
       local dump = model:fit(moons):dump()
       for _, options in ipairs { {}, { resume = true } } do
-        raises(function()
-          model:fit(lopsided, options)
-        end, "nu")
+        helpers.notices(function()
+          raises(function()
+            model:fit(lopsided, options)
+          end, "nu")
+        end)
         assert.equal(dump, model:dump())
       end
     end

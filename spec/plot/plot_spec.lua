@@ -359,3 +359,13 @@ describe("a plot refuses", function()
     end)
   end
 end)
+
+describe("the boundary of a hard margin that does not exist", function()
+  it("shows the rows alone, and says why", function()
+    local shown = helpers.run_lua([[
+      local xor = cleave.datasets.xor()
+      cleave.plot.boundary(cleave.svm { kernel = "linear", C = math.huge }:fit(xor), xor)]]).out
+    assert.matches("No margin: the classes are not separable", shown)
+    assert.same({}, { shown:match "boundary", (shown:match "support vector") })
+  end)
+end)

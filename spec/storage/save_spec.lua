@@ -215,3 +215,23 @@ describe("saving", function()
     assert.equal("0,5\ttrue\n", result.out, result.err)
   end)
 end)
+
+describe("a long list of strings", function()
+  it("is kept outside the header, byte for byte", function()
+    local words = { "", "\255é " }
+    for i = 3, 5001 do
+      words[i] = "word" .. i
+    end
+    local lister = cleave.define {
+      name = "spec_words",
+      fit = function()
+        return { words = words, with_zero = { "a\0b", table.unpack(words) } }
+      end,
+      transform = print,
+    }
+    local fitted = lister():fit { { 1 } }
+    assert.same(fitted.state, cleave.restore(fitted:dump()).state)
+    fitted.state.with_zero = nil
+    assert.is_true(#string.unpack("<s8", fitted:dump()) < 1000)
+  end)
+end)

@@ -96,7 +96,7 @@ end
 ---@return string[]? categories The longer list, if any text was new.
 function recode.extending(values, texts, layout, j)
   local known = schema.categories(layout, j) or {}
-  local exact, by_number = texts and tables.positions(known), not texts and category_finder(known)
+  local exact, by_number = tables.positions(texts and known or {}), not texts and category_finder(known)
   local found, added = { [UNKNOWN] = texts and UNKNOWN }, {}
   for i, value in ipairs(values) do
     if value == value and not found[value] then

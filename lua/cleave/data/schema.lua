@@ -157,13 +157,27 @@ local function same(a, b)
   return true
 end
 
+--- From a list of names to the last other list that was found equal. A loaded pipeline's steps each
+--- have their own copy of a vocabulary, which would otherwise be compared for every row.
+local equal_names = setmetatable({}, { __mode = "kv" })
+
+---@param a? string[]
+---@param b? string[]
+---@return boolean
+local function same_names(a, b)
+  if a and b and a ~= b and equal_names[a] ~= b and same(a, b) then
+    equal_names[a] = b
+  end
+  return a == b or b ~= nil and equal_names[a] == b
+end
+
 ---@param a cleave.Schema
 ---@param b cleave.Schema
 ---@return boolean
 local function same_layout(a, b)
   return a.count == b.count
     and a.first_index == b.first_index
-    and same(a.names, b.names)
+    and same_names(a.names, b.names)
     and same(a.added, b.added)
     and same(a.categories or {}, b.categories or {})
 end

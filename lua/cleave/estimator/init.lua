@@ -50,7 +50,7 @@ local tables = require "cleave.tables"
 ---@field handle_metatable? table
 ---@field instance_metatable? table
 ---@field resolve? fun(given: table?): table
----@field new? fun(options: table?): any
+---@field new? fun(...: any): any The constructor.
 
 ---@class cleave.Estimator
 ---@field family cleave.EstimatorFamily
@@ -335,7 +335,7 @@ function estimator.family(kind, family)
   family.declaration = family.declaration
     or api.declare {
       name = "cleave." .. family.name,
-      signature = family.signature or "{ options } -> " .. kind.name,
+      signature = family.signature or ("{ options } -> " .. kind.name),
       summary = family.summary,
       options = family.options,
       example = family.example,

@@ -144,7 +144,7 @@ end
 
 --- A registered metric as a function that checks its arguments.
 ---@param name string
----@return fun(truth: any[], predicted: any, classes: any[]?): number
+---@return fun(truth: any[], predicted: any, classes: any[]?, extra: nil): number
 local function as_function(name)
   return function(truth, predicted, classes, extra)
     local needs = registry.get("metric", name).needs or "predict"

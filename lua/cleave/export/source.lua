@@ -53,8 +53,10 @@ end
 ---@param language "lua"|"c"
 ---@return string
 function source.statements(stage, language)
-  return stage.code[language]
-    or errors.raise("cannot export this model as %s: one of its stages has no such code", language)
+  if not stage.code[language] then
+    errors.raise("cannot export this model as %s: one of its stages has no such code", language)
+  end
+  return stage.code[language] --[[@as string]]
 end
 
 --- The columns of categories that the model looks at. The others may be names or IDs, which have no

@@ -128,11 +128,10 @@ local function nearest(state, queries, k)
   local lower <close> = state.half_squares * (1 - share) - by_query
   local query_squares, found = (queries ^ 2):sum(2), lower:smallest(math.min(k + 1, count))
   for i, rows in ipairs(k < count and found or {}) do
-    local runner_up, limit = table.remove(rows), -math.huge
-    for _, row in ipairs(rows) do
-      local slack = share * (2 * state.half_squares:get(1, row) + query_squares:get(i, 1))
-      limit = math.max(limit, slack < math.huge and lower:get(i, row) + slack or math.huge)
-    end
+    -- A row x has ‖x‖²/2 ≤ ‖x - q‖² + ‖q‖² = 2·(‖x‖²/2 - x·q) + 2‖q‖², which bounds the error of all k.
+    local runner_up, last = table.remove(rows), lower:get(i, rows[k])
+    local limit = last + share * (4 * math.abs(last) + 6 * query_squares:get(i, 1))
+    limit = limit < math.huge and limit or math.huge
     if lower:get(i, runner_up) <= limit or limit == math.huge then
       found[i] = nearest_among(state.x, candidates(lower:take { i }, limit, k + 1), queries:take { i }, k)
     end

@@ -249,6 +249,12 @@ local function chart_of(model, data, columns, samples)
   local shown = with_labels(model, data)
   local labels = shown.y --[[@as any[] ]]
   local classes = points.classes(shown, measure.classes(model))
+  local series = points.by_class(x, y, labels, classes)
+  local chart =
+    { kind = "chart", x = x_axis, y = y_axis, series = series, legend_title = shown.target or "class" }
+  if model.report.separable == false and #model.classes == 2 then
+    return chart -- its decision values are rounding error
+  end
   local position = tables.positions(classes)
   local class_of = across(plane, function(rows)
     return tables.map(model:predict(rows), function(label)
@@ -257,7 +263,7 @@ local function chart_of(model, data, columns, samples)
     end)
   end)
   local regions = contour.sample(class_of, table.unpack(samples))
-  local series, sides = points.by_class(x, y, labels, classes), margin_zones(model)
+  local sides = margin_zones(model)
   series[#series + 1] = border(plane, regions, class_of, { name = "boundary", style = palette.guides.solid })
   if sides then
     local side_of = across(plane, sides)
@@ -272,14 +278,8 @@ local function chart_of(model, data, columns, samples)
     end
     return points.by_class(pick(x), pick(y), pick(labels), classes)
   end)
-  return {
-    kind = "chart",
-    x = x_axis,
-    y = y_axis,
-    series = series,
-    regions = regions,
-    legend_title = shown.target or "class",
-  }
+  chart.regions = regions
+  return chart
 end
 
 ---@param model any
@@ -302,7 +302,9 @@ local function boundary(model, data, options)
     )
   end
   local chart = chart_of(model, data, columns, options.file and SAMPLES.file or SAMPLES.terminal)
-  chart.title = model.schema.count > 2 and "Other features held at their medians" or nil
+  chart.title = model.report.separable == false and "No margin: the classes are not separable"
+    or model.schema.count > 2 and "Other features held at their medians"
+    or nil
   figure.show(chart, options)
 end
 

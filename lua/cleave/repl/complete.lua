@@ -52,8 +52,8 @@ function Context:result_of(callee)
   local model = require "cleave.model"
   if declaration and (declaration.signature or ""):find "%-> dataset$" then
     return require("cleave.native").dataset_methods
-  elseif model.families[name] or name == "pipeline" then
-    local family = model.families[name] or { name = name }
+  elseif model.families[name] or (model.composites[name] or {}).new then
+    local family = model.families[name] or model.composites[name]
     return tables.merge(model.methods, family.methods, { family = family })
   end
 end

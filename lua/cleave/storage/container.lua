@@ -4,7 +4,7 @@ local errors = require "cleave.errors"
 local native = require "cleave.native"
 
 ---@class cleave.Tensor
----@field dtype "F64"|"I64"|"U32"
+---@field dtype "F64"|"I64"|"U32"|"U8"
 ---@field shape integer[]
 ---@field name? string
 ---@field bytes string Holds the tensor, and maybe more.
@@ -14,7 +14,7 @@ local container = { MAX_HEADER = 64 << 20 }
 
 local VERSION = 2
 local LENGTH_BYTES, CHECKSUM_BYTES = 8, 4
-local ITEM_BYTES = { F64 = 8, I64 = 8, U32 = 4 }
+local ITEM_BYTES = { F64 = 8, I64 = 8, U32 = 4, U8 = 1 }
 
 --- Whether the start of a file looks like this layout.
 ---@param text string
@@ -28,7 +28,7 @@ end
 ---@return cleave.Tensor[]
 local function in_file_order(tensors)
   local ordered = {}
-  for _, width in ipairs { 8, 4 } do
+  for _, width in ipairs { 8, 4, 1 } do
     for _, tensor in ipairs(tensors) do
       ordered[#ordered + 1] = ITEM_BYTES[tensor.dtype] == width and tensor or nil
     end

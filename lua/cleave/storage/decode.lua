@@ -26,7 +26,7 @@ local function take(tensors, name, rank, dtype)
   if
     not tensor
     or #tensor.shape ~= rank
-    or not (tensor.dtype == dtype or not dtype and tensor.dtype ~= "U32")
+    or not (tensor.dtype == dtype or not dtype and tensor.dtype:find "64$")
   then
     errors.raise("it is damaged: tensor %s is missing, used twice or of the wrong kind", errors.show(name))
   end
@@ -65,6 +65,15 @@ end
 TAGS["$list"] = function(name, tensors)
   local tensor = take(tensors, name, 1)
   return native.unpack_list(tensor, tensor.shape[1], tensor.dtype == "I64")
+end
+
+TAGS["$texts"] = function(name, tensors)
+  local tensor, list = take(tensors, name, 1, "U8"), {}
+  local bytes, start = tensor.bytes:sub(tensor.offset + 1, tensor.offset + tensor.shape[1]), 1
+  for stop in bytes:gmatch "()\0" do
+    list[#list + 1], start = bytes:sub(start, stop - 1), stop + 1
+  end
+  return list
 end
 
 TAGS["$matrix"] = function(name, tensors)

@@ -10,6 +10,7 @@ local text = require "cleave.text"
 local MAX_DEPTH = 40
 local MAX_VALUES = 1 << 23
 local SHORTEST_TENSOR = 8
+local FEWEST_PACKED_TEXTS = 1000
 
 ---@class cleave.Encoder
 ---@field tensors cleave.Tensor[]
@@ -89,6 +90,19 @@ function Encoder:member(key, value)
   return node
 end
 
+--- A list of strings as one, in which a zero byte ends each. Blanks pad it to keep the checksum aligned.
+---@param list any[]
+---@return string?
+local function packed_texts(list)
+  for i = 1, #list do
+    if type(list[i]) ~= "string" or list[i]:find("\0", 1, true) then
+      return nil
+    end
+  end
+  local bytes = table.concat(list, "\0")
+  return bytes .. "\0" .. (" "):rep(-(#bytes + 1) % 4)
+end
+
 ---@param list any[]
 ---@return table
 function Encoder:list(list)
@@ -97,6 +111,10 @@ function Encoder:list(list)
     if bytes then
       return { ["$list"] = self:tensor("", dtype, { #list }, bytes) }
     end
+  end
+  local texts = #list >= FEWEST_PACKED_TEXTS and packed_texts(list)
+  if texts then
+    return { ["$texts"] = self:tensor("", "U8", { #texts }, texts) }
   end
   local node = {}
   for i, item in ipairs(list) do

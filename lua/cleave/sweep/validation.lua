@@ -52,9 +52,7 @@ function Validation:divide(params)
     local position, option = parts.route(model, name)
     if not model.family.sequence then
       own[name] = value
-    elseif
-      position == #steps and (option ~= name or not name:find(".", 1, true) or steps[position].parts)
-    then
+    elseif position == #steps and parts.option(model, name) then
       own[option] = value
     else
       others[name] = value
