@@ -42,6 +42,12 @@ void *memory_zeroed(size_t count, size_t size)
     return block ? memset(block, 0, count * size) : NULL;
 }
 
+void *memory_lazily_zeroed(size_t count, size_t size)
+{
+    size_t bytes = size_max(size_product(count, size), 1);
+    return may_allocate(bytes) ? calloc(bytes, 1) : NULL;
+}
+
 void *memory_resize(void *block, size_t count, size_t size)
 {
     size_t bytes = size_max(size_product(count, size), 1);

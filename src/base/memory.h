@@ -11,6 +11,9 @@
 void *memory_new(size_t count, size_t size);
 void *memory_zeroed(size_t count, size_t size);
 
+/* Zeros whose pages cost nothing until they are written. Not aligned to a cache line. */
+void *memory_lazily_zeroed(size_t count, size_t size);
+
 /* As realloc(): the old block survives a failure, and alignment may be lost. */
 void *memory_resize(void *block, size_t count, size_t size);
 

@@ -86,7 +86,3 @@ void parallel_ranges_to_end(size_t count, double operations, RangeTask *task, vo
 {
     run_ranges((Ranges){task, context, count, .stoppable = false}, operations);
 }
-
-int threads_for_burst(double operations) { return threads_for(operations); }
-
-void threads_note_saving(double seconds) { (void)seconds; }

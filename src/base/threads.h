@@ -32,8 +32,4 @@ Status parallel_ranges(Run *run, size_t count, double operations, RangeTask *tas
 /* The same for work that must be finished, even after Ctrl-C. */
 void parallel_ranges_to_end(size_t count, double operations, RangeTask *task, void *context);
 
-/* For the OpenMP regions that remain. */
-int threads_for_burst(double operations);
-void threads_note_saving(double seconds);
-
 #endif
