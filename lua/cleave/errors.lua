@@ -139,6 +139,9 @@ local function edit_distance(a, b)
   return above[#b]
 end
 
+--- Names that start with this many equal letters probably share a stem.
+local STEM = 4
+
 --- The name that is most like the typed one, and the share of their letters that differ.
 ---@param typed any
 ---@param names string[]
@@ -152,6 +155,8 @@ local function closest(typed, names)
     local distance = edit_distance(typed, lowered) / math.max(#typed, #lowered, 1)
     if #lowered > 2 and #typed > 2 and (typed:find(lowered, 1, true) or lowered:find(typed, 1, true)) then
       distance = distance / 4 -- learning_rate means rate
+    elseif #typed > STEM and typed:sub(1, STEM) == lowered:sub(1, STEM) then
+      distance = distance * 0.75 -- halve means halving
     end
     if distance < best_distance then
       best, best_distance = name, distance
