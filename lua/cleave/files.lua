@@ -70,6 +70,26 @@ function files.read(path)
   return (checked("read", path, file:read "a"))
 end
 
+--- Whether two paths lead to one existing file, by whatever links.
+---@param a string
+---@param b string
+---@return boolean
+function files.same(a, b)
+  return native.same_file(files.expand(a), files.expand(b))
+end
+
+--- Raises what writing the file would, so that long work can check first. It changes nothing.
+---@param path string
+function files.check_writable(path)
+  path = checked_path(path)
+  local kind = native.file_kind(path)
+  if kind == "file" then
+    checked("write", path, native.draft(path)):close()
+  elseif kind == "folder" then
+    errors.raise("cannot write %s: Is a directory", path)
+  end
+end
+
 --- Has `write` fill a temporary file, which then takes the place of `path`.
 ---@param path string
 ---@param write fun(temporary_path: string)
@@ -102,7 +122,7 @@ function files.write(path, content)
   if kind == "file" then
     files.replace(path, write)
   elseif writes_here(path) then
-    if kind == "stream" then
+    if kind == "stream" or kind == "folder" then
       write(path)
     else
       pour(io[kind], path, content) -- opening it again would overwrite what was printed

@@ -66,7 +66,7 @@ describe("cleave.load", function()
   end)
 
   it("says what a file is when it cannot read that kind", function()
-    refuses("PK\3\4rest", nil, "workbook")
+    refuses("PK\3\4rest", nil, "zip")
     refuses('[{"a": 1}]', nil, "JSON")
   end)
 

@@ -6,11 +6,12 @@
 #include "simd/isa.h"
 
 static void (*const OPENERS[])(lua_State *L) = {
-    open_errors,  open_objects,    open_runtime,    open_random,     open_scores, open_kernel,
-    open_text,    open_matrix,     open_dataset,    open_transforms, open_tfidf,  open_readers,
-    open_planes,  open_perceptron, open_linear,     open_network,    open_svm,    open_files,
-    open_storage, open_json,       open_model_text, open_process,    open_sqlite, open_digest,
-    open_cells,   open_formats,    open_frame,      open_sql,
+    open_errors,     open_objects, open_runtime,      open_random,      open_scores,
+    open_kernel,     open_text,    open_matrix,       open_dataset,     open_transforms,
+    open_tfidf,      open_readers, open_table_reader, open_arff_reader, open_planes,
+    open_perceptron, open_linear,  open_network,      open_svm,         open_files,
+    open_storage,    open_json,    open_model_text,   open_process,     open_sqlite,
+    open_digest,     open_cells,   open_formats,      open_frame,       open_sql,
 };
 
 int luaopen_cleave_native(lua_State *L)

@@ -15,6 +15,8 @@ void open_dataset(lua_State *L);
 void open_transforms(lua_State *L);
 void open_tfidf(lua_State *L);
 void open_readers(lua_State *L);
+void open_table_reader(lua_State *L); /* these two add methods to the source of open_readers() */
+void open_arff_reader(lua_State *L);
 void open_cells(lua_State *L);
 void open_formats(lua_State *L);
 void open_frame(lua_State *L);

@@ -25,15 +25,18 @@ local DEBIAN_FASHION_MNIST = "/usr/share/datasets/fashion-mnist"
 ---@return cleave.Dataset
 local function read_bundled(name, text_labels)
   local source <close> = native.open_source(BUNDLED_FOLDER .. name .. ".csv")
-  local names = { table.unpack(source:records(1, ",", 1)[1]) }
+  local dialect = { separator = ",", quote = true }
+  local names = { table.unpack(source:records(1, dialect, 1)[1]) }
+  dialect.width = #names
   source:line()
   local plan = {}
   for position = 1, #names do
     plan[position] = { from = position, to = position % #names, text = text_labels and position == #names }
   end
-  local rows <close> = source:table(math.maxinteger, ",", #names, #names - 1)
+  local rows <close> = source:table(math.maxinteger, dialect)
+  rows:allocate(#names - 1)
   local classes = rows:read(plan, {})[#plan].categories
-  local x, y = rows:finish()
+  local y, x = rows:side(0), rows:finish()
   local target = table.remove(names)
   return dataset.new {
     x = x,

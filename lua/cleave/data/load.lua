@@ -80,6 +80,26 @@ local LOAD = api.declare {
     },
     { name = "header", type = "boolean", help = "Whether the first row names the columns." },
     {
+      name = "names",
+      type = "table",
+      check = function(names)
+        local texts = names[1] ~= nil and not list_of "names"(names)
+        for position, name in ipairs(names) do
+          texts = texts and type(name) == "string" and (name ~= "" or position < #names)
+        end
+        return not texts and "a list of column names" or nil
+      end,
+      help = "A name for each column of a file with no header. With header = true they replace the file's.",
+    },
+    { name = "weights", type = "string|integer", min = 1, help = "The column that weighs the rows." },
+    {
+      name = "groups",
+      type = "string|integer",
+      min = 1,
+      help = "The column that groups the rows, for folds.",
+    },
+    { name = "quote", type = "boolean", help = "With false, a quote is a character like any other." },
+    {
       name = "separator",
       type = "string",
       check = function(separator)
@@ -171,6 +191,7 @@ function load.load(path, options)
 end
 
 --- Hands `consume` a file's rows a batch at a time, as the features of a fitted model's schema.
+--- The schema's dialect settles what the options and the file leave open.
 --- The labels are the text of the column `options.target`, if that is given.
 ---@param path string
 ---@param options cleave.LoadOptions
@@ -182,8 +203,27 @@ function load.each_batch(path, options, schema, consume)
   if is_users(name) then
     consume(call_users_loader(name --[[@as string]], path, options))
   else
-    formats.each_batch(name, path, tables.merge(resolve(options), { like = schema }), consume)
+    local is_table = name == nil or formats.modules[name] == formats.modules.csv
+    local remembered = { encoding = is_table and (schema.dialect or {}).encoding or nil, like = schema }
+    formats.each_batch(name, path, tables.merge(remembered, resolve(options)), consume)
   end
+end
+
+--- The options that load a second table, such as a test set, as the one behind a schema was read.
+--- Those that are given win.
+---@param schema cleave.Schema
+---@param options? cleave.LoadOptions
+---@return cleave.LoadOptions
+function load.options_like(schema, options)
+  local dialect, remembered = schema.dialect or {}, {}
+  remembered.encoding, remembered.missing = dialect.encoding, dialect.missing
+  if dialect.quote == false then
+    remembered.quote = false
+  end
+  for _, name in ipairs(dialect.header and dialect.names or {}) do
+    remembered.header = remembered.header or tonumber(name) and true -- a header that could pass for data
+  end
+  return tables.merge(remembered, options)
 end
 
 --- How the file behind a schema spelt its numbered classes, where that is not the plain way: "01" for 1.

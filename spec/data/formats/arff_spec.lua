@@ -34,6 +34,17 @@ describe("an ARFF file", function()
     assert.same({ { "text", "date" }, { 2.5, 1 } }, { data.schema.kinds, data.weights })
   end)
 
+  it("may set values apart by blanks, and leave out the comma before a weight", function()
+    local header =
+      "@relation r\n@attribute a real\n@attribute b {x y z}\n@attribute c {}\n@attribute s string\n@data\n"
+    local data = loading.text(header .. "1 y ? one {2}\nNaN,z ?,two words{3}\n{0 4 1 z}\n")
+    assert.same(
+      { { 1, "y", "?", "one" }, { "?", "z", "?", "two words" }, { 4, "z", "?", "?" } },
+      loading.rows(data)
+    )
+    assert.same({ 2, 3, 1 }, data.weights)
+  end)
+
   it("takes `target` and `drop`", function()
     assert.same({ { "no", 1 } }, loading.rows_of(HEADER .. "1,red,no\n", { target = "the size", drop = 2 }))
   end)

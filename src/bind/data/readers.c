@@ -222,8 +222,6 @@ static const luaL_Reg METHODS[] = {
 void open_readers(lua_State *L)
 {
     object_define(L, &SOURCE_TYPE, METHODS, NULL);
-    open_table_reader(L);
-    open_arff_reader(L);
     object_define(L, &LIBSVM_ROWS, NULL, NULL);
     lua_pop(L, 2);
     set_integer(L, "max_table_columns", MAX_TABLE_COLUMNS);

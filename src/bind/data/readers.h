@@ -32,8 +32,4 @@ void push_texts(lua_State *L, const Dictionary *texts);
 void set_number_list(lua_State *L, const char *name, const List *numbers);
 void set_text_list(lua_State *L, const char *name, const Dictionary *texts);
 
-/* Each adds to the source's methods, on top of the stack, and to the module below them. */
-void open_table_reader(lua_State *L);
-void open_arff_reader(lua_State *L);
-
 #endif

@@ -3,6 +3,7 @@
 #include "bind/data/readers.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
+#include "bind/module.h"
 #include "data/readers/arff.h"
 
 static void release_rows(void *self) { arff_release(self); }
@@ -99,9 +100,10 @@ void open_arff_reader(lua_State *L)
 {
     object_define(L, &ARFF_ROWS, NULL, NULL);
     object_define(L, &SCRATCH, NULL, NULL);
-    lua_pop(L, 2);
+    object_define(L, &SOURCE_TYPE, NULL, NULL);
     lua_pushcfunction(L, method_arff);
     lua_setfield(L, -2, "arff");
+    lua_pop(L, 3);
     lua_pushcfunction(L, native_arff_values);
-    lua_setfield(L, -3, "arff_values");
+    lua_setfield(L, -2, "arff_values");
 }

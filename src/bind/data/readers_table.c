@@ -4,6 +4,7 @@
 #include "bind/data/readers.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
+#include "bind/module.h"
 #include "data/readers/number.h"
 #include "data/readers/table.h"
 
@@ -42,44 +43,64 @@ static const ObjectType SPLITTER = {"cleave.Splitter", sizeof(Splitter), release
 static const ObjectType TABLE = {"cleave.Table", sizeof(OwnedTable), release_table};
 static const ObjectType PLAN = {"cleave.Plan", sizeof(Plan), release_plan};
 
-static char check_separator(lua_State *L, int index)
+static Syntax check_syntax(lua_State *L, int dialect)
 {
-    char separator = luaL_checkstring(L, index)[0];
-    luaL_argcheck(L, !strchr("\"\r\n", separator), index, "not a separator");
-    return separator;
+    luaL_checktype(L, dialect, LUA_TTABLE);
+    lua_getfield(L, dialect, "separator");
+    char separator = luaL_checkstring(L, -1)[0];
+    luaL_argcheck(L, !strchr("\"\r\n", separator), dialect, "not a separator");
+    lua_pop(L, 1);
+    return (Syntax){separator, field_flag(L, dialect, "quote")};
 }
 
-static void push_record(lua_State *L, const Splitter *splitter, size_t line, size_t next_line)
+static int method_skip_to(lua_State *L)
+{
+    lua_Integer line = luaL_checkinteger(L, 2);
+    Source *source = hold_self(L, &SOURCE_TYPE);
+    while ((lua_Integer)source->line < line) {
+        Text text;
+        Error error;
+        check_reading(L, source_text(source, 1, &text, &error), &error);
+        if (text.begin == text.end)
+            break;
+        text_next_line(&text);
+        source_advance(source, text);
+    }
+    return 0;
+}
+
+static void push_record(lua_State *L, const Splitter *splitter, Text start, size_t next_line)
 {
     const Span *cells = splitter->cells.items;
-    lua_createtable(L, (int)splitter->cells.count, 2);
+    lua_createtable(L, (int)splitter->cells.count, 3);
     for (size_t j = 0; j < splitter->cells.count; j++) {
         lua_pushlstring(L, cells[j].begin, span_length(cells[j]));
         lua_rawseti(L, -2, (lua_Integer)j + 1);
     }
-    set_integer(L, "line", (lua_Integer)line);
+    set_flag(L, "quoted", *start.begin == '"');
+    set_integer(L, "line", (lua_Integer)start.line);
     set_integer(L, "next_line", (lua_Integer)next_line);
 }
 
 /* A fault only ends the sample, since the separator may be the wrong one. */
 static int method_records(lua_State *L)
 {
-    char separator = check_separator(L, 3);
+    Syntax syntax = check_syntax(L, 3);
     lua_Integer most = luaL_checkinteger(L, 4), count = 0;
     Text text = check_text(L, hold_self(L, &SOURCE_TYPE));
     Splitter *splitter = object_new(L, &SPLITTER);
     lua_toclose(L, -1);
-    splitter->separator = separator;
+    splitter->syntax = syntax;
     lua_newtable(L);
     Status status = STATUS_OK;
     Error error;
     while (count < most && text.begin < text.end) {
-        size_t line = text.line;
+        Text start = text;
         status = splitter_split(splitter, &text, &error);
         if (status != STATUS_OK || splitter->kind == RECORD_UNFINISHED)
             break;
         if (splitter->kind == RECORD_FILLED) {
-            push_record(L, splitter, line, text.line);
+            push_record(L, splitter, start, text.line);
             lua_rawseti(L, -2, ++count);
         }
     }
@@ -91,30 +112,48 @@ static int method_records(lua_State *L)
     return 1;
 }
 
+static void push_lines_found(lua_State *L, const Table *table)
+{
+    lua_newtable(L);
+    for (size_t k = 0; k < size_min(table->skipped, TABLE_LISTED_LINES); k++) {
+        lua_pushinteger(L, (lua_Integer)table->skipped_lines[k]);
+        lua_rawseti(L, -2, (lua_Integer)k + 1);
+    }
+    set_integer(L, "skipped", (lua_Integer)table->skipped);
+    if (table->joined_line > 0)
+        set_integer(L, "joined", (lua_Integer)table->joined_line);
+}
+
+/* Takes nothing and gives nothing if it needs more bytes: for one record, or for all `rows`. */
 static int method_table(lua_State *L)
 {
-    char separator = check_separator(L, 3);
-    lua_Integer width = luaL_checkinteger(L, 4), features = luaL_checkinteger(L, 5);
-    luaL_argcheck(L, width >= 1 && width <= MAX_TABLE_COLUMNS, 4, "out of range");
-    luaL_argcheck(L, features >= 0 && features <= MAX_TABLE_COLUMNS, 5, "out of range");
+    Syntax syntax = check_syntax(L, 3);
+    size_t width = field_count(L, 3, "width");
+    luaL_argcheck(L, width >= 1 && width <= MAX_TABLE_COLUMNS, 3, "width out of range");
+    size_t rows = (size_t)luaL_optinteger(L, 4, 0);
+    bool keep_empty = lua_toboolean(L, 5);
     Source *source = hold_self(L, &SOURCE_TYPE);
     Text text = check_text(L, source);
     lua_getiuservalue(L, 1, 1); /* the same fields, for the file's name */
     OwnedTable *owned = object_new_with_fields(L, &TABLE, -1);
-    owned->table = (Table){.splitter.separator = separator, .width = (size_t)width};
+    Table *table = &owned->table;
+    *table = (Table){.splitter.syntax = syntax, .width = width, .keep_empty = keep_empty};
     Error error;
-    check_reading(L, table_find_rows(&owned->table, &text, (size_t)features, &error), &error);
-    bool stuck = text.begin == source->bytes && !text.last;
+    check_reading(L, table_find_rows(table, &text, rows ? rows : SIZE_MAX, &error), &error);
+    if (!text.last && (text.begin == source->bytes || table->starts.count < rows)) {
+        lua_toclose(L, -1);
+        return 0;
+    }
     check_status(L, source_hand_over(source, text, &owned->block), NULL);
-    lua_pushboolean(L, stuck);
+    push_lines_found(L, table);
     return 2;
 }
 
-static size_t check_destination(lua_State *L, const Table *table, lua_Integer to)
+static ptrdiff_t check_destination(lua_State *L, const Table *table, lua_Integer to)
 {
-    if (to < 0 || (size_t)to > table->x.cols)
+    if (table->side.rows == 0 || to <= -TABLE_SIDE_COLUMNS || to > (lua_Integer)table->x.cols)
         raise_error(L, "the table has no feature %I", to);
-    return (size_t)to;
+    return (ptrdiff_t)to;
 }
 
 static size_t check_origin(lua_State *L, const Table *table, lua_Integer from)
@@ -174,6 +213,7 @@ static void push_findings(lua_State *L, const ColumnReading *column)
         set_integer(L, "texts", (lua_Integer)column->tally.texts);
         set_integer(L, "line", (lua_Integer)column->tally.line);
         set_string(L, "first_text", column->tally.first_text.text);
+        set_flag(L, "spelt", column->tally.spelt);
         return;
     }
     set_text_list(L, "categories", &column->categories);
@@ -186,6 +226,28 @@ static void push_findings(lua_State *L, const ColumnReading *column)
 }
 
 static Table *hold_table(lua_State *L) { return &((OwnedTable *)hold_self(L, &TABLE))->table; }
+
+static int method_trim(lua_State *L)
+{
+    lua_Integer least = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, least >= 1, 2, "out of range");
+    Table *table = hold_table(L);
+    Error error;
+    check_reading(L, table_trim(table, (size_t)least, &error), &error);
+    lua_pushinteger(L, (lua_Integer)table->width);
+    return 1;
+}
+
+static int method_allocate(lua_State *L)
+{
+    lua_Integer features = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, features >= 0 && features <= MAX_TABLE_COLUMNS, 2, "out of range");
+    Table *table = hold_table(L);
+    matrix_release(&table->x);
+    matrix_release(&table->side);
+    check_status(L, table_allocate(table, (size_t)features), NULL);
+    return 0;
+}
 
 static int method_read(lua_State *L)
 {
@@ -208,10 +270,21 @@ static int method_recode(lua_State *L)
 {
     lua_settop(L, 3);
     Table *table = hold_table(L);
-    size_t column = check_destination(L, table, luaL_checkinteger(L, 2)), count;
+    ptrdiff_t column = check_destination(L, table, luaL_checkinteger(L, 2));
+    size_t count;
     const double *codes = check_numbers(L, 3, &count);
     table_recode(table, column, codes, count);
     return 0;
+}
+
+static int method_side(lua_State *L)
+{
+    lua_Integer to = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, to <= 0, 2, "not a side column");
+    const Table *table = hold_table(L);
+    size_t rows = table->side.cols, side = (size_t)-check_destination(L, table, to);
+    push_numbers(L, table->side.values + side * rows, rows);
+    return 1;
 }
 
 static int method_finish(lua_State *L)
@@ -219,17 +292,19 @@ static int method_finish(lua_State *L)
     Table *table = hold_table(L);
     table->starts.count = 0;
     push_moved_matrix(L, &table->x);
-    push_numbers(L, table->y.values, table->y.rows);
-    return 2;
+    return 1;
 }
 
-static int native_is_number(lua_State *L)
+static int native_parse_number(lua_State *L)
 {
     size_t length;
     const char *text = luaL_checklstring(L, 1, &length);
     char decimal = luaL_checkstring(L, 2)[0] == ',' ? ',' : '.';
     double value;
-    lua_pushboolean(L, number_parse_grouped((Span){text, text + length}, decimal, &value));
+    if (number_parse_grouped((Span){text, text + length}, decimal, &value))
+        lua_pushnumber(L, value);
+    else
+        lua_pushnil(L);
     return 1;
 }
 
@@ -249,32 +324,31 @@ static int native_compatibility_fold(lua_State *L)
 }
 
 static const luaL_Reg SOURCE_METHODS[] = {
+    {"skip_to", method_skip_to},
     {"records", method_records},
     {"table", method_table},
     {NULL, NULL},
 };
 
 static const luaL_Reg TABLE_METHODS[] = {
-    {"read", method_read},
-    {"recode", method_recode},
-    {"finish", method_finish},
+    {"trim", method_trim}, {"allocate", method_allocate}, {"read", method_read},
+    {"side", method_side}, {"recode", method_recode},     {"finish", method_finish},
     {NULL, NULL},
 };
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"is_number", native_is_number},
+    {"parse_number", native_parse_number},
     {"compatibility_fold", native_compatibility_fold},
     {NULL, NULL},
 };
 
 void open_table_reader(lua_State *L)
 {
+    object_define(L, &SOURCE_TYPE, NULL, NULL);
     luaL_setfuncs(L, SOURCE_METHODS, 0);
     object_define(L, &SPLITTER, NULL, NULL);
     object_define(L, &PLAN, NULL, NULL);
     object_define(L, &TABLE, TABLE_METHODS, NULL);
-    lua_pop(L, 3);
-    lua_pushvalue(L, -2);
+    lua_pop(L, 4);
     luaL_setfuncs(L, FUNCTIONS, 0);
-    lua_pop(L, 1);
 }

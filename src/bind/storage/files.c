@@ -138,11 +138,23 @@ static int draft_commit(lua_State *L)
     return 1;
 }
 
+static bool are_one(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
 static bool is_open_as(const struct stat *file, int descriptor)
 {
     struct stat other;
-    return fstat(descriptor, &other) == 0 && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
+    return fstat(descriptor, &other) == 0 && are_one(file, &other);
+}
+
+static int same_file(lua_State *L)
+{
+    const char *first = luaL_checkstring(L, 1), *second = luaL_checkstring(L, 2);
+    struct stat a, b;
+    lua_pushboolean(L, stat(first, &a) == 0 && stat(second, &b) == 0 && are_one(&a, &b));
+    return 1;
 }
 
 static const char *kind_of(const char *path)
@@ -154,6 +166,8 @@ static const char *kind_of(const char *path)
         return "stdout";
     if (is_open_as(&file, STDERR_FILENO))
         return "stderr";
+    if (S_ISDIR(file.st_mode))
+        return "folder";
     return S_ISREG(file.st_mode) && file.st_nlink > 0 ? "file" : "stream";
 }
 
@@ -167,7 +181,7 @@ void open_files(lua_State *L)
 {
     static const luaL_Reg methods[] = {{"commit", draft_commit}, {NULL, NULL}};
     static const luaL_Reg functions[] = {
-        {"draft", draft_new}, {"file_kind", file_kind}, {NULL, NULL}};
+        {"draft", draft_new}, {"file_kind", file_kind}, {"same_file", same_file}, {NULL, NULL}};
     object_define(L, &DRAFT_TYPE, methods, NULL);
     lua_pop(L, 1);
     luaL_setfuncs(L, functions, 0);

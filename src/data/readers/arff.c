@@ -1,6 +1,6 @@
 #include "data/readers/arff.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "data/readers/number.h"
 
 #include <math.h>
@@ -82,6 +82,8 @@ static Status interpret(Parser *parser, size_t column, Span text, double *value)
     Attribute *attribute = &parser->rows->attributes[column];
     if (span_length(text) > MAX_CELL_BYTES)
         return refuse_value(parser, column, text, "within the limit of 1 MB");
+    if (attribute->kind == ATTRIBUTE_NUMERIC && span_equals_any_case(text, "nan"))
+        return STATUS_OK; /* the value stays missing */
     if (attribute->kind == ATTRIBUTE_NUMERIC)
         return number_parse(text, '.', value) ? STATUS_OK
                                               : refuse_value(parser, column, text, "a number or ?");
@@ -112,11 +114,19 @@ static Status refuse_width(Parser *parser)
                      parser->line, parser->rows->count);
 }
 
+/* Weka ends a bare value at any blank. Files written by hand also have values such as New York,
+ * which are taken whole where commas or tabs set the values apart. */
 static Status read_dense(Parser *parser)
 {
+    size_t count = parser->rows->count, length = span_length(parser->rest);
+    bool delimited = count == 1 || memchr(parser->rest.begin, ',', length) ||
+                     memchr(parser->rest.begin, '\t', length);
     Status status = STATUS_OK;
-    for (size_t column = 0; status == STATUS_OK && column < parser->rows->count; column++)
-        status = at_end(parser) ? refuse_width(parser) : read_value(parser, column, ",\t%");
+    for (size_t column = 0; status == STATUS_OK && column < count; column++) {
+        bool spaced = delimited && parser->rows->attributes[column].spaced;
+        const char *stops = column + 1 < count ? " ,\t%" : " ,\t%{"; /* a weight may follow */
+        status = at_end(parser) ? refuse_width(parser) : read_value(parser, column, stops + spaced);
+    }
     return status;
 }
 
@@ -134,7 +144,7 @@ static Status read_entry(Parser *parser)
         return error_set(parser->error, "line %zu: index %zu appears twice; keep one value",
                          parser->line, column);
     *given = parser->line;
-    return read_value(parser, column, ",}");
+    return read_value(parser, column, parser->rows->attributes[column].spaced ? ",}" : " \t,}");
 }
 
 /* An omitted nominal is its first value, and an omitted string is missing. */
@@ -148,7 +158,8 @@ static Status read_sparse(Parser *parser)
     const uint32_t *textual = parser->textual.items;
     const size_t *given = parser->given.items;
     for (size_t k = 0; status == STATUS_OK && k < parser->textual.count; k++) {
-        bool nominal = parser->rows->attributes[textual[k]].kind == ATTRIBUTE_NOMINAL;
+        const Attribute *attribute = &parser->rows->attributes[textual[k]];
+        bool nominal = attribute->kind == ATTRIBUTE_NOMINAL && attribute->values.words.count > 0;
         if (given[textual[k]] != parser->line)
             status = sparse_rows_add(&parser->entries, textual[k], nominal ? 1 : NAN);
     }
@@ -182,6 +193,16 @@ static Status read_row(Parser *parser)
     return status == STATUS_OK ? sparse_rows_end_row(&parser->entries, &repeated) : status;
 }
 
+static bool may_hold_blanks(const Attribute *attribute)
+{
+    bool found = attribute->kind == ATTRIBUTE_STRING;
+    for (size_t code = 1; !found && code <= attribute->values.words.count; code++) {
+        Span value = dictionary_text(&attribute->values, code);
+        found = span_length(value) > 0 && memchr(value.begin, ' ', span_length(value));
+    }
+    return found;
+}
+
 static Status begin(Parser *parser)
 {
     size_t count = parser->entries.cols = parser->rows->count;
@@ -191,9 +212,12 @@ static Status begin(Parser *parser)
         return STATUS_NO_MEMORY;
     memset(given, 0, count * sizeof *given);
     parser->textual.count = 0;
-    for (uint32_t column = 0; column < count; column++)
-        if (parser->rows->attributes[column].kind != ATTRIBUTE_NUMERIC)
+    for (uint32_t column = 0; column < count; column++) {
+        Attribute *attribute = &parser->rows->attributes[column];
+        attribute->spaced = may_hold_blanks(attribute);
+        if (attribute->kind != ATTRIBUTE_NUMERIC)
             textual[parser->textual.count++] = column;
+    }
     return STATUS_OK;
 }
 
@@ -213,7 +237,7 @@ Status arff_read(Text *text, ArffRows *rows, Error *error)
         parser.line = text->line;
         parser.rest = text_next_line(text);
         if (!at_end(&parser))
-            status = interrupt_pending() ? STATUS_INTERRUPTED : read_row(&parser);
+            status = run_stopped(NULL) ? STATUS_INTERRUPTED : read_row(&parser);
     }
     if (status == STATUS_OK)
         status = sparse_rows_finish(&parser.entries, &rows->x);

@@ -9,6 +9,7 @@ typedef enum AttributeKind { ATTRIBUTE_NUMERIC, ATTRIBUTE_NOMINAL, ATTRIBUTE_STR
 typedef struct Attribute {
     AttributeKind kind;
     Dictionary values; /* a nominal's are declared; a string's grow as rows are read */
+    bool spaced;       /* set by arff_read(): whether a value may hold a blank without quotes */
 } Attribute;
 
 typedef struct ArffRows {

@@ -1,6 +1,6 @@
 #include "data/readers/libsvm.h"
 
-#include "base/interrupt.h"
+#include "base/run.h"
 #include "data/readers/number.h"
 
 #include <inttypes.h>
@@ -122,8 +122,7 @@ Status libsvm_read(Text *text, LibsvmRows *rows, Error *error)
     rows->first_index = 1;
     while (status == STATUS_OK && text->begin < text->end) {
         parser.line = text->line;
-        status =
-            interrupt_pending() ? STATUS_INTERRUPTED : read_line(&parser, text_next_line(text));
+        status = run_stopped(NULL) ? STATUS_INTERRUPTED : read_line(&parser, text_next_line(text));
     }
     if (status == STATUS_OK)
         status = finish(&parser);

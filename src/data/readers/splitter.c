@@ -2,138 +2,112 @@
 
 #include <string.h>
 
-enum { LIBCSV_GROWTH = 1 << 14 };
+typedef struct Cursor {
+    Span line; /* what is left of the current line */
+    Text rest; /* the lines after it */
+    bool more; /* whether another cell follows */
+} Cursor;
 
-static bool has_quote(Span line) { return memchr(line.begin, '"', span_length(line)) != NULL; }
+typedef enum Quoting {
+    QUOTING_NONE,    /* the cell is plain text */
+    QUOTING_CLOSED,  /* it has been taken */
+    QUOTING_ESCAPED, /* the same, and it holds a doubled quote */
+    QUOTING_OPEN,    /* the text ends inside it */
+    QUOTING_BROKEN,
+} Quoting;
 
-static RecordKind kind_of_plain(Span line, char separator)
+static const char *find(Span span, char c) { return memchr(span.begin, c, span_length(span)); }
+
+static const char *after_padding(Span span, char separator)
 {
-    const char *at = line.begin;
-    while (at < line.end && (*at == separator || is_blank(*at)))
-        at++;
-    return at == line.end || span_equals_any_case(line, "```") ? RECORD_EMPTY : RECORD_FILLED;
+    while (span.begin < span.end && is_blank(*span.begin) &&
+           (*span.begin != separator || separator == ' '))
+        span.begin++;
+    return span.begin;
 }
 
-static Span next_plain_cell(Span *rest, char separator, bool *more)
+static bool holds_separator(Span span, char separator)
 {
+    return find(span, separator) || (separator == ' ' && find(span, '\t'));
+}
+
+/* Takes the separator or the line's end, if that is what comes next. */
+static bool take_cell_end(Cursor *cursor, char separator)
+{
+    const char *at = after_padding(cursor->line, separator);
+    cursor->more = at < cursor->line.end;
+    if (cursor->more && (separator == ' ' ? at == cursor->line.begin : *at != separator))
+        return false;
+    cursor->line.begin = at + (cursor->more && separator != ' ');
+    return true;
+}
+
+static inline Span take_plain(Cursor *cursor, char separator)
+{
+    Span *line = &cursor->line;
     if (separator == ' ') {
-        Span word = span_next_word(rest);
-        *more = rest->begin < rest->end;
+        Span word = span_next_word(line);
+        take_cell_end(cursor, separator);
         return word;
     }
-    const char *end = memchr(rest->begin, separator, span_length(*rest));
-    Span cell = {rest->begin, end ? end : rest->end};
-    *more = end != NULL;
-    rest->begin = cell.end + *more;
+    const char *end = find(*line, separator);
+    Span cell = {line->begin, end ? end : line->end};
+    cursor->more = end != NULL;
+    line->begin = cell.end + cursor->more;
     return span_trim(cell);
 }
 
-/* Both kinds of record stop collecting just past the limit, and check_limits() refuses them. */
-static Status split_plain(Splitter *splitter, Span line)
+/* A stray quote is one that is neither doubled nor last in the cell. */
+static Quoting take_quoted(Cursor *cursor, char separator, Span *cell)
 {
-    List *cells = &splitter->cells;
-    splitter->kind = kind_of_plain(line, splitter->separator);
-    Span rest = splitter->separator == ' ' ? span_trim(line) : line;
-    for (bool more = true; more && cells->count <= MAX_TABLE_COLUMNS;) {
-        Span *cell = list_extend(cells, 1, sizeof *cell);
-        if (!cell)
-            return STATUS_NO_MEMORY;
-        *cell = next_plain_cell(&rest, splitter->separator, &more);
+    const char *opening = after_padding(cursor->line, separator);
+    if (opening == cursor->line.end || *opening != '"')
+        return QUOTING_NONE;
+    Cursor at = {{opening + 1, cursor->line.end}, cursor->rest, false};
+    Quoting closed = QUOTING_CLOSED;
+    for (size_t strays = 0;;) {
+        const char *quote = find(at.line, '"');
+        if (quote ? strays % 2 && holds_separator((Span){at.line.begin, quote}, separator) : strays)
+            return QUOTING_NONE;
+        if (!quote && at.line.end - opening > MAX_CELL_BYTES)
+            return QUOTING_BROKEN;
+        if (!quote && at.rest.begin == at.rest.end)
+            return at.rest.last ? QUOTING_BROKEN : QUOTING_OPEN;
+        at.line = quote ? (Span){quote + 1, at.line.end} : text_next_line(&at.rest);
+        if (!quote)
+            continue;
+        if (at.line.begin < at.line.end && *at.line.begin == '"') {
+            at.line.begin++;
+            closed = QUOTING_ESCAPED;
+        } else if (take_cell_end(&at, separator)) {
+            *cell = span_trim((Span){opening + 1, quote});
+            *cursor = at;
+            return closed;
+        } else if (at.rest.line != cursor->rest.line) {
+            return QUOTING_BROKEN;
+        } else {
+            strays++;
+        }
+    }
+}
+
+static Status unescape(Splitter *splitter, size_t record_bytes)
+{
+    splitter->unescaped.count = 0;
+    char *out = list_extend(&splitter->unescaped, record_bytes, 1);
+    if (!out)
+        return STATUS_NO_MEMORY;
+    const size_t *escaped = splitter->escaped.items;
+    for (size_t k = 0; k < splitter->escaped.count; k++) {
+        Span *cell = (Span *)splitter->cells.items + escaped[k];
+        const char *begin = out;
+        for (const char *at = cell->begin; at < cell->end; at++) {
+            *out++ = *at;
+            at += *at == '"' && at + 1 < cell->end && at[1] == '"';
+        }
+        *cell = (Span){begin, out};
     }
     return STATUS_OK;
-}
-
-static void on_cell(void *bytes, size_t length, void *context)
-{
-    Splitter *splitter = context;
-    bool between_blanks = !bytes && splitter->separator == ' ';
-    if (between_blanks || splitter->lengths.count > MAX_TABLE_COLUMNS)
-        return;
-    char *copy = list_extend(&splitter->unquoted, length, 1);
-    size_t *stored = list_extend(&splitter->lengths, 1, sizeof *stored);
-    splitter->out_of_memory |= !copy || !stored;
-    if (splitter->out_of_memory)
-        return;
-    *stored = length;
-    if (bytes)
-        memcpy(copy, bytes, length);
-}
-
-static void on_record(int terminator, void *context)
-{
-    (void)terminator;
-    ((Splitter *)context)->record_ended = true;
-}
-
-static void begin_quoted(Splitter *splitter)
-{
-    if (!splitter->csv_ready) {
-        csv_init(&splitter->csv, 0);
-        csv_set_delim(&splitter->csv, (unsigned char)splitter->separator);
-        csv_set_blk_size(&splitter->csv, LIBCSV_GROWTH);
-        splitter->csv_ready = true;
-    }
-    csv_set_opts(&splitter->csv, CSV_EMPTY_IS_NULL);
-    csv_fini(&splitter->csv, NULL, NULL, NULL);
-    splitter->unquoted.count = splitter->lengths.count = 0;
-    splitter->record_ended = splitter->out_of_memory = false;
-}
-
-static bool feed(Splitter *splitter, const char *begin, const char *end)
-{
-    size_t length = (size_t)(end - begin);
-    return csv_parse(&splitter->csv, begin, length, on_cell, on_record, splitter) == length;
-}
-
-static bool feed_line(Splitter *splitter, Text *text)
-{
-    static const char NEWLINE = '\n';
-    Span line = text_next_line(text);
-    return feed(splitter, line.begin, text->begin) &&
-           (line.end < text->begin || feed(splitter, &NEWLINE, &NEWLINE + 1));
-}
-
-static Status collect_quoted(Splitter *splitter)
-{
-    Span *cells = list_extend(&splitter->cells, splitter->lengths.count, sizeof *cells);
-    if (!cells)
-        return STATUS_NO_MEMORY;
-    const size_t *lengths = splitter->lengths.items;
-    const char *at = splitter->unquoted.items;
-    splitter->kind = RECORD_EMPTY;
-    for (size_t j = 0; j < splitter->cells.count; at += lengths[j++]) {
-        cells[j] = span_trim((Span){at, at + lengths[j]});
-        if (cells[j].begin < cells[j].end)
-            splitter->kind = RECORD_FILLED;
-    }
-    return STATUS_OK;
-}
-
-/* A stray quote is kept as text, as in 5" disk. Once a record runs past its first line the rules
- * are strict, or a forgotten quote would join two rows in silence. */
-static Status split_quoted(Splitter *splitter, Text *text, Error *error)
-{
-    begin_quoted(splitter);
-    Text rest = *text;
-    bool sound = feed_line(splitter, &rest);
-    csv_set_opts(&splitter->csv, CSV_EMPTY_IS_NULL | CSV_STRICT);
-    while (sound && !splitter->record_ended && rest.begin < rest.end) {
-        sound = splitter->csv.entry_pos <= MAX_CELL_BYTES &&
-                rest.begin - text->begin <= MAX_LINE_BYTES && feed_line(splitter, &rest);
-    }
-    if (splitter->out_of_memory || csv_error(&splitter->csv) == CSV_ENOMEM)
-        return STATUS_NO_MEMORY;
-    if (splitter->record_ended) {
-        *text = rest;
-        return collect_quoted(splitter);
-    }
-    splitter->kind = RECORD_UNFINISHED;
-    if (sound && !text->last)
-        return STATUS_OK;
-    return error_set(error,
-                     "line %zu: the quote that opens column %zu is not closed; close it, and write "
-                     "a quote inside quotes as \"\"",
-                     text->line, splitter->lengths.count + 1);
 }
 
 static Status check_limits(const Splitter *splitter, size_t line, Error *error)
@@ -149,40 +123,73 @@ static Status check_limits(const Splitter *splitter, size_t line, Error *error)
     return STATUS_OK;
 }
 
-static Status take_record(Splitter *splitter, Text *text, bool want_cells, Error *error)
+static bool is_fence(Span line) { return span_length(line) == 3 && !memcmp(line.begin, "```", 3); }
+
+static Status finish_record(Splitter *splitter, Text *text, Text rest, Error *error)
 {
-    Text before = *text;
-    Span line = text_next_line(text);
-    splitter->cells.count = 0;
-    Status status = STATUS_OK;
-    if (has_quote(line)) {
-        *text = before;
-        status = split_quoted(splitter, text, error);
-    } else if (want_cells) {
-        status = split_plain(splitter, line);
-    } else {
-        splitter->kind = kind_of_plain(line, splitter->separator);
-    }
-    bool large = text->begin - before.begin >= MAX_TABLE_COLUMNS;
-    return status == STATUS_OK && large ? check_limits(splitter, before.line, error) : status;
+    const Span *cells = splitter->cells.items;
+    splitter->kind = RECORD_EMPTY;
+    for (size_t j = 0; j < splitter->cells.count && splitter->kind == RECORD_EMPTY; j++)
+        splitter->kind = span_length(cells[j]) > 0 ? RECORD_FILLED : RECORD_EMPTY;
+    size_t bytes = (size_t)(rest.begin - text->begin);
+    Status status = splitter->escaped.count > 0 ? unescape(splitter, bytes) : STATUS_OK;
+    if (status == STATUS_OK && bytes >= MAX_TABLE_COLUMNS)
+        status = check_limits(splitter, text->line, error);
+    *text = rest;
+    return status;
 }
 
 Status splitter_split(Splitter *splitter, Text *text, Error *error)
 {
-    return take_record(splitter, text, true, error);
+    Cursor cursor = {.rest = *text};
+    cursor.line = text_next_line(&cursor.rest);
+    cursor.more = !is_fence(cursor.line);
+    char separator = splitter->syntax.separator;
+    bool quotes = splitter->syntax.quotes && find(cursor.line, '"');
+    List *cells = &splitter->cells;
+    cells->count = splitter->escaped.count = 0;
+    while (cursor.more && cells->count <= MAX_TABLE_COLUMNS) {
+        Span *cell = list_extend(cells, 1, sizeof *cell);
+        if (!cell)
+            return STATUS_NO_MEMORY;
+        Quoting quoting = quotes ? take_quoted(&cursor, separator, cell) : QUOTING_NONE;
+        if (quoting == QUOTING_NONE) {
+            *cell = take_plain(&cursor, separator);
+        } else if (quoting == QUOTING_ESCAPED) {
+            size_t *position = list_extend(&splitter->escaped, 1, sizeof *position);
+            if (!position)
+                return STATUS_NO_MEMORY;
+            *position = cells->count - 1;
+        } else if (quoting == QUOTING_OPEN && cursor.rest.end - text->begin <= MAX_LINE_BYTES) {
+            splitter->kind = RECORD_UNFINISHED;
+            return STATUS_OK;
+        } else if (quoting != QUOTING_CLOSED) {
+            return error_set(error,
+                             "line %zu: the quote that opens column %zu is not closed; close it "
+                             "and write a quote inside quotes as \"\", or set quote = false",
+                             text->line, cells->count);
+        }
+    }
+    return finish_record(splitter, text, cursor.rest, error);
 }
 
 Status splitter_pass(Splitter *splitter, Text *text, Error *error)
 {
-    return take_record(splitter, text, false, error);
+    Text rest = *text;
+    Span line = text_next_line(&rest);
+    const char *at = line.begin;
+    while (at < line.end && (*at == splitter->syntax.separator || is_blank(*at)))
+        at++;
+    if (at == line.end || is_fence(line) || (splitter->syntax.quotes && find(line, '"')))
+        return splitter_split(splitter, text, error);
+    splitter->kind = RECORD_FILLED;
+    *text = rest;
+    return STATUS_OK;
 }
 
 void splitter_release(Splitter *splitter)
 {
-    if (splitter->csv_ready)
-        csv_free(&splitter->csv);
     list_release(&splitter->cells);
-    list_release(&splitter->unquoted);
-    list_release(&splitter->lengths);
-    splitter->csv_ready = false;
+    list_release(&splitter->escaped);
+    list_release(&splitter->unescaped);
 }

@@ -6,24 +6,34 @@
 #include "data/readers/dictionary.h"
 #include "data/readers/splitter.h"
 
+/* The columns that a table holds beside its features: labels, weights and groups. */
+enum { TABLE_SIDE_COLUMNS = 3, TABLE_LISTED_LINES = 8 };
+
 typedef struct Table {
     Splitter splitter;
-    size_t width; /* cells in a row; any further ones must be empty */
+    size_t width;    /* cells in a row; any further ones must be empty */
+    bool keep_empty; /* whether a record of that many empty cells is a row */
     Text text;
-    List starts; /* of the rows that are not empty */
-    Matrix x, y;
+    List starts; /* of the rows */
+
+    size_t skipped; /* lines with no value, but for blank ones at the end */
+    size_t skipped_lines[TABLE_LISTED_LINES]; /* the first of them */
+    size_t joined_line; /* the first row whose quotes join lines that could each be a row, or 0 */
+
+    Matrix x, side; /* `side` has a row for each side column */
 } Table;
 
 typedef struct Tally {
     size_t numbers, texts;
     size_t line; /* of the first text, if there is any */
     Excerpt first_text;
+    bool spelt; /* for labels: whether some number is not written as a plain integer */
 } Tally;
 
 /* What a pass does with one column, and what it finds there. Missing values become NaN. */
 typedef struct ColumnReading {
     size_t from;  /* the cell, from 0 */
-    size_t to;    /* the column of x from 1, or 0 for y */
+    ptrdiff_t to; /* the column of x from 1, or a side column from 0 downwards */
     bool as_text; /* store codes of `categories`; otherwise numbers, with NaN for any text */
     char decimal;
     bool grouped; /* whether numbers may set thousands apart */
@@ -39,16 +49,22 @@ typedef struct MissingMarks {
     size_t text_count, number_count;
 } MissingMarks;
 
-/* Takes the whole records of the text, whose bytes must outlive the table. Start from
- * { .splitter.separator, .width }, and release the table even after a failure. */
-Status table_find_rows(Table *table, Text *text, size_t features, Error *error);
+/* Takes whole records from the text, whose bytes must outlive the table, until it has `most` rows.
+ * Start from { .splitter.syntax, .width, .keep_empty }, and release it even after a failure. */
+Status table_find_rows(Table *table, Text *text, size_t most, Error *error);
+
+/* Lowers the width, but not below `least`, past the last columns that are empty in every row. */
+Status table_trim(Table *table, size_t least, Error *error);
+
+/* Makes room for the values. */
+Status table_allocate(Table *table, size_t features);
 
 /* Numbers are read on all threads; a pass with a column of text runs on one. */
 Status table_read(Table *table, ColumnReading *columns, size_t count, const MissingMarks *marks,
                   Error *error);
 
 /* Replaces each code c in a column (numbered as `to` is) with codes[c - 1]. */
-void table_recode(Table *table, size_t column, const double *codes, size_t count);
+void table_recode(Table *table, ptrdiff_t column, const double *codes, size_t count);
 
 void table_release(Table *table);
 

@@ -11,7 +11,7 @@ local tables = require "cleave.tables"
 ---@field values? string[]
 ---@field hint? "date"|"text"
 
-local arff = { options = { "drop", "encoding" } }
+local arff = { options = { "drop", "encoding", "weights", "groups" } }
 
 local TYPES = {
   numeric = { kind = "numeric" },
@@ -30,8 +30,9 @@ local function parse_attribute(declaration)
   if not names or not names[1] then
     return nil, "an attribute needs a name, with any quote closed"
   elseif rest:find "^{" then
-    local values, after = native.arff_values(rest:sub(2), ",}", math.maxinteger)
-    if not values or #values == 0 or not after:find "^}" then
+    local commas = rest:gsub("%b''", ""):gsub('%b""', ""):find "^[^}]*," -- else blanks set the values apart
+    local values, after = native.arff_values(rest:sub(2), commas and ",}" or " \t,}", math.maxinteger)
+    if not values or not after:find "^}" then
       return nil, "expected a list of values, as in {a, b}"
     end
     return { name = names[1], kind = "nominal", values = values }
@@ -87,20 +88,17 @@ function arff.open(source, options)
   local choice = columns.choose(source, { count = #names, names = names }, options, true)
   return function(bytes)
     local rows, schema = source:arff(bytes, attributes), columns.schema(choice)
-    for j, position in ipairs(choice.features) do
-      schema.categories[j] = rows[position] and rows[position].categories
-      schema.kinds[j] = attributes[position].hint
+    local categories = {}
+    for position = 1, #names do
+      categories[position] = rows[position] and rows[position].categories
     end
-    local x, y = columns.split(rows.x, choice, rows[choice.target] and rows[choice.target].categories)
-    return dataset.new {
-      x = x,
-      y = y,
-      weights = rows.weights,
-      schema = schema,
-      task = options.task,
-      target = names[choice.target],
-      source = source.name .. ": ARFF",
-    }
+    for j, position in ipairs(choice.features) do
+      schema.categories[j], schema.kinds[j] = categories[position], attributes[position].hint
+    end
+    local fields = columns.fields(source, rows.x, choice, categories)
+    fields.weights, fields.schema, fields.task = fields.weights or rows.weights, schema, options.task
+    fields.target, fields.source = names[choice.target], source.name .. ": ARFF"
+    return dataset.new(fields)
   end
 end
 

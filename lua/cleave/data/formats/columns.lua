@@ -11,12 +11,18 @@ local tables = require "cleave.tables"
 ---@class cleave.ColumnChoice: cleave.FileColumns
 ---@field features integer[] Positions in the file.
 ---@field target? integer
+---@field weights? integer
+---@field groups? integer
 ---@field like? cleave.Schema The schema that `features` follows.
 
 ---@class cleave.Schema
+---@field dialect? cleave.Dialect How the table that was loaded is written.
 ---@field origin? { count: integer, target: integer?, features: integer[] } Positions in the file that was loaded.
 
 local columns = {}
+
+--- What a column can be other than a feature. Each is an option, and a field of a choice.
+columns.ROLES = { "target", "weights", "groups" }
 
 --- An option that is one value or a list of them, as a list.
 ---@param value any
@@ -35,6 +41,35 @@ function columns.labels(values, categories)
     values[i] = categories and categories[values[i]] or tointeger(values[i]) or values[i]
   end
   return values
+end
+
+--- Checks a column's values as the weights of the rows.
+---@param name string The file's.
+---@param values number[]
+---@param categories? string[]
+---@return number[]
+function columns.weights(name, values, categories)
+  for i, weight in ipairs(values) do
+    if categories or not (weight >= 0 and weight < math.huge) then
+      local shown = errors.show(categories and categories[weight] or weight)
+      errors.raise("%s: `weights` must be finite numbers of at least 0, but row %d has %s", name, i, shown)
+    end
+  end
+  return values
+end
+
+--- Turns a column's values into the groups of the rows.
+---@param name string The file's.
+---@param values number[]
+---@param categories? string[]
+---@return any[]
+function columns.groups(name, values, categories)
+  for i, group in ipairs(values) do
+    if group ~= group then
+      errors.raise("%s: row %d has no value in the column of `groups`", name, i)
+    end
+  end
+  return columns.labels(values, categories)
 end
 
 --- What "Body Mass G" and "body_mass_g" have in common.
@@ -72,14 +107,8 @@ function columns.locate(source, file, option, keys)
     if position and position >= 1 and position <= file.count then
       return position
     elseif type(key) == "string" and file.names and not position then
-      local nearest = errors.nearest(key, tables.slice(file.names, 1, math.min(file.count, 2000)))
-      errors.raise(
-        "%s has no column %s for `%s`; did you mean %s?",
-        source.name,
-        errors.show(key),
-        option,
-        errors.show(nearest)
-      )
+      local hint = errors.hint(key, tables.slice(file.names, 1, math.min(file.count, 2000)))
+      errors.raise("%s has no column %s for `%s`%s", source.name, errors.show(key), option, hint)
     end
     local kind = file.names and "a column's name or its" or "a column's"
     errors.raise(
@@ -96,7 +125,10 @@ end
 --- A fitted model's named features, less those that it ignores and so does not ask for.
 ---@param like cleave.Schema
 ---@return cleave.Schema
-local function only_used(like)
+function columns.used(like)
+  if not like.names then
+    return like
+  end
   local used = { count = 0, names = {}, categories = {} }
   for j, name in ipairs(like.names) do
     if not (like.unused and like.unused[j]) then
@@ -135,7 +167,7 @@ local function features_like(source, file, like)
   return tables.range(like.count)
 end
 
---- Applies the options `target` and `drop`.
+--- Applies the options `target`, `weights`, `groups` and `drop`.
 ---@param source cleave.Source
 ---@param file cleave.FileColumns
 ---@param options cleave.LoadOptions
@@ -143,16 +175,19 @@ end
 ---@return cleave.ColumnChoice
 function columns.choose(source, file, options, last_is_target)
   local choice = { count = file.count, names = file.names, features = {} }
-  choice.target = options.target and columns.locate(source, file, "target", options.target)[1] or nil
+  local taken = {}
+  for _, role in ipairs(columns.ROLES) do
+    choice[role] = options[role] and columns.locate(source, file, role, options[role])[1] or nil
+    taken[choice[role] or 0] = true
+  end
   if options.like then
-    choice.like = file.names and options.like.names and only_used(options.like) or options.like
+    choice.like = file.names and columns.used(options.like) or options.like
     choice.features = features_like(source, file, choice.like)
     return choice
   end
   local dropped = tables.positions(columns.locate(source, file, "drop", options.drop))
   for position = 1, file.count do
-    choice.features[#choice.features + 1] = not dropped[position] and position ~= choice.target and position
-      or nil
+    choice.features[#choice.features + 1] = not dropped[position] and not taken[position] and position or nil
   end
   if options.target == nil and last_is_target and #choice.features > 1 then
     choice.target = table.remove(choice.features)
@@ -197,6 +232,22 @@ function columns.split(all, choice, classes)
     unchanged = unchanged and feature == position
   end
   return unchanged and all or native.select_columns(all, choice.features), y
+end
+
+--- The same with all roles, as fields of a dataset.
+---@param source cleave.Source
+---@param all cleave.Matrix
+---@param choice cleave.ColumnChoice
+---@param categories table<integer, string[]> By position in the file.
+---@return { x: cleave.Matrix, y: any[]?, weights: number[]?, groups: any[]? }
+function columns.fields(source, all, choice, categories)
+  local fields = {}
+  for _, role in ipairs { "weights", "groups" } do
+    fields[role] = choice[role]
+      and columns[role](source.name, all:column(choice[role]), categories[choice[role]])
+  end
+  fields.x, fields.y = columns.split(all, choice, categories[choice.target])
+  return fields
 end
 
 return columns

@@ -1,10 +1,16 @@
 --- Recognises the columns that identify a row rather than describe it: IDs, dates and free text.
+local errors = require "cleave.errors"
+local tables = require "cleave.tables"
+
 local hints = {}
 
 local FEWEST_ROWS = 10
 local FEWEST_DISTINCT = 20
 local INSPECTED = 50
 local SMALLEST_SERIAL = 1000
+
+-- stylua: ignore
+local TOTALS = tables.positions { "total", "totals", "grand total", "sum", "summe", "gesamt", "合计", "合計", "总计" }
 
 local DATES = {
   "^%d%d%d%d[-/.]%d%d?[-/.]%d%d?%f[%D]",
@@ -92,6 +98,44 @@ function hints.of_numbers(x, column, name)
   local distinct, least, counting = inspect(x:column(column.to))
   local serial = distinct and not name and x.rows >= INSPECTED and least >= SMALLEST_SERIAL
   return counting and "a row number" or (distinct and named or serial) and "an ID" or nil
+end
+
+--- The hint for each feature. A spreadsheet's closing sum, which would pass for a row, draws a notice.
+---@param reader cleave.TableReader
+---@param x cleave.Matrix
+---@return table<integer, "id"|"date"|"text">
+function hints.kinds(reader, x)
+  local kinds, name, names = {}, reader.source.name, reader.dialect.names
+  for _, column in ipairs(reader.plan) do
+    local texts, uses, values = column.found.categories or {}, column.found.uses or {}, 0
+    if column.from == 1 and uses[#uses] == 1 and TOTALS[texts[#texts]:lower()] then
+      errors.notice(
+        "%s: the row %s is read as data; if it is a sum, delete it",
+        name,
+        errors.show(texts[#texts])
+      )
+    end
+    for _, count in ipairs(uses) do
+      values = values + count
+    end
+    local feature = not column.role and not column.exact
+    local likeness = feature and not column.text and hints.of_numbers(x, column, names and names[column.from])
+    if likeness then
+      errors.notice(
+        "%s: column %s looks like %s; drop = { %s } leaves it out",
+        name,
+        column.key,
+        likeness,
+        column.key
+      )
+    end
+    if likeness or (feature and column.from == 1 and reader.dialect.row_names) then
+      kinds[column.to] = "id"
+    elseif feature and values > 0 then
+      kinds[column.to] = hints.of_text(column.categories, values)
+    end
+  end
+  return kinds
 end
 
 return hints

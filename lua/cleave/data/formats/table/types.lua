@@ -1,19 +1,18 @@
 --- Reads a table's columns, settling for each whether it holds numbers, and how written, or text.
+local columns = require "cleave.data.formats.columns"
 local dialect = require "cleave.data.formats.table.dialect"
 local errors = require "cleave.errors"
-local missing = require "cleave.data.formats.table.missing"
 local tables = require "cleave.tables"
 
 ---@class cleave.TableColumn: cleave.ColumnReading
 ---@field title string As messages name it.
 ---@field key string As an option would name it.
 ---@field exact? boolean Whether the user asked for it as text.
----@field known? string[]|false The categories that a fitted model has for it; false if it has numbers.
+---@field role? "target"|"weights"|"groups" Nil for a feature.
+---@field numeric? string Set if it must hold numbers, to the reason.
+---@field known? string[] The categories that a fitted model or the first chunk has for it.
+---@field categories? string[] Those of the last chunk.
 ---@field found cleave.ColumnFindings
-
----@class cleave.TypeSettings
----@field options cleave.LoadOptions
----@field decimal? string Nil while nothing has told.
 
 local types = {}
 
@@ -77,11 +76,11 @@ end
 --- Reads plain numbers at full speed, then tries again where a column has numbers of another form.
 ---@param rows cleave.Table
 ---@param plan cleave.TableColumn[]
----@param settings cleave.TypeSettings
-local function read_numbers(rows, plan, settings)
-  local marks = missing.among_numbers(settings.options)
+---@param layout cleave.Dialect
+local function read_numbers(rows, plan, layout)
+  local marks = dialect.missing(layout, "number")
   for _, column in ipairs(plan) do
-    column.comma = settings.decimal == ","
+    column.comma = layout.decimal == ","
   end
   read(rows, plan, marks)
   local amounts = those(plan, function(column)
@@ -93,12 +92,12 @@ local function read_numbers(rows, plan, settings)
   local again = those(plan, function(column)
     return column.found.texts > 0 and (column.unit or dialect.is_number(column.found.first_text))
   end)
-  if #again > 0 and not settings.decimal then
-    settings.decimal = settle_decimal(rows, again, marks)
-    again = settings.decimal == "," and plan or again
+  if #again > 0 and not layout.decimal then
+    layout.decimal = settle_decimal(rows, again, marks)
+    again = layout.decimal == "," and plan or again
   end
   for _, column in ipairs(again) do
-    column.grouped, column.comma = true, settings.decimal == ","
+    column.grouped, column.comma = true, layout.decimal == ","
   end
   read(rows, again, marks)
   for _, column in ipairs(amounts) do
@@ -127,8 +126,8 @@ end
 local function check_texts(rows, column)
   local found, cell, line = column.found, column.found.first_text, column.found.line
   local place = ("%s, line %d: %s in column %s"):format(rows.name, line, errors.show(cell), column.title)
-  if column.known == false then
-    errors.raise("%s is not a number, as it was in training; mend it, or name it in `missing`", place)
+  if column.numeric then
+    errors.raise("%s is not a number, %s; mend it, or name it in `missing`", place, column.numeric)
   elseif is_stray(found, cell) then
     errors.raise(
       "%s is not a number, but %d of the column's %d values are; mend it, or set missing = { %s } or categorical = { %s }",
@@ -156,23 +155,90 @@ end
 --- Fills the table's matrix. Afterwards a column of text has `found.categories`.
 ---@param rows cleave.Table
 ---@param plan cleave.TableColumn[]
----@param settings cleave.TypeSettings
-function types.read(rows, plan, settings)
+---@param layout cleave.Dialect
+function types.read(rows, plan, layout)
   local numeric = those(plan, function(column)
     return not column.text
   end)
-  read_numbers(rows, numeric, settings)
+  read_numbers(rows, numeric, layout)
   for _, column in ipairs(numeric) do
     if column.found.texts > 0 then
       check_texts(rows, column)
     end
     -- A column of nothing but marks such as "-" and "none" may be one of categories.
-    column.text = column.found.texts > 0 or (column.found.numbers == 0 and column.known == nil)
+    column.text = column.found.texts > 0 or (column.found.numbers == 0 and not column.numeric)
   end
   local textual = those(plan, function(column)
     return column.text
   end)
-  read(rows, textual, missing.among_texts(settings.options))
+  read(rows, textual, dialect.missing(layout, "text"))
+end
+
+--- The types that the model's file had, by the name of each column or else by its feature.
+---@param like cleave.Schema
+---@return table<string|integer, string>
+local function remembered_types(like)
+  local layout, remembered = like.dialect or {}, {}
+  for position, column_type in ipairs(layout.types or {}) do
+    remembered[layout.names and layout.names[position] or position] = column_type
+  end
+  for feature, position in ipairs(not layout.names and layout.types and (like.origin or {}).features or {}) do
+    remembered[feature] = layout.types[position]
+  end
+  return remembered
+end
+
+--- The columns to read: the features in order, then those with another role.
+---@param reader cleave.TableReader
+---@return cleave.TableColumn[]
+function types.plan(reader)
+  local choice, categorical, plan = reader.choice, reader.options.categorical, {}
+  local listed = type(categorical) ~= "boolean" and categorical or nil
+  local exact = tables.positions(columns.locate(reader.source, choice, "categorical", listed))
+  local like, remembered = choice.like, remembered_types(reader.options.like or {})
+  local function add(from, to, role)
+    local key = choice.names and errors.show(choice.names[from]) or tostring(from)
+    local column = { from = from, to = to, role = role, key = key }
+    column.title = choice.names and ("%d (%s)"):format(from, key) or key
+    if role == "weights" then
+      column.numeric = "as a weight must be"
+    elseif like and not role and not (like.unused or {})[to] then
+      local was = remembered[like.names and like.names[to] or to]
+      column.known = (like.categories or {})[to]
+      column.exact = categorical == true or exact[from] or (column.known and was == "exact")
+      column.numeric = not column.known and "as it was in training" or nil
+      column.unit = tables.positions(dialect.UNITS)[was] and was
+    else
+      column.exact = categorical == true or exact[from] or like ~= nil
+    end
+    column.text = column.exact or column.known
+    plan[#plan + 1] = column
+  end
+  for to, from in ipairs(choice.features) do
+    add(from, to)
+  end
+  for side, role in ipairs(columns.ROLES) do
+    if choice[role] then
+      add(choice[role], 1 - side, role)
+    end
+  end
+  return plan
+end
+
+--- Holds later chunks to the types that the first has shown, and writes them in the dialect.
+---@param reader cleave.TableReader
+function types.settle(reader)
+  local settled = {}
+  for position = 1, reader.dialect.width do
+    settled[position] = "unread"
+  end
+  for _, column in ipairs(reader.plan) do
+    column.known = column.categories and column.categories[1] and column.categories
+    column.text = column.exact or column.known
+    column.numeric = column.numeric or not column.text and "as in the rows before" or nil
+    settled[column.from] = column.exact and "exact" or column.text and "text" or column.unit or "number"
+  end
+  reader.dialect.types = settled
 end
 
 return types
