@@ -19,7 +19,7 @@ LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc -fopenmp -ffp-contract=off -fno-math-er
 INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LUA_PACKAGE) $(LIBRARIES) 2>/dev/null))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
 LINK = $(CC) -fopenmp -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lcsv -lm
+CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 HOST_LIBS := $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE) readline 2>/dev/null)
 
 # Each file in src/simd/kernels is compiled once for each instruction set of the target.

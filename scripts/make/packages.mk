@@ -3,7 +3,7 @@
 
 LLVM_VERSION ?= 14
 
-PACKAGES_build := gcc libc6-dev pkg-config liblua5.4-dev libreadline-dev zlib1g-dev libcsv-dev \
+PACKAGES_build := gcc libc6-dev pkg-config liblua5.4-dev libreadline-dev zlib1g-dev \
   libutf8proc-dev libjansson-dev libsqlite3-dev lua-argparse libxxhash-dev liblapacke-dev \
   libarchive-dev libexpat1-dev
 PACKAGES_deb := $(PACKAGES_build) dpkg-dev
@@ -33,7 +33,7 @@ $(PACKAGE_GROUPS:%=require-%): require-%:
 # have come from packages.
 $(BUILD)/obj:
 	@{ $(PKG_CONFIG) --exists $(LUA_PACKAGE) readline $(LIBRARIES) && \
-	  $(CC) $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -include lapacke.h -include csv.h -include xxhash.h \
+	  $(CC) $(LANGUAGE) $(CPPFLAGS) -fsyntax-only -include lapacke.h -include xxhash.h \
 	    -include archive.h -include expat.h -x c /dev/null; } 2>/dev/null || \
 	  scripts/packages.sh require $(PACKAGES_build)
 	@$(PKG_CONFIG) --print-errors --exists '$(LUA_PACKAGE) >= 5.4.3' 'sqlite3 >= 3.31'

@@ -4,7 +4,7 @@ local support = require "spec.ship.support"
 -- Runs a command on a pretended machine, where only gcc is installed and apt-get prints its arguments.
 local function on_bare_machine(changes, command, ...)
   local programs = {
-    ["dpkg-query"] = "echo installed gcc; echo config-files libcsv-dev",
+    ["dpkg-query"] = "echo installed gcc; echo config-files libreadline-dev",
     ["apt-get"] = 'echo "$DEBIAN_FRONTEND apt-get $*"',
     ["pkg-config"] = "exit 1",
     sudo = 'printf "sudo "; exec "$@"',
@@ -19,14 +19,14 @@ local function on_bare_machine(changes, command, ...)
 end
 
 describe("missing packages", function()
-  local INSTALL = "scripts/packages.sh install gcc libcsv-dev lua5.4"
+  local INSTALL = "scripts/packages.sh install gcc libreadline-dev lua5.4"
 
   it("are named and installed without a prompt", function()
     local result = on_bare_machine({}, INSTALL)
     assert.equal(0, result.status)
-    assert.equal("Missing packages: libcsv-dev lua5.4\n", result.err)
+    assert.equal("Missing packages: libreadline-dev lua5.4\n", result.err)
     assert.matches(
-      "\nnoninteractive apt%-get .*%-y .*install .*%-%-no%-remove libcsv%-dev lua5%.4\n$",
+      "\nnoninteractive apt%-get .*%-y .*install .*%-%-no%-remove libreadline%-dev lua5%.4\n$",
       result.out
     )
   end)
@@ -41,7 +41,7 @@ describe("missing packages", function()
   it("stop the work when they cannot be installed", function()
     local result = on_bare_machine({ ["apt-get"] = "exit 100" }, INSTALL)
     assert.equal(1, result.status)
-    assert.matches("Try: apt-get install libcsv-dev lua5.4", result.err, 1, true)
+    assert.matches("Try: apt-get install libreadline-dev lua5.4", result.err, 1, true)
   end)
 
   it("are the only reason to call apt-get", function()
@@ -89,7 +89,7 @@ describe("missing packages", function()
     end
   end)
 
-  for target, package in pairs { all = "libcsv-dev", check = "lua-busted" } do
+  for target, package in pairs { all = "libreadline-dev", check = "lua-busted" } do
     it(("are only named by make %s"):format(target), function()
       local result = on_bare_machine({}, "make %s BUILD=%s", target, helpers.temporary "build")
       assert.equal(2, result.status)
