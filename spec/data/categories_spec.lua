@@ -45,6 +45,14 @@ describe("a saved model", function()
     end)
     assert.same({ "", true }, { notices, score > 0.95 })
   end)
+
+  it("remembers how its file was read", function()
+    local dialect = { separator = ";", quote = true }
+    local layout = require("cleave.tables").merge(data.schema, { dialect = dialect })
+    local read = require("cleave.data.dataset").derive(data, { schema = layout })
+    local model = quietly_fitted({ cleave.prepare(), cleave.svm() }, read:head(59))
+    assert.same(dialect, cleave.restore(model:dump()).schema.dialect)
+  end)
 end)
 
 describe("a defined transform", function()

@@ -203,7 +203,7 @@ end
 ---@return string
 local function vector_text(self, state, v)
   if self.options.kernel == "precomputed" then
-    return "0:" .. precomputed.serial(self, state.rows[v])
+    return "0:" .. precomputed.serial(self --[[@as cleave.SVM]], state.rows[v])
   end
   local columns, values = state.vectors:entries(v)
   if v == 1 and columns[#columns] ~= self.schema.count then
