@@ -1,29 +1,8 @@
 local cleave = require "cleave"
 local helpers = require "spec.support.helpers"
+local support = require "spec.tools.support"
 
-local function train(arguments, input)
-  return helpers.run({ helpers.build .. "/cleave-train", table.unpack(arguments) }, input)
-end
-
-local function predict(arguments, input)
-  return helpers.run({ helpers.build .. "/cleave-predict", table.unpack(arguments) }, input)
-end
-
--- Trains on text, and gives the model's path and the report.
-local function trained(content, ...)
-  local path = helpers.temporary "model.cleave"
-  local result = train({ "-", "-o", path, ... }, content)
-  assert.equal(0, result.status, result.err)
-  return path, result.out
-end
-
-local function lines(count, line)
-  local list = {}
-  for i = 1, count do
-    list[i] = line(i) .. "\n"
-  end
-  return table.concat(list)
-end
+local lines, predict, train, trained = support.lines, support.predict, support.train, support.trained
 
 -- The label follows the mass; the tag is an ID.
 local BIRDS = "tag,label,mass,ring\n"

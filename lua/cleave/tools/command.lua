@@ -18,13 +18,57 @@ local EXIT = { success = 0, failure = 1, usage = 2, interrupted = 130 }
 local HELP_WIDTH = 100
 
 --- The options of `cleave.load` that are flags of the same name.
-local READING = { "format", "separator", "decimal", "header", "skip", "missing", "encoding" }
+local READING = {
+  "format",
+  "separator",
+  "decimal",
+  "quote",
+  "header",
+  "names",
+  "skip",
+  "missing",
+  "encoding",
+  "sheet",
+  "member",
+  "query",
+}
+--- The other options that the library's advice may name, and that cleave-train has as flags.
+local TRAINING = {
+  "target",
+  "task",
+  "drop",
+  "keep",
+  "categorical",
+  "labels",
+  "weights",
+  "groups",
+  "text",
+  "dates",
+  "order",
+  "metric",
+}
+local BOOLEANS = { ["true"] = true, ["false"] = false }
 
 --- Raises an error that ends the tool as a mistake in its arguments does.
 ---@param format string
 ---@param ... any
 function command.misuse(format, ...)
   error({ usage = format:format(...) }, 0)
+end
+
+--- Gives the result of a call, whose failure is a mistake in a flag's value.
+---@param flag string
+---@param call function
+---@param ... any
+---@return any
+function command.check(flag, call, ...)
+  local accepted, result = pcall(call, ...)
+  if not accepted and errors.is_interrupt(result) then
+    error(result, 0)
+  elseif not accepted then
+    command.misuse("%s: %s", flag, errors.reason(result))
+  end
+  return result
 end
 
 --- An argparse converter.
@@ -44,20 +88,37 @@ end
 local function declare_shared(parser)
   parser:group(
     "Reading the data (each is worked out if left out)",
-    parser:option("--format", "csv, libsvm, arff, npy, idx or a registered loader."):argname "NAME",
+    parser:option("--format", "Such as csv, libsvm, arff, xlsx, jsonl or a registered loader."):argname "NAME",
     parser:option("--separator", 'One character, "tab" or "blanks".'):argname("CHAR"):convert(function(word)
       return ({ tab = "\t", ["\\t"] = "\t", blanks = " " })[word] or word
     end),
     parser:option("--decimal", 'The decimal mark, "." or ",".'):argname "MARK",
-    parser:option("--header", "Whether the first row names the columns."):argname("true|false"):convert {
-      ["true"] = true,
-      ["false"] = false,
-    },
+    parser
+      :option("--quote", "With false, quotation marks are ordinary text.")
+      :argname("true|false")
+      :convert(BOOLEANS),
+    parser
+      :option("--header", "Whether the first row names the columns.")
+      :argname("true|false")
+      :convert(BOOLEANS),
+    parser
+      :option("--names", "The columns' names, for a file with no header.")
+      :argname("A,B,...")
+      :convert(function(word)
+        local names = {}
+        for name in word:gmatch " *([^,]*)" do
+          names[#names + 1] = name
+        end
+        return names
+      end),
     parser:option("--skip", "Lines above the table."):argname("N"):convert(command.whole_number(0)),
     parser:option("--missing", "A mark of a missing value; may be repeated."):argname("TEXT"):count "*",
     parser
       :option("--encoding", "Such as windows-1252, GBK or UTF-16. Always UTF-8 if left out.")
-      :argname "NAME"
+      :argname "NAME",
+    parser:option("--sheet", "A workbook's sheet, by name or position."):argname "SHEET",
+    parser:option("--member", "The file to read inside an archive."):argname "NAME",
+    parser:option("--query", "The SELECT that gives the rows of an SQLite file."):argname "SQL"
   )
   parser
     :option("--require", "A Lua module that defines a model, kernel or loader; may be repeated.")
@@ -100,10 +161,14 @@ end
 ---@param message string
 ---@return string
 local function in_flags(message)
-  for _, name in ipairs { "target", "drop", "categorical", "labels", table.unpack(READING) } do
+  message = message:gsub("%f[%w]text = true", "--text"):gsub("%f[%w]dates = true", "--dates")
+  for _, name in ipairs(tables.append(tables.merge(TRAINING), READING)) do
+    local flag = "--" .. name .. " "
     message = message
-      :gsub(("%%f[%%w]%s = { (.-) }"):format(name), "--" .. name .. " %1")
-      :gsub(("%%f[%%w]%s = "):format(name), "--" .. name .. " ")
+      :gsub(("%%f[%%w_]%s = { (.-) }"):format(name), function(items)
+        return flag .. items:gsub('([%d"]), ', name == "names" and "%1," or "%1 " .. flag)
+      end)
+      :gsub(("%%f[%%w_]%s = "):format(name), flag)
       :gsub("`" .. name .. "`", "--" .. name)
   end
   return (message:gsub("^cleave%.load: ", "--"))
@@ -122,10 +187,26 @@ function command.parser(tool)
   return parser
 end
 
+--- argparse takes any word that starts with a hyphen for a flag, unless it is joined to its own.
+---@param words string[]
+---@return string[]
+local function join_negative_values(words)
+  local joined = {}
+  for _, word in ipairs(words) do
+    local previous = joined[#joined] or ""
+    if previous == "--missing" or previous:find "^%-%-[%w-]+$" and word:find "^%-[%d.]" then
+      joined[#joined] = previous .. "=" .. word
+    else
+      joined[#joined + 1] = word
+    end
+  end
+  return joined
+end
+
 ---@param tool cleave.Tool
 ---@param words string[]
 local function parse_and_run(tool, words)
-  local parsed, arguments = command.parser(tool):pparse(words)
+  local parsed, arguments = command.parser(tool):pparse(join_negative_values(words))
   if not parsed then
     command.misuse("%s", arguments)
   end

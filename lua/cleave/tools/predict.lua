@@ -22,6 +22,7 @@ function predict.declare(parser)
   parser:flag("--probability", "Add a column of probabilities for each class.")
   parser:option("--id", "Copy this column, by name or position, to the front of each line."):argname "COL"
   parser:flag("--bare", "Leave out the output's header.")
+  parser:flag("--verbatim", "Put no apostrophe before text that a spreadsheet would run as a formula.")
 end
 
 ---@param model cleave.Model
@@ -30,24 +31,26 @@ end
 ---@param prediction any The first, which shows how many outputs there are.
 ---@return string
 local function header_line(model, arguments, batch, prediction)
-  local names = { arguments.id and (batch.target or "id") }
-  if type(prediction) == "table" then
-    tables.append(
-      names,
-      tables.map(tables.range(#prediction), function(output)
-        return "prediction_" .. output
-      end)
-    )
-  else
-    tables.append(names, { "prediction" })
+  local names, spellings = { arguments.id and (batch.target or "id") }, load.spellings(model.schema)
+  for output = 1, type(prediction) == "table" and #prediction or 1 do
+    names[#names + 1] = type(prediction) == "table" and "prediction_" .. output or "prediction"
   end
-  tables.append(
-    names,
-    tables.map(arguments.probability and model.classes or {}, function(class)
-      return "probability_" .. tostring(class)
-    end)
-  )
-  return text.csv_line(names)
+  for _, class in ipairs(arguments.probability and model.classes or {}) do
+    names[#names + 1] = "probability_" .. (spellings[class] or text.label(class))
+  end
+  return text.csv_line(names, arguments.verbatim)
+end
+
+--- Each class as a cell of the output, spelt as in the training file.
+---@param model cleave.Model
+---@param verbatim? boolean
+---@return table<any, string>
+local function class_cells(model, verbatim)
+  local cells, spellings = {}, load.spellings(model.schema)
+  for _, class in ipairs(model.classes or {}) do
+    cells[class] = text.csv_cell(spellings[class] or class, verbatim)
+  end
+  return cells
 end
 
 ---@param arguments table
@@ -60,19 +63,22 @@ function predict.main(arguments)
     )
   end
   local options = tables.merge(command.reading_options(arguments), { target = arguments.id })
-  local header_due, rows = not arguments.bare, 0
+  local cells, rows = class_cells(model, arguments.verbatim), 0
   load.each_batch(arguments.data, options, model.schema, function(batch)
-    local predictions, ids = model:predict(batch), arguments.id and batch.y
+    local predictions, ids, lines = model:predict(batch), arguments.id and batch.y, {}
     local probabilities <close> = arguments.probability and model:probability(batch) or nil
-    local lines = { header_due and header_line(model, arguments, batch, predictions[1]) or nil }
+    if rows == 0 and not arguments.bare then
+      lines[1] = header_line(model, arguments, batch, predictions[1])
+    end
     for i, prediction in ipairs(predictions) do
-      local cells = { ids and ids[i] }
-      tables.append(cells, type(prediction) == "table" and prediction or { prediction })
-      tables.append(cells, probabilities and probabilities:row(i) or {})
-      lines[#lines + 1] = text.csv_line(cells)
+      local line = cells[prediction]
+        or type(prediction) == "table" and text.csv_line(prediction)
+        or text.csv_cell(prediction)
+      line = ids and text.csv_cell(ids[i], arguments.verbatim) .. "," .. line or line
+      lines[#lines + 1] = probabilities and line .. "," .. text.csv_line(probabilities:row(i)) or line
     end
     command.write(table.concat(lines, "\n"), "\n")
-    header_due, rows = false, rows + #batch
+    rows = rows + #batch
   end)
   if rows == 0 then
     errors.raise("%s has no rows of data", arguments.data)

@@ -3,9 +3,14 @@ local choose = require "cleave.tools.choose"
 local cleave = require "cleave"
 local command = require "cleave.tools.command"
 local errors = require "cleave.errors"
+local files = require "cleave.files"
+local forecast = require "cleave.tools.forecast"
+local load = require "cleave.data.load"
+local measure = require "cleave.evaluation.measure"
 local models = require "cleave.model"
+local registry = require "cleave.registry"
+local report = require "cleave.tools.report"
 local tables = require "cleave.tables"
-local text = require "cleave.text"
 
 local train = {
   name = "cleave-train",
@@ -16,15 +21,15 @@ local train = {
 }
 
 local ROWS_PER_FOLD = 2
-local METRICS = {
-  classification = { "accuracy", "balanced_accuracy", "f1", "mcc" },
-  regression = { "r2", "rmse", "mae" },
-}
+local PACKED = tables.positions { "gz", "xz", "bz2", "zst", "zip" }
+--- Whole numbers look like a quantity when they are more than the digits, or when several have rare extremes.
+local MOST_NUMBERED_CLASSES = 10
+local LEAST_GRADES, RARE_SHARE = 5, 0.1
 
 ---@param parser table
 function train.declare(parser)
   parser
-    :argument("data", "A CSV, TSV, LIBSVM, ARFF, npy or IDX file, gzipped or not; - is standard input.")
+    :argument("data", "A table, or any other file that cleave.load reads; - is standard input.")
     :argname "DATA"
   parser:option("--target", "The column to predict, by name or position. By default the last."):argname "COL"
   parser
@@ -34,8 +39,8 @@ function train.declare(parser)
   parser
     :option(
       "--model",
-      table.concat(choose.built_in, ", ") .. ". A numeric target gets the family's regressor.",
-      "svm"
+      table.concat(choose.built_in, ", ")
+        .. ". By default svm, or linear_svm for text. A numeric target gets the family's regressor."
     )
     :argname "NAME"
   parser
@@ -43,6 +48,7 @@ function train.declare(parser)
     :argname("NAME=VALUE")
     :count "*"
   parser:flag("--tune", "Search for the options that --set leaves open.")
+  parser:option("--metric", "What --tune optimises and the report adds, such as f1 or auc."):argname "NAME"
   parser:flag("--probability", "Fit an SVM's probabilities too, for cleave-predict --probability.")
   parser
     :option("--folds", "How many folds; 0 skips cross-validation.", "5")
@@ -54,6 +60,26 @@ function train.declare(parser)
     :option("-o --output", "Where to save the model. By default DATA's name with .cleave, in this folder.")
     :argname "MODEL"
   parser:option("--drop", "A column to leave out; may be repeated."):argname("COL"):count "*"
+  parser
+    :option("--keep", "A column to use though it looks like an ID; may be repeated.")
+    :argname("COL")
+    :count "*"
+  parser
+    :option("--text", "Learn from the words of this column, or of all free text; may be repeated.")
+    :argname("COL")
+    :args("?")
+    :count "*"
+  parser
+    :option("--dates", "Learn from the dates in this column, or from all dates; may be repeated.")
+    :argname("COL")
+    :args("?")
+    :count "*"
+  parser
+    :option("--order", "Whether a date such as 01/02/2024 starts with the day or the month.")
+    :argname("dmy|mdy")
+    :choices { "dmy", "mdy" }
+  parser:option("--weights", "The column of each row's weight."):argname "COL"
+  parser:option("--groups", "The column of each row's group. A group stays within one fold."):argname "COL"
   parser:option("--categorical", "A column to read as text; may be repeated."):argname("COL"):count "*"
   parser:option("--labels", "The label file of an IDX or npy pair."):argname "FILE"
   parser:option("--test-labels", "The same for --test."):argname "FILE"
@@ -63,24 +89,53 @@ end
 ---@param arguments table
 ---@return string
 local function output_path(arguments)
-  local name = arguments.data:match("[^/]*$"):gsub("%.gz$", ""):gsub("(.)%.%w+$", "%1")
+  local name = arguments.data:match "[^/]*$"
+  name = (PACKED[name:match "%.(%w+)$"] and name:gsub("%.%w+$", "") or name):gsub("(.)%.%w+$", "%1")
   local path = arguments.output or (name == "-" and "model" or name) .. ".cleave"
-  if path == arguments.data or path == arguments.test then
-    command.misuse("the model would replace the data in %s; name another file with -o", path)
+  for _, flag in ipairs { "data", "test", "labels", "test_labels" } do
+    local input = arguments[flag]
+    if input and files.same(path, input == "-" and "/dev/stdin" or input) then
+      command.misuse("the model would replace the data in %s; name another file with -o", path)
+    end
   end
-  local folder <close>, reason = io.open(path:match "^.*/" or ".")
-  if not folder then
-    errors.raise("cannot save the model in %s", reason)
-  end
+  files.check_writable(path)
   return path
+end
+
+--- Says so if classes that nobody asked for may be a quantity, such as an age or a grade.
+---@param data cleave.Dataset
+local function question_classes(data)
+  local counts = {}
+  for _, label in ipairs(data.y) do
+    if type(label) ~= "number" then
+      return
+    elseif label == label then
+      counts[label] = (counts[label] or 0) + 1
+    end
+  end
+  local classes = tables.sorted_keys(counts)
+  local commonest = math.max(
+    0,
+    table.unpack(tables.map(classes, function(class)
+      return counts[class]
+    end))
+  )
+  local graded = #classes >= LEAST_GRADES and counts[classes[#classes]] < RARE_SHARE * commonest
+  if graded or #classes > MOST_NUMBERED_CLASSES then
+    errors.notice(
+      "the target's %d whole numbers are taken as classes; if they are a quantity, use --task regression",
+      #classes
+    )
+  end
 end
 
 ---@param arguments table
 ---@return cleave.Dataset data
 ---@return cleave.Dataset? test
 local function read_data(arguments)
-  local options = command.reading_options(arguments, "target", "task", "drop", "categorical", "labels")
-  if arguments.model == "oneclass" and not (options.target or options.labels) then
+  local options =
+    command.reading_options(arguments, "target", "task", "drop", "categorical", "labels", "weights", "groups")
+  if choose.is_unsupervised(arguments.model) and not (options.target or options.labels) then
     options.target = false
   end
   local data = cleave.load(arguments.data, options)
@@ -89,10 +144,14 @@ local function read_data(arguments)
       "%s has no labels; name them with --target, or --labels for an IDX or npy pair",
       arguments.data
     )
+  elseif data.task == "classification" and not arguments.task then
+    question_classes(data)
   end
   options.target, options.labels = data.target or options.target, arguments.test_labels
-  options.drop = not data.target and options.drop or nil -- named columns are matched, so extra ones do no harm
-  return data, arguments.test and cleave.load(arguments.test, options)
+  for _, name in ipairs(data.target and { "drop", "weights", "groups" } or {}) do
+    options[name] = nil -- named columns are matched, so extra ones do no harm
+  end
+  return data, arguments.test and cleave.load(arguments.test, load.options_like(data.schema, options))
 end
 
 --- Every fold must be left two classes to train on.
@@ -111,64 +170,37 @@ local function has_enough_rows(data, task, folds)
   return labelled >= ROWS_PER_FOLD * folds and (task == "regression" or repeated >= 2)
 end
 
----@param title string
----@param body any
-local function section(title, body)
-  command.write(title, "\n  ", tostring(body):gsub("\n([^\n])", "\n  %1"), "\n\n")
-end
-
---- Scores each row's prediction by the copy of the model that did not see it.
----@param pipeline cleave.Pipeline
----@param data cleave.Dataset
----@param task cleave.Task
----@param options table
----@return string
-local function cross_validated(pipeline, data, task, options)
-  local outcome, truth, predicted = cleave.out_of_fold(pipeline, data, options), {}, {}
-  for row, label in ipairs(data.y) do
-    if label == label then
-      truth[#truth + 1], predicted[#truth + 1] = label, outcome[row]
-    end
-  end
-  local report = text.table(tables.map(METRICS[task], function(name)
-    return { name, text.format("%.4f", cleave.metrics[name](truth, predicted)) }
-  end))
-  if task == "regression" then
-    return report
-  end
-  return ("%s\n\n%s\n\n%s"):format(
-    report,
-    cleave.metrics.confusion(truth, predicted),
-    cleave.metrics.per_class(truth, predicted)
-  )
-end
-
---- Reports how well the pipeline does on rows that it has not seen, and gives it fitted on them all.
----@param pipeline cleave.Pipeline
+--- Reports how well the model does on rows that it has not seen, and gives it fitted on them all.
+---@param model cleave.Model
 ---@param data cleave.Dataset
 ---@param arguments table
----@return cleave.Pipeline
-local function judge_and_fit(pipeline, data, arguments)
-  local task, folds = models.task_for(pipeline, data), arguments.folds
-  local options, title = { folds = folds, seed = arguments.seed }, ("%d-fold cross-validation"):format(folds)
+---@return cleave.Model
+local function judge_and_fit(model, data, arguments)
+  local task, folds = models.task_for(model, data), arguments.folds
+  local title = ("%d-fold cross-validation"):format(folds)
+  local options = {
+    folds = data.groups and folds > 0 and cleave.folds.group { folds = folds } or folds,
+    seed = arguments.seed,
+    metric = arguments.metric,
+  }
   if folds == 0 or task == "outliers" then
-    return pipeline:fit(data)
+    return model:fit(data)
   elseif not has_enough_rows(data, task, folds) then
-    pipeline:fit(data)
+    model:fit(data)
     local shortage = task == "regression" and "rows" or "rows in each class"
-    section(
+    report.section(
       title,
       ("There are too few %s for it%s."):format(shortage, arguments.tune and ", or for tuning" or "")
     )
-    return pipeline
+    return model
   elseif arguments.tune then
-    local tuned, sweep = cleave.tune(data, tables.merge(options, { model = pipeline }))
-    section("Tuning by " .. title, sweep)
+    local tuned, sweep = cleave.tune(data, tables.merge(options, { model = model }))
+    report.section("Tuning by " .. title, sweep)
     return tuned
   end
-  pipeline:fit(data)
-  section(title, cross_validated(pipeline, data, task, options))
-  return pipeline
+  model:fit(data)
+  report.section(title, report.cross_validation(model, data, task, options))
+  return model
 end
 
 ---@param arguments table
@@ -176,20 +208,34 @@ function train.main(arguments)
   if arguments.folds == 1 or (arguments.folds == 0 and arguments.tune) then
     command.misuse "--folds must be at least 2, or 0 without --tune"
   end
-  choose.family(arguments.model)
+  if arguments.model then
+    choose.family(arguments.model)
+  end
+  if arguments.metric then
+    command.check("--metric", registry.get, "metric", arguments.metric)
+  end
   local path = output_path(arguments)
   local data, test = read_data(arguments)
-  local pipeline = choose.pipeline(arguments, data)
-  section("Data", data)
-  pipeline = judge_and_fit(pipeline, data, arguments)
-  if arguments.probability and not models.has_probability(pipeline) then
-    errors.notice("%s gives no probabilities; svm and mlp do, for classes", pipeline.model.family.name)
+  local model = choose.model(arguments, data)
+  if arguments.metric then
+    command.check("--metric", measure.find, arguments.metric, models.task_for(model, data))
   end
-  section("Model", pipeline)
-  pipeline:save(path)
+  report.section("Data", data)
+  if not choose.is_precomputed(model) then
+    forecast.tell(model, data, arguments)
+  end
+  model = judge_and_fit(model, data, arguments)
+  if arguments.probability and not models.has_probability(model) then
+    errors.notice("%s gives no probabilities; svm and mlp do, for classes", models.learner(model).family.name)
+  end
+  report.section("Model", model)
+  model:save(path)
   command.write("Saved ", path, "\n")
   if test then
-    section("\nTest on " .. arguments.test, cleave.evaluate(pipeline, test))
+    report.section(
+      "\nTest on " .. arguments.test,
+      cleave.evaluate(model, test, { metrics = { arguments.metric } })
+    )
   end
 end
 
