@@ -41,7 +41,9 @@ describe("the hard-margin SVM", function()
 
   it("says when the classes are not separable", function()
     for _, data in ipairs { cleave.dataset(XOR, XOR_LABELS), cleave.datasets.circles() } do
-      local report = cleave.svm({ kernel = "linear", C = math.huge }):fit(data).report
+      local _, report = helpers.notices(function()
+        return cleave.svm({ kernel = "linear", C = math.huge }):fit(data).report
+      end)
       assert.is_false(report.converged)
       assert.matches("not separable", report.reason)
     end

@@ -4,7 +4,7 @@ local kernels = require "cleave.models.kernels"
 local problems = require "spec.models.svm.problems"
 
 -- Between them they take every path: working sets, shrinking, each format, the inverted index,
--- shared products, scans on several threads, Newton steps and the move to double precision.
+-- shared products,  Newton steps and the move to double precision.
 local SHAPES = {
   narrow = { rows = 2600, features = 3, classes = 2, options = { C = 3 } },
   long = { rows = 13001, features = 3, classes = 2, options = {} },
@@ -78,7 +78,10 @@ describe("the SVM solver", function()
   it("is right or says that it is not on unscaled data", function()
     local X, y = problems.rows { rows = 200, features = 2, classes = 2 }
     local data = cleave.dataset(cleave.matrix(X) * cleave.matrix { { 1, 1e7 } }, y)
-    local report = cleave.svm({ kernel = "poly", degree = 2, gamma = "auto" }):fit(data).report
+    local notice, report = helpers.notices(function()
+      return cleave.svm({ kernel = "poly", degree = 2, gamma = "auto" }):fit(data).report
+    end)
+    assert.matches("did not converge", notice)
     assert.is_false(report.converged)
     assert.matches("scale the features", report.reason)
     local pair = cleave.dataset({ { 3, 200000 }, { 4, 200000 } }, { 0, 1 })

@@ -124,10 +124,10 @@ static void restore_machines(lua_State *L, int state, SvmModel *model)
     }
     const Matrix *coefficients = field_matrix(L, state, "coefficients");
     if (matrix_is_sparse(coefficients) || coefficients->cols != model->count ||
-        coefficients->rows != model->coefficients.rows)
+        coefficients->rows != svm_sides(model) - 1)
         raise_error(L, "the SVM's coefficients do not match its support vectors");
-    if (model->count > 0)
-        memcpy(model->coefficients.values, coefficients->values, matrix_bytes(coefficients));
+    check_status(L, matrix_take(&model->coefficients, coefficients, NULL, coefficients->rows),
+                 NULL);
 }
 
 static int svm_restore(lua_State *L)

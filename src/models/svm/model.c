@@ -2,7 +2,7 @@
 
 #include "base/sizes.h"
 
-enum { MAX_COLLAPSED_WEIGHTS = 1 << 24 };
+enum { MAX_COLLAPSED_WEIGHTS = 1 << 24 }; /* 128 MB */
 
 Status svm_model_init(SvmModel *model, size_t classes, size_t count, bool probability)
 {
@@ -13,9 +13,7 @@ Status svm_model_init(SvmModel *model, size_t classes, size_t count, bool probab
     model->starts = arena_zeroed(&model->arena, svm_sides(model) + 1, sizeof *model->starts);
     model->rho = arena_zeroed(&model->arena, pairs, sizeof *model->rho);
     model->sigmoids = probability ? arena_zeroed(&model->arena, pairs, sizeof(Sigmoid)) : NULL;
-    if (model->arena.failed)
-        return STATUS_NO_MEMORY;
-    return matrix_init_zeros(&model->coefficients, svm_sides(model) - 1, count);
+    return model->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
 size_t svm_model_bytes(const SvmModel *model)

@@ -44,7 +44,7 @@ static inline size_t pair_against(size_t sides, size_t own, size_t m)
     return m < own ? pair_index(sides, m, own) : pair_index(sides, own, m + 1);
 }
 
-/* Makes room for all but the vectors, zeroed. */
+/* Makes room for all but the vectors and the coefficients, zeroed. */
 Status svm_model_init(SvmModel *model, size_t classes, size_t count, bool probability);
 size_t svm_model_bytes(const SvmModel *model);
 void svm_model_release(SvmModel *model);

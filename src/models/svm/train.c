@@ -27,14 +27,21 @@ typedef struct PairWorker {
     Error error;
 } PairWorker;
 
+typedef struct ClassPair {
+    uint16_t first, second; /* its classes */
+    bool inherited; /* whether it keeps the warm start's machine, which the solver never saw */
+    Sigmoid sigmoid;
+} ClassPair;
+
+_Static_assert(SVM_MAX_CLASSES <= UINT16_MAX, "a class number fits in a ClassPair");
+
 typedef struct OneVsOne {
     const SvmTraining *training;
     size_t sides, pairs;
-    uint32_t *by_class;  /* the examples that have weight, sorted by class */
-    size_t *starts;      /* of each class among them */
     uint32_t *vector_of; /* for each example, its place in the warm start's model, from 1 */
     Machine *machines;
-    PairResult *results;
+    ClassPair *results;
+    Assembly *assembly;
     Arena arena;
 } OneVsOne;
 
@@ -69,27 +76,12 @@ Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions 
     return status;
 }
 
-static void sort_by_class(OneVsOne *fit)
-{
-    const Examples *examples = fit->training->examples;
-    size_t *starts = fit->starts;
-    for (size_t i = 0; i < examples->x->rows; i++)
-        starts[example_class(examples, i)] += example_weight(examples, i) > 0;
-    for (size_t side = 1; side <= fit->sides; side++)
-        starts[side] += starts[side - 1];
-    for (size_t i = examples->x->rows; i-- > 0;)
-        if (example_weight(examples, i) > 0)
-            fit->by_class[--starts[example_class(examples, i)]] = (uint32_t)i;
-}
-
 static Status one_vs_one_open(OneVsOne *fit)
 {
     const SvmTraining *training = fit->training;
     const SvmModel *start = training->start;
     size_t rows = training->examples->x->rows;
     Arena *arena = &fit->arena;
-    fit->by_class = arena_new(arena, rows, sizeof *fit->by_class);
-    fit->starts = arena_zeroed(arena, fit->sides + 1, sizeof *fit->starts);
     fit->vector_of = arena_zeroed(arena, start ? rows : 0, sizeof *fit->vector_of);
     fit->results = arena_zeroed(arena, fit->pairs, sizeof *fit->results);
     SolutionPath *path = training->path;
@@ -100,37 +92,32 @@ static Status one_vs_one_open(OneVsOne *fit)
     }
     if (arena->failed || (path && !path->solutions))
         return STATUS_NO_MEMORY;
-    sort_by_class(fit);
+
     for (size_t v = 0; start && v < start->count; v++)
         if (start->examples[v] < rows)
             fit->vector_of[start->examples[v]] = (uint32_t)v + 1;
     for (size_t first = 0, pair = 0; first < fit->sides; first++)
         for (size_t second = first + 1; second < fit->sides; second++)
-            fit->results[pair++] = (PairResult){.first = first, .second = second};
-    return STATUS_OK;
-}
-
-static size_t class_size(const OneVsOne *fit, size_t side)
-{
-    return fit->starts[side + 1] - fit->starts[side];
+            fit->results[pair++] =
+                (ClassPair){.first = (uint16_t)first, .second = (uint16_t)second};
+    return assembly_open(fit->assembly, training->examples);
 }
 
 /* If the examples are not those of the warm start, this is merely a poor guess. */
 static void guess_from_start(double *guess, const OneVsOne *fit, const SvmProblem *problem,
-                             const PairResult *pair, double scale)
+                             const ClassPair *pair, double scale)
 {
     const SvmModel *start = fit->training->start;
     for (size_t i = 0; i < problem->count; i++) {
         size_t place = fit->vector_of[problem->members[i]];
-        size_t against = i < problem->positives ? pair->second - 1 : pair->first;
+        size_t against = i < problem->positives ? pair->second - 1U : pair->first;
         guess[i] = place ? start->coefficients.values[against * start->count + place - 1] : 0;
         guess[i] *= scale;
     }
 }
 
 /* A pair that cannot be trained goes to whichever of its classes has any weight. */
-static void concede(Machine *machine, PairResult *pair, size_t positives, size_t count,
-                    bool stopped)
+static void concede(Machine *machine, ClassPair *pair, size_t positives, size_t count, bool stopped)
 {
     double lead = (positives > 0) - (count > positives);
     *machine = (Machine){
@@ -144,21 +131,23 @@ static Status keep_start(const OneVsOne *fit, const SvmProblem *problem, size_t 
                          double *coefficients)
 {
     const SvmModel *start = fit->training->start;
-    PairResult *pair = &fit->results[index];
+    ClassPair *pair = &fit->results[index];
     fit->machines[index] = (Machine){.outcome = OUTCOME_STOPPED, .rho = start->rho[index]};
     pair->sigmoid = start->sigmoids ? start->sigmoids[index] : (Sigmoid){.slope = -1};
     pair->inherited = true;
     guess_from_start(coefficients, fit, problem, pair, 1);
-    return pair_keep_support(pair, problem, coefficients);
+    assembly_add_pair(fit->assembly, pair->first, pair->second, coefficients);
+    return STATUS_OK;
 }
 
 static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
 {
     const SvmTraining *training = fit->training;
-    PairResult *pair = &fit->results[index];
+    ClassPair *pair = &fit->results[index];
     Machine *machine = &fit->machines[index];
-    size_t positives = class_size(fit, pair->first);
-    size_t count = positives + class_size(fit, pair->second);
+    const Assembly *assembly = fit->assembly;
+    size_t positives = assembly_class_size(assembly, pair->first);
+    size_t count = positives + assembly_class_size(assembly, pair->second);
     bool lopsided = positives == 0 || (training->examples->classes && positives == count);
     if (lopsided || (run_stopped(training->run) && !training->start)) {
         concede(machine, pair, positives, count, !lopsided);
@@ -168,14 +157,17 @@ static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
     double *coefficients = workspace_reserve(&worker->coefficients, count, sizeof *coefficients);
     if (!members || !coefficients)
         return STATUS_NO_MEMORY;
-    memcpy(members, fit->by_class + fit->starts[pair->first], positives * sizeof *members);
-    memcpy(members + positives, fit->by_class + fit->starts[pair->second],
+    memcpy(members, assembly->by_class + assembly->starts[pair->first],
+           positives * sizeof *members);
+    memcpy(members + positives, assembly->by_class + assembly->starts[pair->second],
            (count - positives) * sizeof *members);
     SvmProblem problem = {
         training->options, training->examples, training->data_rows, members, count, positives};
 
     DualSolver *solver = &worker->solver;
     SavedSolution *saved = training->path ? &training->path->solutions[index] : NULL;
+    if (training->start && run_stopped(training->run))
+        return keep_start(fit, &problem, index, coefficients);
     if (training->start)
         guess_from_start(coefficients, fit, &problem, pair, training->start_scale);
     Status status = start_solver(solver, &problem, saved, training->start ? coefficients : NULL,
@@ -188,12 +180,14 @@ static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
         status = start_save(saved, solver, &problem);
     if (status == STATUS_OK && training->options->probability)
         status = sigmoid_calibrate(&pair->sigmoid, solver, &problem, machine, index);
-    return status == STATUS_OK ? pair_keep_support(pair, &problem, coefficients) : status;
+    if (status == STATUS_OK)
+        assembly_add_pair(fit->assembly, pair->first, pair->second, coefficients);
+    return status;
 }
 
 static bool pairs_run_together(const OneVsOne *fit)
 {
-    size_t typical_pair = 2 * fit->starts[fit->sides] / fit->sides;
+    size_t typical_pair = 2 * fit->assembly->count / fit->sides;
     bool plenty = fit->pairs >= MANY_PAIRS;
     return fit->pairs > 1 && !fit->training->watched &&
            typical_pair < (plenty ? 4 * LARGE_PAIR : LARGE_PAIR);
@@ -266,17 +260,17 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
     return status;
 }
 
-/* The solver saw x − centre, so its bias is short by w . centre. */
-static Status undo_centring(SvmModel *model, const PairResult *pairs, const Encoding *encoding)
+/* The solver saw x − centre, so its bias is short by w·centre. */
+static Status undo_centring(SvmModel *model, const ClassPair *pairs, const Encoding *encoding)
 {
     Matrix weights = {0};
     Status status = svm_weights(&weights, model);
-    for (size_t pair = 0; pair < weights.rows; pair++)
+    for (size_t pair = 0; pair < weights.rows; pair++) {
+        const double *w = weights.values + pair * weights.cols;
         for (size_t j = 0; !pairs[pair].inherited && j < encoding->width; j++)
             model->rho[pair] +=
-                encoding->centre[j] *
-                weights
-                    .values[pair * weights.cols + (encoding->columns ? encoding->columns[j] : j)];
+                encoding->centre[j] * w[encoding->columns ? encoding->columns[j] : j];
+    }
     matrix_release(&weights);
     return status;
 }
@@ -285,22 +279,28 @@ Status svm_train(SvmModel *model, Machine *machines, const SvmTraining *training
 {
     const Examples *examples = training->examples;
     const SvmOptions *options = training->options;
+    Assembly assembly = {0};
     OneVsOne fit = {
         .training = training,
         .sides = examples->classes ? examples->classes : 2,
         .pairs = pair_count(examples->classes),
         .machines = machines,
+        .assembly = &assembly,
     };
     Status status = one_vs_one_open(&fit);
     if (status == STATUS_OK)
         status = train_pairs(&fit, error);
     if (status == STATUS_OK)
-        status = svm_assemble(model, options, examples, fit.results, machines);
+        status = assembly_finish(&assembly, model, options, examples);
+    for (size_t pair = 0; status == STATUS_OK && pair < fit.pairs; pair++) {
+        model->rho[pair] = machines[pair].rho;
+        if (model->sigmoids)
+            model->sigmoids[pair] = fit.results[pair].sigmoid;
+    }
     if (status == STATUS_OK && options->kernel.kind == KERNEL_LINEAR &&
         is_centred(options, examples->classes, examples->x->cols))
         status = undo_centring(model, fit.results, &training->data->encoding);
-    for (size_t pair = 0; fit.results && pair < fit.pairs; pair++)
-        free(fit.results[pair].support);
+    assembly_release(&assembly);
     arena_release(&fit.arena);
     if (status != STATUS_OK)
         svm_model_release(model);
