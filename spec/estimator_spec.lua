@@ -86,6 +86,11 @@ describe("an estimator", function()
     end
   end)
 
+  it("prints its report, with the history in brief", function()
+    local shown = tostring(piped(cleave.mlp { epochs = 3 }):fit(moons).report)
+    assert.matches("^not converged: .*\niterations: 3, in .* s\nobjective: [%d.]+\nhistory: 3 epochs$", shown)
+  end)
+
   it("points an assignment of an option to `with`", function()
     for _, model in ipairs { cleave.svm(), cleave.linear_svm(), piped(cleave.svm()) } do
       raises(function()

@@ -58,12 +58,14 @@ end
 
 --- Reads a field that may be large, so that one copy serves every reading.
 ---@param name string
+---@param meta? table For the copy, which still saves as a plain table.
 ---@return fun(self: any): table?
-local function copied_once(name)
+local function copied_once(name, meta)
   return function(self)
     local original = self[name]
-    if original then
-      views[original] = views[original] or tables.copy(original)
+    if original and not views[original] then
+      views[original] =
+        setmetatable(tables.copy(original), meta and tables.merge(meta, { __contents = original }))
     end
     return views[original]
   end
@@ -100,7 +102,12 @@ local FIELDS = {
   task = copied "task",
   classes = copied "classes",
   eligible = copied "eligible",
-  report = copied_once "report",
+  report = copied_once("report", {
+    __name = "cleave.Report",
+    __tostring = function(report)
+      return require("cleave.model.summary").of_report(report)
+    end,
+  }),
   schema = copied_once "schema",
   family = function(self)
     return self.family

@@ -50,6 +50,31 @@ function summary.call(declaration, options)
   return any and table.concat(lines, "\n"):sub(1, -2) .. " }" or name
 end
 
+---@param report cleave.Report
+---@param line_break string
+---@return string[]
+local function ending(report, line_break)
+  local reason = ("%s: %s"):format(report.converged and "converged" or "not converged", report.reason)
+  return {
+    table.concat(text.wrap(reason, LINE_WIDTH), line_break),
+    ("iterations: %d, in %s s"):format(report.iterations, text.format("%.3g", report.seconds)),
+  }
+end
+
+local IN_OTHER_LINES = tables.positions { "converged", "reason", "iterations", "seconds", "history", "unit" }
+
+---@param report cleave.Report
+---@return string
+function summary.of_report(report)
+  local lines, steps = ending(report, "\n  "), #report.history
+  for _, name in ipairs(tables.sorted_keys(report)) do
+    lines[#lines + 1] = not IN_OTHER_LINES[name] and ("%s: %s"):format(name, show(report[name])) or nil
+  end
+  local unit = report.unit == "epoch" and "epoch" or "point" -- a solver records only some iterations
+  lines[#lines + 1] = ("history: %d %s%s"):format(steps, unit, steps == 1 and "" or "s")
+  return table.concat(lines, "\n")
+end
+
 --- What a fitted model has learned, and how its training ended. A wrapper leaves that to its parts.
 ---@param self cleave.Model
 ---@return string[]
@@ -60,13 +85,7 @@ function summary.of_model(self)
   end
   local outcome, report = self.classes and "classes " .. show(self.classes) or self.task, self.report
   local lines = { ("features: %d, %s"):format(self.schema.count, outcome), learned }
-  local ending = ("%s: %s"):format(report.converged and "converged" or "not converged", report.reason)
-  lines[#lines + 1] = table.concat(text.wrap(ending, LINE_WIDTH), "\n    ")
-  lines[#lines + 1] = ("iterations: %d, in %s s"):format(
-    report.iterations,
-    text.format("%.3g", report.seconds)
-  )
-  return lines
+  return tables.append(lines, ending(report, "\n    "))
 end
 
 ---@param self cleave.Estimator An instance.
