@@ -66,7 +66,8 @@ describe("cleave.load", function()
   end)
 
   it("says what a file is when it cannot read that kind", function()
-    refuses("PK\3\4rest", nil, "zip")
+    refuses("\208\207\17\224\161\177\26\225", nil, "xls", "save it as xlsx")
+    refuses("PAR1\21\4", nil, "Parquet", "CSV")
     refuses('[{"a": 1}]', nil, "JSON")
   end)
 

@@ -25,8 +25,13 @@ describe("data:save", function()
       { 1, -1 },
       { sparse = true, groups = { 4, 5 } }
     )
-    assert.equal("1 qid:4 0:1 7:0.5\n-1 qid:5\n", (saved(data, "a")))
     local notices, content = helpers.notices(function()
+      return saved(data, "a")
+    end)
+    assert.equal("1 qid:4 0:1 7:0.5\n-1 qid:5\n", content)
+    assert.matches("qid = false", notices)
+    assert.equal("1 0:1 7:0.5\n-1\n", (saved(data, "a", { qid = false })))
+    notices, content = helpers.notices(function()
       return saved(cleave.dataset({ { 0, 2 }, { 3, 0 } }, { "z", "a" }), "a", { format = "libsvm" })
     end)
     assert.equal("2 2:2\n1 1:3\n", content)
@@ -39,6 +44,41 @@ describe("data:save", function()
       local data = cleave.load(select(2, saved(cleave.dataset(rows, { 0.1, 1 / 7, 3 }), name)))
       assert.same({ rows, { 0.1, 1 / 7, 3 } }, { data:matrix():totable(), data:labels() })
     end
+  end)
+
+  it("writes each number as printf's shortest form that reads back", function()
+    local function by_printf(x)
+      for digits = 15, 17 do
+        local text = ("%." .. digits .. "g"):format(x)
+        if tonumber(text) + 0.0 == x then
+          return text
+        end
+      end
+    end
+    math.randomseed(1)
+    local numbers = { 0.0, -0.0, 1e-4, 1e15, 1e15 - 0.125, 0.1 + 0.2, 1 - 2 ^ -53, 1000 - 2 ^ -43 }
+    for _ = 1, 10000 do
+      local scale = 10 ^ math.random(-6, 16)
+      numbers[#numbers + 1] = (math.random() - 0.5) * scale
+      numbers[#numbers + 1] = math.random(99999) / scale
+      numbers[#numbers + 1] = math.random(64) * 2 ^ math.random(-20, 50)
+    end
+    local lines = saved(cleave.dataset(cleave.matrix(numbers):t()), "a.csv"):gmatch "\n([^\n]+)"
+    for _, x in ipairs(numbers) do
+      local expected, line = by_printf(x), lines()
+      assert(expected == line, expected)
+    end
+  end)
+
+  it("refuses an ending that promises another format, unless `format` is given", function()
+    local data = cleave.dataset { { 1 } }
+    for _, name in ipairs { "a.parquet", "a.JSON", "a.csv.zst", "a.h5" } do
+      helpers.raises(function()
+        saved(data, name)
+      end, "cannot write a ." .. name:match("%w+$"):lower())
+    end
+    assert.equal("x1\n1\n", (saved(data, "a.parquet", { format = "csv" })))
+    assert.equal("x1\n1\n", (saved(data, "a.txt")))
   end)
 
   it("leaves the old file when the format cannot hold the data", function()

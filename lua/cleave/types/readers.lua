@@ -15,6 +15,7 @@
 ---@field set_live fun(self: cleave.Source, live: boolean) If so, reading ends early when a pipe pauses after a whole line.
 ---@field is_plain_file fun(self: cleave.Source): boolean
 ---@field close fun(self: cleave.Source)
+---@field length fun(self: cleave.Source): integer In bytes. Unless it is a plain file, it is read to its end.
 ---@field peek fun(self: cleave.Source, bytes: integer): string
 ---@field skip fun(self: cleave.Source, bytes: integer) Of those that `peek` has seen.
 ---@field line fun(self: cleave.Source): string?, integer Takes a line, and gives its number.

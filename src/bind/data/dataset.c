@@ -194,12 +194,23 @@ static int native_count_codes(lua_State *L)
     return 1;
 }
 
+/* The very NaN that Lua's 0/0 gives, since a journal knows a dataset by its bits. */
+static double missing_value(lua_State *L)
+{
+    lua_pushnumber(L, 0);
+    lua_pushnumber(L, 0);
+    lua_arith(L, LUA_OPDIV);
+    double missing = lua_tonumber(L, -1);
+    lua_pop(L, 1);
+    return missing;
+}
+
 /* Copies a list whose items are all nil or numbers that a double holds and prints in full. */
-static bool copy_plain_numbers(lua_State *L, Matrix *column)
+static bool copy_plain_numbers(lua_State *L, Matrix *column, double missing)
 {
     for (size_t i = 0; i < column->rows; i++) {
         int type = lua_geti(L, 1, (lua_Integer)i + 1);
-        double value = type == LUA_TNUMBER ? lua_tonumber(L, -1) : NAN;
+        double value = type == LUA_TNUMBER ? lua_tonumber(L, -1) : missing;
         bool long_integer = fabs(value) >= 1e15 && lua_isinteger(L, -1);
         lua_pop(L, 1);
         if ((type != LUA_TNUMBER && type != LUA_TNIL) || long_integer)
@@ -217,13 +228,14 @@ static int native_code_cells(lua_State *L)
     luaL_checktype(L, 1, LUA_TTABLE);
     lua_settop(L, 2);
     Matrix *column = push_matrix(L, check_side(L, 2), 1);
-    if (copy_plain_numbers(L, column))
+    double missing = missing_value(L);
+    if (copy_plain_numbers(L, column, missing))
         return 1;
     lua_newtable(L);
     lua_newtable(L);
     lua_Integer codes = 0;
     for (size_t i = 0; i < column->rows; i++, lua_settop(L, CODE_OF)) {
-        column->values[i] = NAN;
+        column->values[i] = missing;
         if (lua_geti(L, 1, (lua_Integer)i + 1) == LUA_TNIL || !lua_rawequal(L, CELL, CELL))
             continue;
         lua_pushvalue(L, CELL);

@@ -107,6 +107,16 @@ static int method_is_plain_file(lua_State *L)
     return 1;
 }
 
+static int method_length(lua_State *L)
+{
+    Source *source = hold_self(L, &SOURCE_TYPE);
+    Error error;
+    if (source->file_bytes == 0)
+        check_reading(L, source_fill(source, SIZE_MAX, &error), &error);
+    lua_pushinteger(L, (lua_Integer)size_max(source->file_bytes, source->bytes_read));
+    return 1;
+}
+
 static int method_peek(lua_State *L)
 {
     size_t size = check_size(L, 2);
@@ -214,6 +224,7 @@ static const luaL_Reg METHODS[] = {
     {"libsvm", method_libsvm},
     {"array", method_array},
     {"decode", method_decode},
+    {"length", method_length},
     {"set_live", method_set_live},
     {"is_plain_file", method_is_plain_file},
     {NULL, NULL},

@@ -9,7 +9,18 @@ local sqlite = { options = cells.options(true, "query") }
 
 local LIST_TABLES =
   [[SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name]]
-local FORMAT_VERSION_AT, WITH_LOG = 19, 2
+local HEADER_BYTES, FORMAT_VERSION_AT, WITH_LOG = 100, 19, 2
+
+--- SQLite reads the lost end of a last page as zeros, and so would lose its rows without a word.
+---@param source cleave.Source
+local function check_whole_pages(source)
+  local PAGE_SIZE_AT, LARGEST_PAGE = 17, 65536
+  local header = source:peek(HEADER_BYTES)
+  local page_bytes = #header == HEADER_BYTES and string.unpack(">I2", header, PAGE_SIZE_AT)
+  if not page_bytes or source:length() % (page_bytes > 1 and page_bytes or LARGEST_PAGE) ~= 0 then
+    errors.raise("%s is cut short, or is no SQLite database; get a new copy", source.name)
+  end
+end
 
 --- A file on disk is read in place. One that is packed or piped is read into memory.
 ---@param source cleave.Source
@@ -40,6 +51,7 @@ end
 ---@return cleave.ReadRows
 ---@return cleave.Source
 function sqlite.open(source, options)
+  check_whole_pages(source)
   local request = { name = source.name, database = database_of(source), query = options.query }
   local known, description = table_names(request), "SQLite query"
   if not options.query and #known ~= 1 then
