@@ -58,14 +58,16 @@ describe("the memory limit", function()
 
   it("is divided into budgets among processes that share it", function()
     local job = in_cgroups("0::/job", { ["job/memory.max"] = 400 * MB })
-    local out = run(job, "print(native.share_memory(4), native.memory_budget() >> 20, native.memory_limit() >> 20)")
+    local out =
+      run(job, "print(native.share_memory(4), native.memory_budget() >> 20, native.memory_limit() >> 20)")
     assert.equal("1\t100\t400\n", out)
   end)
 end)
 
 describe("the number of threads", function()
   it("is that of the allowed CPUs, where no quota is set", function()
-    local free = in_cgroups("0::/job\n2:cpu:/job", { ["job/cpu.max"] = "max 100000", ["cpu/job/cpu.cfs_quota_us"] = -1 })
+    local free =
+      in_cgroups("0::/job\n2:cpu:/job", { ["job/cpu.max"] = "max 100000", ["cpu/job/cpu.cfs_quota_us"] = -1 })
     assert.equal(CPUS, number_in(free, "cleave.threads()"))
     local cpu = helpers.read("/proc/self/status"):match "Cpus_allowed_list:%s*(%d+)"
     assert.equal(1, number_in("taskset -c " .. cpu, "cleave.threads()"))
@@ -74,8 +76,14 @@ describe("the number of threads", function()
   it("keeps to a CPU quota, rounded up", function()
     local half = in_cgroups("0::/a/b", { ["a/cpu.max"] = "25000 50000", ["a/b/cpu.max"] = "800000 100000" })
     assert.equal("0.5\t1\n", run(half, "print(native.cpu_quota(), cleave.threads())"))
-    local older = in_cgroups("3:cpu,cpuacct:/a", { ["cpu/a/cpu.cfs_quota_us"] = 150000, ["cpu/a/cpu.cfs_period_us"] = 100000 })
-    assert.equal(("1.5\t%d\n"):format(math.min(2, CPUS)), run(older, "print(native.cpu_quota(), cleave.threads())"))
+    local older = in_cgroups(
+      "3:cpu,cpuacct:/a",
+      { ["cpu/a/cpu.cfs_quota_us"] = 150000, ["cpu/a/cpu.cfs_period_us"] = 100000 }
+    )
+    assert.equal(
+      ("1.5\t%d\n"):format(math.min(2, CPUS)),
+      run(older, "print(native.cpu_quota(), cleave.threads())")
+    )
   end)
 
   it("follows OMP_NUM_THREADS, unless that is no count", function()
@@ -98,12 +106,12 @@ describe("the thread pool", function()
     local script = PRODUCT
       .. [[
       local expected = product()
-      local results = cleave.sweep { space = { trial = { 1, 2 } }, jobs = 2, run = function()
+      local results = cleave.sweep { space = { trial = { 1, 2 } }, jobs = 2, goal = "max", objective = function()
         cleave.threads(3)
         local right = product() == expected and tonumber(status "Threads") >= 3
         return right and status "Cpus_allowed_list" == %q and 1 or 0
       end }
-      print(results[1].score + results[2].score == 2)]]
+      print(results.trials[1].score + results.trials[2].score == 2)]]
     script = script:gsub("%%q", ("%q"):format(allowed))
     assert.equal("true\n", run("OMP_NUM_THREADS=2 OMP_PROC_BIND=true", script))
   end)

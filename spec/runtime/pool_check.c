@@ -1,4 +1,5 @@
-/* Two threads at once put the pool through rounds of many sizes, and check what threads.h promises. */
+/* Two threads at once put the pool through rounds of many sizes, and check what threads.h promises.
+ */
 #include "base/threads.h"
 
 #include <fenv.h>

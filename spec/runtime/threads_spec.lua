@@ -66,7 +66,7 @@ local WORK = {
   end,
   ["dense and sparse products"] = function()
     local part = first_rows(wide, 400)
-    return part:dot(part:t()) + part:sparse():dot(part:t())
+    return part:dot(part:t()) + part:compress():dot(part:t())
   end,
   ["reductions"] = function()
     return cleave.hstack { wide:sum(1), wide:t():sum(2):t() }
@@ -79,17 +79,30 @@ local WORK = {
     return cleave.tfidf({ ngrams = 2 }):fit(data):transform(data).x
   end,
   ["reading a table"] = loaded(table_file()),
-  ["reading an array"] = loaded(helpers.temporary("images.idx", (">I4I4I4"):pack(0x802, 3000, 100) .. ("abc"):rep(1e5))),
+  ["reading an array"] = loaded(
+    helpers.temporary("images.idx", (">I4I4I4"):pack(0x802, 3000, 100) .. ("abc"):rep(1e5))
+  ),
   ["a linear SVM's rows"] = fitted(cleave.linear_svm(), wide, 2),
   ["a linear SVM's planes"] = fitted(cleave.linear_svm(), narrow, 4),
   ["coordinate descent"] = fitted(cleave.linear_svm { C = 0.001 }, first_rows(wide:t(), 60), 3),
-  ["a Cholesky factor"] = fitted(cleave.linear_svr { C = 1e4 }, first_rows(wide, 420) * random:normal(1, 100) ^ 4),
+  ["a Cholesky factor"] = fitted(
+    cleave.linear_svr { C = 1e4 },
+    first_rows(wide, 420) * random:normal(1, 100) ^ 4
+  ),
   ["an averaged perceptron"] = fitted(cleave.perceptron { epochs = 1, average = true }, wide, 4),
   ["a pocket perceptron"] = fitted(cleave.perceptron { epochs = 1, pocket = true }, wide, 4),
-  ["a Gram matrix"] = fitted(cleave.perceptron { epochs = 1, form = "dual", kernel = "rbf" }, first_rows(wide, 500), 2),
+  ["a Gram matrix"] = fitted(
+    cleave.perceptron { epochs = 1, form = "dual", kernel = "rbf" },
+    first_rows(wide, 500),
+    2
+  ),
   ["an SVM's kernel rows"] = fitted(cleave.svm { tolerance = 0.1 }, first_rows(wide, 1500), 2),
   ["an SVM's class pairs"] = fitted(cleave.svm { tolerance = 0.1 }, first_rows(narrow, 900), 4),
-  ["an SVM with the linear kernel"] = fitted(cleave.svm { kernel = "linear", C = 0.001 }, first_rows(wide, 1200), 2),
+  ["an SVM with the linear kernel"] = fitted(
+    cleave.svm { kernel = "linear", C = 0.001 },
+    first_rows(wide, 1200),
+    2
+  ),
   ["a network"] = fitted(cleave.mlp { hidden = { 96, 32 }, batch = 200, epochs = 1 }, wide, 3),
 }
 
