@@ -179,6 +179,7 @@ contenders.peers = {
   ["scikit-learn"] = python_peer("scikit-learn", "sklearn"),
   PyTorch = python_peer("PyTorch", "torch"),
   pandas = python_peer("pandas", "pandas"),
+  SQLite = python_peer("SQLite", "pandas"),
   LIBSVM = libsvm,
   FANN = fann,
 }

@@ -98,4 +98,38 @@ function generate.csv(rows, path)
   end)
 end
 
+local SHOPS, REGIONS, PRODUCTS = 1000, 12, 200
+local PAYMENTS = { "card", "cash", "voucher", "on account" }
+
+--- Writes a table of sales, with numbers, categories and gaps, and one of the shops that it refers to.
+---@param rows integer
+---@param sales string
+---@param shops string
+function generate.sales(rows, sales, shops)
+  local random, files = native.random(1), require "cleave.files"
+  files.write(sales, function(put)
+    put "shop,product,payment,units,price,age,score,returned\n"
+    for _ = 1, rows do
+      put(
+        ("%d,item %d,%s,%d,%.2f,%s,%.17g,%s\n"):format(
+          random:integer(1, SHOPS),
+          random:integer(1, PRODUCTS),
+          PAYMENTS[random:integer(1, #PAYMENTS)],
+          random:integer(1, 20),
+          100 * random:uniform(),
+          random:uniform() < 0.1 and "" or random:integer(18, 90),
+          random:normal(),
+          random:uniform() < 0.2 and "yes" or "no"
+        )
+      )
+    end
+  end)
+  files.write(shops, function(put)
+    put "shop,region\n"
+    for shop = 1, SHOPS do
+      put(("%d,region %d\n"):format(shop, random:integer(1, REGIONS)))
+    end
+  end)
+end
+
 return generate

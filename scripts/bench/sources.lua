@@ -111,4 +111,13 @@ function sources.csv(rows)
   end)
 end
 
+---@param rows integer
+---@return bench.Source
+function sources.sales(rows)
+  return source(function(path)
+    generate.sales(settings.scaled(rows), path .. ".csv", path .. ".shops.csv")
+    return { path = path .. ".csv", shops = path .. ".shops.csv" }
+  end)
+end
+
 return sources

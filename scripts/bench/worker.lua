@@ -145,6 +145,44 @@ function kinds.load(job)
   end
 end
 
+--- Work on the table of sales. `check` sums what the work gave.
+---@param work fun(sales: cleave.Dataset, job: table, shops: cleave.Dataset): any
+---@param check fun(result: any): number
+---@return fun(job: table): fun(request: table): bench.Run
+local function on_sales(work, check)
+  return function(job)
+    local _ <close> = require("cleave.errors").divert_notices(function() end)
+    local sales, shops = cleave.load(job.train.path), cleave.load(job.train.shops)
+    work(sales:head(WARM_UP_ROWS), job, shops)
+    return function(request)
+      local run, result = measure(function()
+        return work(sales, job, shops)
+      end)
+      run.checksum = request.judge and check(result) or nil
+      return run
+    end
+  end
+end
+
+kinds.save = on_sales(function(sales, job)
+  sales:save(job.train.path .. ".cleave.csv")
+  return job.train.path .. ".cleave.csv"
+end, function(path)
+  return cleave.load(path):select("score"):matrix():sum()
+end)
+
+kinds.describe = on_sales(function(sales)
+  return sales:describe()
+end, function(description)
+  return description.age.mean + description.age.missing + description.product.distinct
+end)
+
+kinds.sql = on_sales(function(sales, job, shops)
+  return cleave.sql(job.options.query, { sales = sales, shops = shops })
+end, function(answer)
+  return answer:select({ "n", "mean" }):matrix():sum()
+end)
+
 local all_threads = cleave.threads()
 local make_run
 for line in io.lines() do

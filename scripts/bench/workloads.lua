@@ -29,6 +29,9 @@ local wine = sources.public("csv/winequality-white.csv", { transform = cleave.st
 local guide = sources.public "libsvm/svmguide1"
 local scaled_guide = sources.public("libsvm/svmguide1", { transform = cleave.minmax })
 local csv = sources.csv(200000)
+local sales = sources.sales(500000)
+local JOIN_AND_GROUP = "SELECT region, payment, count(*) AS n, avg(price * units) AS mean "
+  .. "FROM sales JOIN shops USING (shop) GROUP BY region, payment"
 
 local SVM_PEERS, SKLEARN, NETWORK_PEERS =
   { "oneDAL", "scikit-learn" }, { "scikit-learn" }, { "PyTorch", "scikit-learn" }
@@ -83,6 +86,12 @@ local named = {
     peers = SKLEARN },
   { name = "csv", title = "Loading a CSV of 200,000 × 50 numbers", must = 1, goal = 3,
     kind = "load", train = csv, peers = { "pandas" } },
+  { name = "save", title = "Saving 500,000 mixed rows as CSV", must = 3, goal = 10,
+    kind = "save", train = sales, peers = { "pandas" } },
+  { name = "describe", title = "Describing those rows", must = 1, goal = 3, runs = 9,
+    kind = "describe", train = sales, peers = { "pandas" } },
+  { name = "sql", title = "A join and a grouping of those rows", must = 0.7, goal = 1,
+    kind = "sql", options = { query = JOIN_AND_GROUP }, train = sales, peers = { "SQLite" } },
   { name = "process", title = "A whole process: load iris, fit an SVM, print", must = 100, goal = 300,
     kind = "process", peers = SKLEARN },
 }

@@ -146,7 +146,52 @@ def load(_, job):
     return lambda _: pandas.read_csv(path, dtype=np.float64), lambda table: {"checksum": table.to_numpy().sum()}
 
 
-KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, text, load)}
+def read_sales(job, text_type):
+    import pandas
+
+    types = dict.fromkeys(["product", "payment", "returned"], text_type)
+    return pandas.read_csv(job["train"]["path"], dtype=types, float_precision="round_trip")
+
+
+def save(_, job):
+    import pandas
+
+    sales, path = read_sales(job, object), job["train"]["path"] + ".pandas.csv"
+    sales.head(200).to_csv(path, index=False)
+    return lambda _: sales.to_csv(path, index=False), lambda _: {"checksum": pandas.read_csv(path).score.sum()}
+
+
+def describe(_, job):
+    """The same measures as cleave's. pandas' own describe() also finds quartiles, which takes longer."""
+    sales = read_sales(job, "category")
+    numbers, texts = sales.select_dtypes("number"), sales.select_dtypes("category")
+
+    def run(_):
+        return numbers.agg(["count", "mean", "std", "min", "max"]), texts.describe()
+
+    def judge(result):
+        age = result[0].age
+        return {"checksum": float(age["mean"] + len(sales) - age["count"] + result[1]["product"]["unique"])}
+
+    run(1)
+    return run, judge
+
+
+def sql(_, job):
+    """SQLite on tables of its own, in memory, with a primary key for the join."""
+    import sqlite3
+
+    import pandas
+
+    database = sqlite3.connect(":memory:")
+    database.execute("CREATE TABLE shops(shop INTEGER PRIMARY KEY, region TEXT)")
+    pandas.read_csv(job["train"]["shops"]).to_sql("shops", database, index=False, if_exists="append")
+    read_sales(job, object).to_sql("sales", database, index=False)
+    query = job["options"]["query"]
+    return lambda _: database.execute(query).fetchall(), lambda rows: {"checksum": sum(n + mean for *_, n, mean in rows)}
+
+
+KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, text, load, save, describe, sql)}
 
 
 def prepare(peer, job):
