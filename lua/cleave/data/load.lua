@@ -203,9 +203,7 @@ function load.each_batch(path, options, schema, consume)
   if is_users(name) then
     consume(call_users_loader(name --[[@as string]], path, options))
   else
-    local is_table = name == nil or formats.modules[name] == formats.modules.csv
-    local remembered = { encoding = is_table and (schema.dialect or {}).encoding or nil, like = schema }
-    formats.each_batch(name, path, tables.merge(remembered, resolve(options)), consume)
+    formats.each_batch(name, path, tables.merge(resolve(options), { like = schema }), consume)
   end
 end
 

@@ -55,6 +55,10 @@ function checks.schema(layout)
   checks.expect(layout.first_index == nil or is_within(layout.first_index, 0, 1), "columns")
   checks.expect(layout.target == nil or is_string(layout.target), "columns")
   checks.expect(
+    layout.dialect == nil or require("cleave.data.formats.table.dialect").is_valid(layout.dialect),
+    "dialect"
+  )
+  checks.expect(
     layout.names == nil or all(layout.names, is_string) and #layout.names == layout.count,
     "names"
   )

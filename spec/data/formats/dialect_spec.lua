@@ -77,6 +77,10 @@ describe("a table's lines", function()
     refuses('n\ty\n"big\t1\nx\t2\n', nil, "line 2", "quote = false")
   end)
 
+  it("draw no notice for a rare number among texts", function()
+    assert.equal("", (select(2, loading.text("n,note,y\n" .. ("1,hello,p\n"):rep(30) .. "2,645,p\n"))))
+  end)
+
   it("may have a cell that only begins with a quoted word", function()
     assert.same({ { '"x" brand', "z", 1 } }, rows_of 'n\tm\ty\n"x" brand\t"z"\t1\n')
     assert.same({ { 1, '"x" brand' }, { 2, 'a "b" c, d' } }, rows_of 'n,y\n1,"x" brand\n2,"a "b" c, d"\n')
@@ -191,6 +195,10 @@ describe("a dialect", function()
       { header = false }
     )
     assert.same({ { "win now, free" }, { "call me, ok" } }, rows)
+    local trained = "label,message\nham,hi there\nham,bye\n"
+    rows = read_like(trained, { target = "label" }, "message\nyour free prize\ndinner at home\n")
+    assert.same({ { "your free prize" }, { "dinner at home" } }, rows)
+    assert.same({ { "a b" } }, (read_like(trained, { target = "label" }, "id;message\n1;a b\n")))
   end)
 
   it("holds every chunk to the layout of the first", function()

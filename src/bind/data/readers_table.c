@@ -124,6 +124,18 @@ static void push_lines_found(lua_State *L, const Table *table)
         set_integer(L, "joined", (lua_Integer)table->joined_line);
 }
 
+/* A live source answers at once while its pipe pauses, so that asking again would only spin. */
+static void await_more(lua_State *L, Source *source)
+{
+    if (!source->live || source->size >= (size_t)lua_tointeger(L, 2))
+        return;
+    Error error;
+    source->live = false;
+    Status status = source_fill(source, source->size + 1, &error);
+    source->live = true;
+    check_reading(L, status, &error);
+}
+
 /* Takes nothing and gives nothing if it needs more bytes: for one record, or for all `rows`. */
 static int method_table(lua_State *L)
 {
@@ -142,6 +154,7 @@ static int method_table(lua_State *L)
     check_reading(L, table_find_rows(table, &text, rows ? rows : SIZE_MAX, &error), &error);
     if (!text.last && (text.begin == source->bytes || table->starts.count < rows)) {
         lua_toclose(L, -1);
+        await_more(L, source);
         return 0;
     }
     check_status(L, source_hand_over(source, text, &owned->block), NULL);

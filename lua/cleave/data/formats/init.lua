@@ -119,8 +119,14 @@ end
 ---@param options cleave.LoadOptions
 ---@return string
 local function recognise(name, source, options)
-  if options.encoding then
-    source:decode(options.encoding)
+  for binary, signature in pairs(SIGNATURES) do
+    if name == binary or (not name and head_of(source, options):find(signature)) then
+      return binary
+    end
+  end
+  local remembered = name ~= "jsonl" and options.like and options.like.dialect or {}
+  if options.encoding or remembered.encoding then
+    source:decode(options.encoding or remembered.encoding)
   end
   if head_of(source, options):find("^" .. BYTE_ORDER_MARK) then
     source:skip(#BYTE_ORDER_MARK)
@@ -128,11 +134,6 @@ local function recognise(name, source, options)
   local head = head_of(source, options)
   if head == "" then
     errors.raise("%s is empty", source.name)
-  end
-  for binary, signature in pairs(SIGNATURES) do
-    if name == binary or (not name and head:find(signature)) then
-      return binary
-    end
   end
   refuse_foreign(source, head)
   if ARCHIVED[name] then

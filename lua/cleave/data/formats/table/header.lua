@@ -225,7 +225,7 @@ local function is_header(survey, top, options)
     return true, recurs or (like and not like.names)
   elseif like then
     local expected = like.names and (no_numbers or dialect.is_number(like.names[1] or ""))
-    return false, stands_out or (expected and not recurs and (like.dialect or {}).header ~= false)
+    return false, expected and not recurs and (like.dialect or {}).header ~= false
   elseif found.words > 0 or found.slips > 1 then
     return not recurs, not recurs
   elseif no_numbers and kind_of(survey, sample[top][1]) ~= "numbers" then

@@ -19,8 +19,9 @@ local INSPECTED_COLUMNS = 200
 --- Beside the evenness of the rows, these weigh their share of the sample, and only break ties.
 local COVERAGE_WEIGHT, NUMBERS_WEIGHT = 0.3, 0.001
 
---- Blanks also stand inside cells and after other separators, so they need a clear lead.
-local BLANKS_TRUST = 0.6
+--- Blanks also stand inside cells and after other separators, so they need a clear lead, or
+--- else a quoted cell that ends at one. A sample that a fault cut short is less to be trusted too.
+local BLANKS_TRUST, QUOTED_BLANKS_TRUST, FAULTY_TRUST = 0.6, 0.95, 0.8
 
 ---@param sample cleave.Sample
 ---@return cleave.Sample
@@ -82,7 +83,11 @@ local function fitness(sample)
     numbers = numbers + (dialect.is_number(last[j]) and 1 or 0)
   end
   local evenness, coverage = sample.even / (#sample - first + 1), sample.even / sample.total
-  return (blanks and BLANKS_TRUST or 1)
+  local trust = blanks and BLANKS_TRUST or 1
+  for _, record in ipairs(blanks and sample or {}) do
+    trust = record.quoted and #record > 1 and not record[1]:find '"' and QUOTED_BLANKS_TRUST or trust
+  end
+  return (sample.fault and FAULTY_TRUST * trust or trust)
     * (evenness + COVERAGE_WEIGHT * coverage + NUMBERS_WEIGHT * numbers / inspected)
 end
 
@@ -112,10 +117,15 @@ end
 ---@return boolean
 local function may_be_one_text(sample, like)
   local used = like and like.dialect and like.dialect.separator and columns.used(like)
-  return used ~= nil
-    and used.count == 1
-    and (used.categories or {})[1] ~= nil
-    and not (used.names and sample[1] and columns.finder(sample[1])(used.names[1]))
+  if not (used and used.count == 1 and (used.categories or {})[1]) then
+    return false
+  end
+  for _, record in ipairs(used.names and sample.separator ~= " " and sample or {}) do
+    if #record == sample.width then
+      return not columns.finder(record)(used.names[1])
+    end
+  end
+  return true
 end
 
 --- The sample that the best separator gives.

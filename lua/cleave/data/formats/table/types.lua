@@ -16,7 +16,7 @@ local tables = require "cleave.tables"
 
 local types = {}
 
---- Below this share, texts among numbers are slips.
+--- Below this share, texts among numbers are slips, and numbers among texts are no news.
 local STRAY_SHARE = 0.05
 
 ---@param rows cleave.Table
@@ -137,7 +137,7 @@ local function check_texts(rows, column)
       errors.show(cell),
       column.key
     )
-  elseif found.numbers > 0 then
+  elseif found.numbers >= STRAY_SHARE * (found.texts + found.numbers) then
     errors.notice(
       "%s is not a number (%d of %d values are not), so the column is read as text",
       place,
