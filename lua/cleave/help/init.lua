@@ -15,7 +15,6 @@ cleave: perceptrons, neural networks and SVMs, in Lua 5.4
   train, test = data:split()
   model = cleave.svm { C = 10 }:fit(train)
   cleave.evaluate(model, test)
-  cleave.tune(train)                     -- prepares, searches and refits
 
 Models       svm svr oneclass linear_svm linear_svr perceptron mlp bp knn
 Data         load dataset matrix datasets prepare standardize pipeline
@@ -24,6 +23,7 @@ Your own     define register
 
 At the prompt
   ?svm  ?model.fit  ?data    help on a name, a method or a value
+  ?kernel  ?gamma            help on an idea or an option
   ?cleave                    every name in the library
   Tab                        completes names, options and files
   _                          the last result; a final ; prints nothing
@@ -59,6 +59,43 @@ local function about_library()
 end
 
 ---@param name string
+---@return string?
+local function about_topic(name)
+  local plain = name:lower():gsub("[-_ ]", "")
+  for _, topic in ipairs(require "cleave.help.topics") do
+    if tables.positions(topic.names)[plain] then
+      local declarations = tables.map(topic.see, function(declared)
+        return catalog.named(declared)[1]
+      end)
+      local text = page.paragraph(topic.text, 0)
+      return ("%s\n\n%s\n\nThe manual's %s has more."):format(text, page.list(declarations), topic.page)
+    end
+  end
+end
+
+--- What an option of that name does, in each function that takes it.
+---@param name string
+---@return string?
+local function about_option(name)
+  local takers_of, meanings = {}, {}
+  for _, declared in ipairs(catalog.names()) do
+    local option = api.declared[declared]:option(name)
+    if option and option.help then
+      meanings[#meanings + 1] = not takers_of[option.help] and option.help or nil
+      takers_of[option.help] = tables.append(takers_of[option.help] or {}, { declared })
+    end
+  end
+  return meanings[1]
+    and table.concat(
+      tables.map(meanings, function(meaning)
+        local heading = ("%s is an option of %s"):format(name, table.concat(takers_of[meaning], ", "))
+        return page.paragraph(heading, 0) .. "\n" .. page.paragraph(meaning, 2)
+      end),
+      "\n\n"
+    )
+end
+
+---@param name string
 ---@return string
 local function about_name(name)
   local found = catalog.named(name)
@@ -67,7 +104,10 @@ local function about_name(name)
   end
   found = #found > 0 and found or catalog.under(name:gsub(":$", "") .. ":")
   found = #found > 0 and found or catalog.under("cleave." .. name:gsub("^cleave%.", "") .. ".")
-  if #found == 0 then
+  local other = #found == 0 and (about_topic(name) or about_option(name))
+  if other then
+    return other
+  elseif #found == 0 then
     local short_names = tables.map(catalog.names(), function(declared)
       return (declared:gsub("^cleave%.", ""))
     end)
