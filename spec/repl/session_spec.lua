@@ -106,3 +106,77 @@ describe("a session", function()
     assert.matches("^reloaded mod\nerror: .*\n2\t2\ttrue$", output)
   end)
 end)
+
+describe("a newcomer at the prompt", function()
+  -- stylua: ignore
+  for _, case in ipairs {
+    { "cleave.svm(C=10)", "f { C = ... }" },
+    { "print(1, sep=2)", "f(x, { sep = ... })" },
+    { "x = [1, 2]", "{ 1, 2 }" },
+    { "x = [[1, 2], [3, 4]]", "{ { 1, 2 }, { 3, 4 } }" },
+    { "print(1 != 2)", "~=" },
+    { "# comment", "start with --" },
+    { "x = 1 # a longer comment", "start with --" },
+    { "cleave.svm { probability = True };", "spells it true" },
+    { "len({})", "#x" },
+    { "for i in range(3):", "for i = 1, n do" },
+    { "for i in range(3) do end", "for i = 1, n do" },
+    { "if 1 < 2:", "then ... end" },
+    { "d = cleave.datasets.iris()\nd[0]", "d:row(1)" },
+    { "d = { 5 }\nd[0]", "d[1]" },
+    { "x = { 1，2 }", "type , instead" },
+    { "cleave.svm { kernel = linear };", 'write "linear"' },
+    { "x = 1 x += 1", "x = x + ..." },
+    { "import numpy", "require" },
+  } do
+    it("gets one hint for " .. case[1], function()
+      local output = session(case[1])
+      assert.matches(case[2], output:match "hint: ([^\n]*)$" or output, 1, true)
+      assert.equal(1, select(2, output:gsub("hint: ", "")))
+    end)
+  end
+
+  it("gets no hint for good Lua", function()
+    local lines = {
+      "local none; t = { a = none, [1] = 2, b = print }",
+      "function f(len, True) return { x = len, y = True } end",
+      "for _, kernel in ipairs { 'rbf' } do cleave.svm { kernel = kernel } end",
+      "t[0] = 1",
+      "error('x != [1]', 0)",
+    }
+    assert.equal("error: x != [1]", session(table.concat(lines, "\n")))
+  end)
+
+  it("can paste a transcript, or bare expressions", function()
+    local function paste(text)
+      return session(
+        ("require('cleave.repl.session').new():handle(%q)"):format(text):gsub("\\\n", "\\n") .. ""
+      )
+    end
+    assert.equal("3\n1\n2", paste "> local a = 1\n> a + 2\n3\n> for i = 1, 2 do\n>>   print(i)\n>> end\n1\n2")
+    assert.equal('1\n"b"\n4', paste "local a = 1\na -- shown\nlocal t = { x = 'b' }\nt.x\ntostring(9)\na + 3")
+    assert.equal("1\n2", session "> for i = 1, 2 do\n>> print(i) end")
+  end)
+
+  it("finds help on ideas and options", function()
+    assert.matches("how alike two rows.*cleave%.svm", session "?kernel")
+    assert.matches("chain rule.*cleave%.bp", session "?backpropagation")
+    assert.matches("gamma is an option of [^\n]*cleave%.svm", session "?gamma")
+    for _, topic in ipairs(require "cleave.help.topics") do
+      assert.truthy(helpers.read("docs/" .. topic.page))
+      for _, name in ipairs(topic.see) do
+        assert.equal(1, #require("cleave.help.catalog").named(name), name)
+      end
+    end
+  end)
+
+  it("is not offered private fields", function()
+    local scope = require("cleave.repl.scope").new()
+    scope:declare("data", require("cleave").datasets.iris())
+    scope:declare("point", { x = 1 })
+    local offered =
+      require("cleave.tables").positions((require("cleave.repl.complete").at_end("data.", scope)))
+    assert.same({ true, false, false }, { offered.features ~= nil, offered.x ~= nil, offered.schema ~= nil })
+    assert.same({ "x" }, (require("cleave.repl.complete").at_end("point.", scope)))
+  end)
+end)

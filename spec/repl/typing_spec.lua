@@ -62,7 +62,7 @@ describe("typing at the prompt", function()
   end)
 
   it("takes a command that was pasted with its line's end", function()
-    local terminal <close> = Terminal.prompt()
+    local terminal <close> = Terminal.prompt { environment = "PAGER=cat" }
     assert.matches("^cleave%.svm", terminal:paste "?svm\n")
     assert.matches("^cleave%.svm", terminal:paste "\n\tsvm?\n")
     assert.matches("^2\n%(", terminal:paste "\n%time 1 + 1\n")
@@ -112,8 +112,16 @@ describe("typing at the prompt", function()
     assert.equal("(2.50 s)", terminal:enter "now = 3")
   end)
 
-  it("gives a tour on one screen, and help", function()
+  it("pages help that is longer than the screen", function()
     local terminal <close> = Terminal.prompt()
+    assert.matches("^cleave%.clock", (terminal:enter "?clock"))
+    assert.matches("cleave.svm { options }", (terminal:type("?svm\r"):wait "%-%-More%-%-"))
+    terminal:type("q"):wait_for_prompt()
+    assert.equal("2", terminal:enter "1 + 1")
+  end)
+
+  it("gives a tour on one screen, and help", function()
+    local terminal <close> = Terminal.prompt { environment = "PAGER=cat" }
     local tour = terminal:enter "?"
     assert.is_true(select(2, tour:gsub("\n", "")) < 23)
     assert.matches("%%reload", tour)

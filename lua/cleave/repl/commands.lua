@@ -1,5 +1,6 @@
 --- What the prompt takes besides Lua: ?topic, !command, %vars and %reload.
 local errors = require "cleave.errors"
+local native = require "cleave.native"
 local style = require "cleave.repl.style"
 local text = require "cleave.text"
 
@@ -24,13 +25,21 @@ function commands.help_page(topic, scope)
   return help(value)
 end
 
+--- The user's pager, with the settings that git gives less: keep colours, and leave the text on screen.
+local PAGER = "LESS=${LESS:-FRX} ${PAGER:-more}"
+
 ---@param topic string
 ---@param scope cleave.Scope
 local function ask(topic, scope)
   local page = commands.help_page(topic, scope):gsub("[^\n]+", function(line)
     return line:find "^%S" and not line:find "  " and style.out("strong", line) or line
   end)
-  io.stdout:write(page, "\n")
+  local _, rows = native.terminal_size "stdout"
+  local is_long = rows and native.terminal_size "stdin" and select(2, page:gsub("\n", "")) + 2 > rows
+  io.stdout:flush()
+  local pager <close> = is_long and io.popen(PAGER, "w") or nil
+  local output = pager or io.stdout
+  output:write(page, "\n")
 end
 
 ---@param command string

@@ -131,13 +131,19 @@ function Context:choices()
   return words
 end
 
+--- Fields of cleave's objects that are for the library alone.
+local PRIVATE =
+  tables.positions { "codec", "declaration", "eligible", "family", "given", "schema", "shown", "x", "y" }
+
 ---@param methods_only boolean
 ---@return string[]
 function Context:fields(methods_only)
-  local names = {}
-  for name, value in pairs(members.all(self:value(#self.list - 1))) do
+  local names, object = {}, self:value(#self.list - 1)
+  local type_name = rawget(debug.getmetatable(object) or {}, "__name")
+  local private = type(type_name) == "string" and type_name:find "^cleave%." and PRIVATE or {}
+  for name, value in pairs(members.all(object)) do
     local wanted = name:find "^[%a_][%w_]*$" and (type(value) == "function" or not methods_only)
-    names[#names + 1] = wanted and name or nil
+    names[#names + 1] = wanted and not private[name] and name or nil
   end
   return names
 end

@@ -20,6 +20,7 @@ end
 
 ---@class cleave.Scope
 ---@field holders table<string, function> For each local, a closure whose only upvalue it is.
+---@field show? fun(...: any) Gets the values of an expression in the middle of an input.
 ---@field sources table<string, string> What was typed, by chunk name.
 local Scope = {}
 Scope.__index = Scope
@@ -46,6 +47,13 @@ function Scope:get(name)
     return self.holders[name]()
   end
   return rawget(globals, name)
+end
+
+--- Whether it is a local, even one that holds nil, or a global.
+---@param name string
+---@return boolean
+function Scope:has(name)
+  return self.holders[name] ~= nil or self:get(name) ~= nil
 end
 
 ---@param name string
@@ -88,7 +96,7 @@ function Scope:rescue_standard_globals()
   return moved
 end
 
----@alias cleave.Edit { first: integer, last: integer, text: string }
+---@alias cleave.Edit { first: integer, last: integer, text: string, position: integer? }
 
 ---@param source string
 ---@param edits cleave.Edit[] In order.
@@ -122,15 +130,40 @@ local function keeping_locals(all)
   return edits
 end
 
+--- Edits that return the final expression, and hand each earlier one that has a line to itself to
+--- `__show`. A call is a valid statement, so its values are dropped as they are in a script.
+---@param source string
+---@param all cleave.Statement[]
+---@return cleave.Edit[]
+local function showing_expressions(source, all)
+  local edits = {}
+  local function insert(at, text)
+    edits[#edits + 1] = { first = at, last = at - 1, text = text }
+  end
+  for i, statement in ipairs(all) do
+    local first, last = statement[1].first, statement[#statement].last
+    if statements.is_expression(statement) and i == #all then
+      insert(first, "return ")
+    elseif statements.is_expression(statement) and source:sub(last, all[i + 1][1].first):find "\n" then
+      local code = source:sub(first, last)
+      if not load(code) and load("return " .. code) and statement[#statement].kind ~= ";" then
+        insert(first, ";__show(")
+        insert(last + 1, ");")
+      end
+    end
+  end
+  return edits
+end
+
 --- Why the source does not compile, and whether more lines could mend that.
 ---@param source string
----@param returning cleave.Edit?
+---@param showing cleave.Edit[]
 ---@param chunk_name string
 ---@return string? message
 ---@return boolean? unfinished
-local function syntax_error(source, returning, chunk_name)
+local function syntax_error(source, showing, chunk_name)
   -- With a final newline, an unclosed quote is an error of its own line and not of the end.
-  local _, message = load(edited(source, { returning }) .. "\n", chunk_name, "t")
+  local _, message = load(edited(source, showing) .. "\n", chunk_name, "t")
   if message and message:find "near 'return'$" then
     message = select(2, load(source .. "\n", chunk_name, "t")) or message
   end
@@ -149,7 +182,7 @@ function Scope:link(code, list, chunk_name)
   for _, token in ipairs(list) do
     mentioned[token.text] = self.holders[token.text]
   end
-  local template = "local __keep, %s = ...; return function(...) local __frame <close> = nil; %s\nend"
+  local template = "local __keep, __show, %s = ...; return function(...) local __frame <close> = nil; %s\nend"
   local outer, message =
     load(template:format(table.concat(tables.sorted_keys(mentioned), ", "), code), chunk_name)
   if not outer then
@@ -157,7 +190,7 @@ function Scope:link(code, list, chunk_name)
   end
   local chunk = outer(function(name, holder)
     self.holders[name] = holder
-  end)
+  end, self.show)
   for i = 1, debug.getinfo(chunk, "u").nups do
     local holder = mentioned[debug.getupvalue(chunk, i)]
     if holder then
@@ -179,20 +212,21 @@ end
 function Scope:compile(source, chunk_name)
   local list = tokens.of(source)
   local all = statements.split(list)
-  local final = all[#all]
-  local returning = final
-      and statements.is_expression(final)
-      and { first = final[1].first, last = final[1].first - 1, text = "return " }
-    or nil
+  local showing = showing_expressions(source, all)
   self.sources[chunk_name] = source
-  local message, unfinished = syntax_error(source, returning, chunk_name)
+  local message, unfinished = syntax_error(source, showing, chunk_name)
   if message then
     return { message = message, unfinished = unfinished }
   end
-  local edits = keeping_locals(all)
-  edits[#edits + 1] = returning
+  local edits = tables.append(keeping_locals(all), showing)
+  for position, edit in ipairs(edits) do
+    edit.position = position
+  end
+  table.sort(edits, function(a, b)
+    return a.first < b.first or a.first == b.first and a.position < b.position
+  end)
   local chunk, failure = self:link(edited(source, edits), list, chunk_name)
-  return { chunk = chunk, message = failure, silent = final and list[#list].kind == ";" }
+  return { chunk = chunk, message = failure, silent = #list > 0 and list[#list].kind == ";" }
 end
 
 return Scope

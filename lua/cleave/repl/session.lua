@@ -4,6 +4,7 @@ local Scope = require "cleave.repl.scope"
 local commands = require "cleave.repl.commands"
 local errors = require "cleave.errors"
 local failure = require "cleave.repl.failure"
+local habits = require "cleave.repl.habits"
 local native = require "cleave.native"
 local show = require "cleave.repl.show"
 local style = require "cleave.repl.style"
@@ -16,6 +17,7 @@ local stdin, stdout, stderr, pack = io.stdin, io.stdout, io.stderr, table.pack
 ---@class cleave.Session
 ---@field scope cleave.Scope
 ---@field history? cleave.History Nil unless the input is a terminal.
+---@field interrupted? boolean Whether Ctrl-C stopped the input in hand.
 ---@field count integer Of inputs so far.
 ---@field chunk_name string Of the input in hand.
 local Session = {}
@@ -23,7 +25,11 @@ Session.__index = Session
 
 ---@return cleave.Session
 function Session.new()
-  return setmetatable({ scope = Scope.new(), count = 0 }, Session)
+  local self = setmetatable({ scope = Scope.new(), count = 0 }, Session)
+  function self.scope.show(...)
+    self:show(pack(...))
+  end
+  return self
 end
 
 ---@param message string
@@ -49,7 +55,9 @@ function Session:attempt(f)
   end
   if not outcome[1] then
     -- The failure is a string if there was no room to run the handler.
-    return self:report(type(outcome[2]) == "table" and outcome[2] or { value = outcome[2], frames = {} })
+    local failed = type(outcome[2]) == "table" and outcome[2] or { value = outcome[2], frames = {} }
+    self.interrupted = errors.is_interrupt(failed.value)
+    return self:report(failed)
   end
   return table.move(outcome, 2, outcome.n, 1, { n = outcome.n - 1 })
 end
@@ -68,11 +76,20 @@ function Session.show(_, results)
   stdout:write(show.results(results, show.screen()), "\n")
 end
 
+---@param failed boolean
+function Session:give_hint(failed)
+  local hint = not self.interrupted and habits.hint(self.scope.sources[self.chunk_name], self.scope, failed)
+  if hint then
+    remark(style.err("faint", "hint: " .. hint))
+  end
+end
+
 ---@param compiled cleave.Compiled
 ---@param timed? boolean
 function Session:execute(compiled, timed)
   if not compiled.chunk then
-    return self:report(failure.of_syntax(compiled.message, self.chunk_name))
+    self:report(failure.of_syntax(compiled.message, self.chunk_name))
+    return self:give_hint(true)
   end
   local start = native.clock()
   local results = self:attempt(compiled.chunk)
@@ -85,6 +102,7 @@ function Session:execute(compiled, timed)
       end
     end)
   end
+  self:give_hint(not results)
   if timed or self.history and seconds >= SLOW_SECONDS then
     remark(style.err("faint", "(" .. duration(seconds) .. ")"))
   end
@@ -115,18 +133,48 @@ function Session:read_rest(input)
   while true do
     local source = input:gsub("^(%s*)%%time", "%1"):gsub("^=", "")
     local compiled = self.scope:compile(source, self.chunk_name)
-    local line = compiled.unfinished and self:read_line(input)
-    if not compiled.unfinished or line == nil then
+    local unfinished = compiled.unfinished and not habits.opens_python_block(source)
+    local line = unfinished and self:read_line(input)
+    if not unfinished or line == nil then
       return input, compiled
     elseif not line then
       return input, nil
     end
-    input = input .. "\n" .. line
+    input = input .. "\n" .. line:gsub("^%s*>> ", "")
+  end
+end
+
+--- The inputs of a transcript: its lines after `>`, each with the `>>` lines that follow. The other
+--- lines are output. Any other text is one input.
+---@param text string
+---@return string[]
+local function inputs_of(text)
+  if not text:find "^%s*>+ " then
+    return { text }
+  end
+  local inputs = {}
+  for prompt, code in ("\n" .. text):gmatch "\n *(>+) ([^\n]*)" do
+    if prompt == ">>" and #inputs > 0 then
+      inputs[#inputs] = inputs[#inputs] .. "\n" .. code
+    else
+      inputs[#inputs + 1] = code
+    end
+  end
+  return inputs
+end
+
+---@param text string What was typed or pasted.
+function Session:handle(text)
+  self.interrupted = false
+  for _, input in ipairs(inputs_of(text)) do
+    if not self.interrupted then
+      self:handle_input(input)
+    end
   end
 end
 
 ---@param line string
-function Session:handle(line)
+function Session:handle_input(line)
   self.count = self.count + 1
   self.chunk_name = "=input " .. self.count
   local command, input, compiled = commands.find(line, self.scope, show.screen()), line, nil
