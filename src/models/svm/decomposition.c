@@ -18,9 +18,8 @@ enum {
     LEAST_ROUND = 64,      /* steps, which outweigh the cost of starting a round */
 };
 
-/* A kernel row that a subproblem computes must be computed again, at full length, for its parent.
- * So shrinking pays only if it leaves no more than one variable in this many. */
-enum { SHRINKING_FACTOR = 3 };
+/* Shrinking early pays in a problem of more variables than this, if a kernel value costs less. */
+enum { LARGE_PROBLEM = 2048, COSTLY_KERNEL = 100 };
 
 /* Reports come each time the steps have grown by an eighth, so that the history stays short, but at
  * least a few times a second. */
@@ -30,6 +29,18 @@ enum { REPORT_GROWTH = 8, MAX_STEPS_BETWEEN_REPORTS = 100000 };
 static size_t round_length(const Subproblem *problem)
 {
     return 2 * problem->dual.count + LEAST_ROUND;
+}
+
+/* A kernel row that a subproblem computes must be computed again, at full length, for its parent.
+ * So shrinking must leave at most a third of the variables, or two thirds where long scans cost
+ * more than those rows. Shared products must not sway this, or they would sway results. */
+static bool worth_shrinking(const Subproblem *problem, const Slopes slopes[MAX_GROUPS])
+{
+    size_t count = problem->dual.count;
+    Gram unshared = {.points = problem->rows.source->gram.points};
+    bool early = count > LARGE_PROBLEM && gram_cost(&unshared) < COSTLY_KERNEL;
+    return count > MAX_UNSHRUNK &&
+           3 * count_active(&problem->dual, slopes) <= (early ? 2 : 1) * count;
 }
 
 static bool is_live(const Decomposition *state)
@@ -195,7 +206,7 @@ void decomposition_round(Decomposition *state, Subproblem *problem, double targe
     }
     if (!is_live(state) || try_newton(state, problem, active))
         return;
-    if (count > MAX_UNSHRUNK && SHRINKING_FACTOR * count_active(&problem->dual, slopes) <= count) {
+    if (worth_shrinking(problem, slopes)) {
         size_t active_count = select_active(&problem->dual, slopes, active);
         solve_shrunk(state, problem, active, active_count, fmax(target, SHRUNK_GAIN * gap));
     } else if (count <= SMO_MAX_VARIABLES) {

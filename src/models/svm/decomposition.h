@@ -10,7 +10,7 @@
  *
  *   1. If SMO has spent as long as Newton's method would, Newton's method solves for the free
  *      variables (newton.h).
- *   2. If at most a third of the variables are in a violating pair, those become a subproblem with
+ *   2. If few enough of the variables are in a violating pair, those few become a subproblem with
  *      shorter kernel rows, which gets rounds of its own. This is shrinking.
  *   3. If the problem is small, SMO runs on all of it (smo.h).
  *   4. Otherwise the worst violators form a working set (selection.h), and SMO runs on that.
