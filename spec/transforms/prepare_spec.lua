@@ -127,13 +127,11 @@ describe("prepare", function()
         rows[i] = { id = i, message = phrases[labels[i]] .. i, stray = ({ "x", "y" })[i] }
       end
       local data = cleave.dataset(rows, labels)
-      local _, model = helpers.notices(function()
+      local notices, model = helpers.notices(function()
         return cleave.pipeline({ cleave.prepare(), cleave.linear_svm() }):fit(data)
       end)
-      assert.same(
-        { 2, 1 },
-        model:predict { { message = phrases[2], stray = 0 / 0 }, { message = phrases[1] } }
-      )
+      assert.matches('nearly empty: "stray"', notices)
+      assert.same({ 2, 1 }, model:predict { { message = phrases[2] }, { message = phrases[1] } })
       assert.same({ "stray=x", "stray=y", "stray is missing" }, prepared(data, { text = false }).features)
       helpers.raises(function()
         model:export(helpers.temporary "model.lua")

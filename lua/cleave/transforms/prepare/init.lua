@@ -45,6 +45,7 @@ local FATES = {
   { name = "id", says = "dropped as an ID", notice = true, drops = true, remedy = "keep" },
   { name = "date", says = "dropped as a date", notice = true, drops = true, remedy = "dates" },
   { name = "text", says = "dropped as free text", notice = true, drops = true, remedy = "text" },
+  { name = "stray", says = "dropped as nearly empty", notice = true, drops = true },
   { name = "constant", says = "dropped as constant", notice = true, drops = true },
   { name = "empty", says = "dropped as empty", notice = true, drops = true },
 }

@@ -136,24 +136,27 @@ local function wishes_of(data, options)
   return wishes
 end
 
---- Uses the text of a table that has next to nothing else, such as one of labels and messages.
+--- Uses the text of a table that has next to nothing else, such as one of labels and messages. Nearly
+--- empty columns beside it come from stray separators, so new data need not have them.
 ---@param data cleave.Dataset
 ---@param columns cleave.PreparedColumn[]
 local function fall_back_on_text(data, columns)
-  local texts = {}
+  local fates, has_filled_text = {}, false
   for _, column in ipairs(columns) do
     local filled = #data - column.missing
     local seldom_repeats = column.fate == "capped" or column.codes and #column.codes == filled
-    if
-      column.fate == "text" or seldom_repeats and not column.wish and holds_sentences(data, column.source)
-    then
-      texts[#texts + 1] = column
-    elseif not USELESS[column.fate] and filled >= MIN_FILLED * #data then
+    local is_text = column.fate == "text"
+      or seldom_repeats and not column.wish and holds_sentences(data, column.source)
+    if filled < MIN_FILLED * #data and not column.wish and (is_text or not USELESS[column.fate]) then
+      fates[column] = "stray"
+    elseif is_text then
+      fates[column], has_filled_text = "words", true
+    elseif not USELESS[column.fate] then
       return
     end
   end
-  for _, column in ipairs(texts) do
-    column.fate, column.codes = "words", nil
+  for column, fate in pairs(has_filled_text and fates or {}) do
+    column.fate, column.codes = fate, nil
   end
 end
 
