@@ -42,19 +42,31 @@ static bool take_cell_end(Cursor *cursor, char separator)
     return true;
 }
 
-static inline Span take_plain(Cursor *cursor, char separator)
+static inline Span take_plain(Span *line, char separator, bool *more)
 {
-    Span *line = &cursor->line;
     if (separator == ' ') {
         Span word = span_next_word(line);
-        take_cell_end(cursor, separator);
+        line->begin = after_padding(*line, separator);
+        *more = line->begin < line->end;
         return word;
     }
     const char *end = find(*line, separator);
     Span cell = {line->begin, end ? end : line->end};
-    cursor->more = end != NULL;
-    line->begin = cell.end + cursor->more;
+    *more = end != NULL;
+    line->begin = cell.end + *more;
     return span_trim(cell);
+}
+
+/* For a line with no quote, as most are. */
+static Status split_plain(List *cells, Span line, char separator)
+{
+    for (bool more = true; more && cells->count <= MAX_TABLE_COLUMNS;) {
+        Span *cell = list_extend(cells, 1, sizeof *cell);
+        if (!cell)
+            return STATUS_NO_MEMORY;
+        *cell = take_plain(&line, separator, &more);
+    }
+    return STATUS_OK;
 }
 
 /* A stray quote is one that is neither doubled nor last in the cell. */
@@ -143,18 +155,20 @@ Status splitter_split(Splitter *splitter, Text *text, Error *error)
 {
     Cursor cursor = {.rest = *text};
     cursor.line = text_next_line(&cursor.rest);
-    cursor.more = !is_fence(cursor.line);
     char separator = splitter->syntax.separator;
-    bool quotes = splitter->syntax.quotes && find(cursor.line, '"');
     List *cells = &splitter->cells;
     cells->count = splitter->escaped.count = 0;
+    cursor.more = splitter->syntax.quotes && find(cursor.line, '"');
+    if (!cursor.more && !is_fence(cursor.line) &&
+        split_plain(cells, cursor.line, separator) != STATUS_OK)
+        return STATUS_NO_MEMORY;
     while (cursor.more && cells->count <= MAX_TABLE_COLUMNS) {
         Span *cell = list_extend(cells, 1, sizeof *cell);
         if (!cell)
             return STATUS_NO_MEMORY;
-        Quoting quoting = quotes ? take_quoted(&cursor, separator, cell) : QUOTING_NONE;
+        Quoting quoting = take_quoted(&cursor, separator, cell);
         if (quoting == QUOTING_NONE) {
-            *cell = take_plain(&cursor, separator);
+            *cell = take_plain(&cursor.line, separator, &cursor.more);
         } else if (quoting == QUOTING_ESCAPED) {
             size_t *position = list_extend(&splitter->escaped, 1, sizeof *position);
             if (!position)

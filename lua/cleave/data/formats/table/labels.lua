@@ -68,9 +68,11 @@ function labels.read(rows, column, categories, reader)
   if reader.options.like or reader.dialect.types then
     return y
   end
-  notice_blanks(rows.name, column, y, reader.options.target ~= nil)
-  local spelt = not categories and column.found.spelt
-  if spelt and (reader.task or dataset.infer_task(y)) == "classification" then
+  if categories or 2 * column.found.numbers < #y or y[1] ~= y[1] then
+    notice_blanks(rows.name, column, y, reader.options.target ~= nil)
+  end
+  reader.task = reader.task or (y[1] ~= nil and dataset.infer_task(y)) or nil
+  if not categories and column.found.spelt and reader.task == "classification" then
     return keep_spelling(rows, column, y, reader.dialect)
   end
   return y

@@ -85,7 +85,7 @@ end
 ---@param rows cleave.Table
 ---@return table fields Of a dataset.
 local function read_columns(self, rows)
-  local fields = { schema = columns.schema(self.choice), task = self.task }
+  local fields = { schema = columns.schema(self.choice) }
   rows:allocate(#self.choice.features)
   types.read(rows, self.plan, self.dialect)
   for _, column in ipairs(self.plan) do
@@ -125,9 +125,8 @@ function reader.open(source, dialect, options, describe)
     fields.schema.kinds, fields.schema.dialect = tables.merge(kinds), tables.merge(dialect)
     fields.schema.dialect.separator = not source.converted and dialect.separator or nil
     fields.target, fields.source = dialect.names and dialect.names[self.choice.target], describe(self.plan)
-    local data = dataset.new(fields)
-    self.task = #data > 0 and data.task or self.task
-    return data
+    fields.task = self.task
+    return dataset.new(fields)
   end
 end
 

@@ -45,7 +45,7 @@ end
 ---@param category string
 ---@return string
 local function composed(category)
-  return category:find "[\128-\255]" and text.normalize(category) or category
+  return utf8.len(category) ~= #category and text.normalize(category) or category
 end
 
 --- Maps each spelling to the one that a fitted model knows, else to the most used one.
