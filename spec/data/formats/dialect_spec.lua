@@ -196,9 +196,18 @@ describe("a dialect", function()
     )
     assert.same({ { "win now, free" }, { "call me, ok" } }, rows)
     local trained = "label,message\nham,hi there\nham,bye\n"
-    rows = read_like(trained, { target = "label" }, "message\nyour free prize\ndinner at home\n")
-    assert.same({ { "your free prize" }, { "dinner at home" } }, rows)
+    rows = read_like(trained, { target = "label" }, "message\nyour free prize\ndinner at home, ok\n")
+    assert.same({ { "your free prize" }, { "dinner at home, ok" } }, rows)
     assert.same({ { "a b" } }, (read_like(trained, { target = "label" }, "id;message\n1;a b\n")))
+  end)
+
+  it("lets a file with no header have just the columns that the model uses", function()
+    local schema, rows = loading.text("note,a,b,y\nu,1,2,p\n").schema, nil
+    schema.unused = { true }
+    load.each_batch(helpers.temporary("new.txt", "5,6\n"), {}, schema, function(batch)
+      rows = { batch.features, loading.rows(batch) }
+    end)
+    assert.same({ { "a", "b" }, { { 5, 6 } } }, rows)
   end)
 
   it("holds every chunk to the layout of the first", function()

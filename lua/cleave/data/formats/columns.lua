@@ -140,7 +140,7 @@ function columns.used(like)
 end
 
 --- The positions of a fitted model's features. Without names, a file may have the columns of the
---- training file, or those less the target, or the features alone.
+--- training file, or those less the target, or just the features that the model uses.
 ---@param source cleave.Source
 ---@param file cleave.FileColumns
 ---@param like cleave.Schema
@@ -181,7 +181,9 @@ function columns.choose(source, file, options, last_is_target)
     taken[choice[role] or 0] = true
   end
   if options.like then
-    choice.like = file.names and columns.used(options.like) or options.like
+    local like, used = options.like, columns.used(options.like)
+    local alone = file.count == used.count and used.count < like.count
+    choice.like = (file.names or alone) and used or like
     choice.features = features_like(source, file, choice.like)
     return choice
   end

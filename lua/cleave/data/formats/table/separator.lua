@@ -111,13 +111,12 @@ local function tabs_are_blanks(tabs, blanks)
 end
 
 --- A model of one column of text may be given that column alone, whatever separators the texts hold.
---- Only a header that names the column shows that the file has several.
+--- Only a header that names the column among others shows that the file has several.
 ---@param sample cleave.Sample
----@param like? cleave.Schema
+---@param used cleave.Schema
 ---@return boolean
-local function may_be_one_text(sample, like)
-  local used = like and like.dialect and like.dialect.separator and columns.used(like)
-  if not (used and used.count == 1 and (used.categories or {})[1]) then
+local function may_be_one_text(sample, used)
+  if used.count ~= 1 or not (used.categories or {})[1] then
     return false
   end
   for _, record in ipairs(used.names and sample.separator ~= " " and sample or {}) do
@@ -136,6 +135,14 @@ end
 ---@return cleave.Sample
 function separator.sample(source, given, quote, like)
   local head, best, best_fitness = source:peek(SAMPLE_BYTES), nil, 0
+  local used, remembered = like and columns.used(like) or {}, like and (like.dialect or {}).separator
+  if
+    not given
+    and used.names
+    and columns.finder(used.names)(head:match '^"?([^"\t\r\n]+)"?[\r\n]' or "\n")
+  then
+    given = "\t" -- line 1 is a single name, so that commas and blanks below it are text
+  end
   for _, candidate in ipairs(given and {} or SEPARATORS) do
     if head:find(candidate, 1, true) or (candidate == " " and head:find("\t", 1, true)) then
       local sample = take_sample(source, candidate, quote)
@@ -145,8 +152,7 @@ function separator.sample(source, given, quote, like)
       end
     end
   end
-  local remembered = like and like.dialect and like.dialect.separator
-  if best and not may_be_one_text(best, like) then
+  if best and not (remembered and may_be_one_text(best, used)) then
     return best
   end
   return take_sample(source, given or remembered or ",", quote)
