@@ -22,7 +22,7 @@ LINK = $(CC) -fopenmp -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 HOST_LIBS := $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE) readline 2>/dev/null)
 
-# Each file in src/simd/kernels is compiled once for each instruction set of the target.
+# The vector kernels and the network's layers are compiled once for each instruction set.
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))
 ISAS := baseline $(if $(filter x86_64,$(MACHINE)),avx2 avx512) $(if $(filter aarch64,$(MACHINE)),neon)
 ISA_baseline := -DSIMD_BYTES=16
@@ -42,7 +42,10 @@ KERNEL_SOURCES := $(call sources,src/simd/kernels)
 SIMD_OBJECTS := $(call objects,src/simd/isa.c) \
   $(foreach isa,$(ISAS),$(KERNEL_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
 BASE_OBJECTS := $(call objects,$(call sources,src/base))
-CORE_OBJECTS := $(BASE_OBJECTS) $(SIMD_OBJECTS) $(call objects,$(call sources,src/data src/models))
+LAYER_SOURCES := $(call sources,src/models/network/layers)
+CORE_OBJECTS := $(BASE_OBJECTS) $(SIMD_OBJECTS) \
+  $(call objects,$(filter-out $(LAYER_SOURCES),$(call sources,src/data src/models))) \
+  $(foreach isa,$(ISAS),$(LAYER_SOURCES:%.c=$(BUILD)/obj/%.$(isa).o))
 BIND_OBJECTS := $(call objects,$(filter-out src/bind/mpi/% src/bind/jupyter/%,$(call sources,src/bind)))
 HOST_OBJECTS := $(call objects,$(call sources,src/host))
 

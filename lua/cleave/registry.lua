@@ -26,6 +26,35 @@ local function must_be_metric(metric)
   api.check("cleave.register", task, metric.task or "classification")
 end
 
+---@param ... string
+---@return fun(implementation: any): string?
+local function must_have_functions(...)
+  local names = { ... }
+  return function(implementation)
+    for _, name in ipairs(names) do
+      if type(implementation) ~= "table" or type(implementation[name]) ~= "function" then
+        return ("a table with the functions `%s`"):format(table.concat(names, "` and `"))
+      end
+    end
+  end
+end
+
+---@param layer any
+---@return string?
+local function must_be_layer(layer)
+  local problem = must_have_functions("forward", "backward")(layer)
+  for name, kind in
+    pairs(
+      problem and {} or { parameters = "function", options = "table", summary = "string", example = "string" }
+    )
+  do
+    if layer[name] ~= nil then
+      api.check("cleave.register", { name = name, type = kind }, layer[name])
+    end
+  end
+  return problem
+end
+
 --- Each `builtins` module returns a table by name, which is registered when the kind is first used.
 --- Where that holds descriptors, `field` names the implementation in each.
 local KINDS = {
@@ -34,6 +63,18 @@ local KINDS = {
   metric = { builtins = "cleave.evaluation.metrics", check = must_be_metric },
   search = { builtins = "cleave.sweep.strategies", check = must_be_function },
   exporter = { builtins = "cleave.export.formats", check = must_be_function },
+  activation = {
+    builtins = "cleave.models.network.activations",
+    check = must_have_functions("value", "slope"),
+  },
+  loss = { builtins = "cleave.models.network.losses", check = must_have_functions("value", "slope") },
+  layer = {
+    builtins = "cleave.models.network.kinds",
+    check = must_be_layer,
+    added = function(name, layer)
+      require("cleave.models.network.layers").add(name, layer)
+    end,
+  },
 }
 
 ---@type table<string, table<string, any>>
@@ -55,7 +96,7 @@ end
 api.declare {
   name = "cleave.register",
   signature = "(kind, name, implementation)",
-  summary = 'Adds a "loader", "kernel", "metric", "search" or "exporter" under a name.',
+  summary = 'Adds a "loader", "kernel", "metric", "search", "exporter", "activation", "loss" or "layer" under a name.',
   example = [[
 cleave.register("kernel", "laplace", function(a, b, options)
   local distance = 0
@@ -78,6 +119,9 @@ function registry.register(kind, name, implementation)
     { name = "the " .. kind, type = "any", check = KINDS[kind].check },
     implementation or false
   )
+  if KINDS[kind].added then
+    KINDS[kind].added(name, implementation)
+  end
   items(kind)[name] = implementation
 end
 

@@ -18,7 +18,7 @@ PAST_SHELL_HEADER := --range-start 12
 
 TIDY = clang-tidy-$(LLVM_VERSION) --quiet
 TIDY_FLAGS = $(LANGUAGE) $(WARNINGS) $(INCLUDES) $(MPI_INCLUDES) $(WIRE_INCLUDES) -fno-caret-diagnostics
-PER_ISA_FILES := src/simd/kernels/% scripts/bench/tile/kernels/%
+PER_ISA_FILES := src/simd/kernels/% src/models/network/layers/in_% scripts/bench/tile/kernels/%
 TIDY_KERNELS := $(addprefix tidy/,$(filter $(PER_ISA_FILES),$(C_FILES)))
 TIDY_OTHERS := $(addprefix tidy/,$(filter-out $(PER_ISA_FILES) %.h,$(C_FILES)))
 LINTERS := lint-clang-format lint-stylua lint-luacheck lint-types lint-tidy

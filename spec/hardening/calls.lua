@@ -77,12 +77,16 @@ local PARAMETERS = {
   negative = function() return 0 end,
   model = fitted, data = support.classes, options = nothing,
   i = one, j = one, k = one, dim = one, value = one, count = one, label = one, positive = one,
-  low = one, from = one, step = one, position = one,
+  low = one, from = one, step = one, position = one, layer = one,
 }
 
 -- The arguments of calls that the signature does not settle. Options come last.
 -- stylua: ignore
 local ARGUMENTS = {
+  ["cleave.check_gradient"] = { function() return cleave.bp(), support.classes() end },
+  ["cleave.layers.conv"] = { function() return { filters = 2 } end },
+  ["cleave.layers.dense"] = { function() return { units = 2 } end },
+  ["cleave.layers.rbf"] = { function() return { units = 2 } end },
   ["cleave.columns"] = { function() return { { { 1 }, cleave.minmax() } } end },
   ["cleave.formulas"] = { function() return { "a = 1" } end },
   ["cleave.define"] = { function() return { name = "misused", fit = nothing, predict = labels } end },

@@ -30,6 +30,7 @@ function support.mixed()
   return cleave.dataset(rows, labels, { features = { "size", "colour" } })
 end
 
+local L = cleave.layers
 local VARIANTS = {
   { "perceptron", { form = "dual", kernel = "rbf" } },
   { "perceptron", { average = true } },
@@ -40,6 +41,20 @@ local VARIANTS = {
   { "svr", { nu = 0.5 } },
   { "linear_svm", { loss = "hinge" } },
   { "mlp", { dropout = 0.1, hidden = { 3, 3 } } },
+  {
+    "network",
+    {
+      input = { 1, 2 },
+      layers = {
+        L.conv { filters = 2 },
+        L.pool { size = 1 },
+        L.batch_norm(),
+        L.embed(),
+        L.scale(),
+        L.rbf { units = 2 },
+      },
+    },
+  },
 }
 local REGRESSORS = { svr = true, linear_svr = true }
 

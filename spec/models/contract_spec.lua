@@ -21,6 +21,17 @@ local MODELS = {
     title = "mlp regressor",
     task = "regression",
   },
+  {
+    "network",
+    {
+      layers = { cleave.layers.dense { units = 8, activation = "gelu" }, cleave.layers.dropout { p = 0.1 } },
+      rate = 0.05,
+      epochs = 30,
+      patience = false,
+      task = "classification",
+    },
+    epochs = true,
+  },
   { "bp", { epochs = 60, task = "classification" }, epochs = true },
   { "svm", { tolerance = 1e-6 } },
   { "svm", { nu = 0.3, tolerance = 1e-6 }, title = "ν-SVM" },

@@ -20,6 +20,15 @@ function claims.logic_gates(output)
   assert.matches("NAND XOR 0 0 0 0 1 0 0 1 0 1 1 1 1 0 0 1 1 1 1 1 1 1 0 0", words(output), 1, true)
 end
 
+function claims.rbf_xor(output)
+  assert.matches("4 of 4 right", output, 1, true)
+end
+
+function claims.autoencoder(output)
+  assert.is_true(numbers(output, "keep (%d+)%%") > 55)
+  assert.is_true(numbers(output, "names (%d+)%%") > 90)
+end
+
 function claims.learning_rules(output)
   local function accuracy(rule)
     return numbers(output, rule .. ": w = [^\n]*accuracy (%S+)")

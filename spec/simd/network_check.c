@@ -30,12 +30,13 @@ static float *new_copy(const float *values, size_t count)
 
 static void check_sums(const Product *p, const float *start)
 {
+    const float *a = p->a, *b = p->b, *c = p->c;
     for (size_t i = 0; i < p->rows; i++) {
         for (size_t j = 0; j < p->width; j++) {
             double sum = start ? start[i * p->start_stride + j] : 0;
             for (size_t k = 0; k < p->depth; k++)
-                sum += (double)p->a[i * p->a_row + k * p->a_step] * p->b[k * p->width + j];
-            check_near("multiply", sum, p->c[i * p->width + j], 2e-5);
+                sum += (double)a[i * p->a_row + k * p->a_step] * b[k * p->width + j];
+            check_near("multiply", sum, c[i * p->width + j], 2e-5);
         }
     }
 }
@@ -44,20 +45,51 @@ static void check_sums(const Product *p, const float *start)
 static void check_last_row_alone(Product p, const float *start)
 {
     size_t last = p.rows - 1;
-    const float *together = p.c + last * p.width;
+    const float *together = (float *)p.c + last * p.width;
     p.rows = 1;
-    p.a += last * p.a_row;
+    p.a = (const float *)p.a + last * p.a_row;
     p.start = start ? start + last * p.start_stride : NULL;
     p.c = new_values(p.width, 1);
-    product_kernels()->multiply(&p);
+    products_float()->multiply(&p);
     for (size_t j = 0; j < p.width; j++)
-        check_near("one row", together[j], p.c[j], 0);
+        check_near("one row", together[j], ((float *)p.c)[j], 0);
     free(p.c);
+}
+
+static double *new_doubles(const float *values, size_t count)
+{
+    double *doubles = calloc(count, sizeof *doubles);
+    if (!doubles)
+        abort();
+    for (size_t i = 0; i < count; i++)
+        doubles[i] = values[i];
+    return doubles;
+}
+
+/* The same product, with no start, in double precision. `a_count` is the size of a. */
+static void check_in_double(Product p, size_t a_count)
+{
+    double *a = new_doubles(p.a, a_count), *b = new_doubles(p.b, p.depth * p.width);
+    double *c = new_doubles(p.c, p.rows * p.width);
+    p.a = a;
+    p.b = b;
+    p.c = c;
+    p.start = NULL;
+    products_double()->multiply(&p);
+    for (size_t at = 0; at < p.rows * p.width; at++) {
+        double sum = 0;
+        for (size_t k = 0; k < p.depth; k++)
+            sum += a[at / p.width * p.a_row + k * p.a_step] * b[k * p.width + at % p.width];
+        check_near("multiply doubles", sum, c[at], 1e-13);
+    }
+    free(a);
+    free(b);
+    free(c);
 }
 
 static void check_product(size_t rows, size_t depth, size_t width, double density, bool across)
 {
-    size_t stride = round_up(across ? rows : depth, product_kernels()->lanes);
+    size_t stride = round_up(across ? rows : depth, products_float()->lanes);
     float *a = new_values(stride * (across ? depth : rows), density);
     float *b = new_values(depth * width, 1), *start = new_values(rows * width, 1);
     float *c = new_copy(start, rows * width);
@@ -75,8 +107,9 @@ static void check_product(size_t rows, size_t depth, size_t width, double densit
         .start_stride = starts[kind] == c ? width : 0,
         .c = c,
     };
-    product_kernels()->multiply(&product);
+    products_float()->multiply(&product);
     check_sums(&product, kind ? start : NULL);
+    check_in_double(product, stride * (across ? depth : rows));
     if (!across)
         check_last_row_alone(product, kind ? start : NULL);
     free(a);
@@ -97,9 +130,9 @@ static void check_terms(size_t width)
     double wide[TERM_ROWS * MAX_WIDTH] = {0}, exact[MAX_WIDTH] = {0};
     for (size_t at = 0; at < TERM_ROWS * width; at++)
         wide[at] = matrix[at];
-    product_kernels()->combine(terms, matrix, width, sums);
-    product_kernels()->combine_exactly(terms, wide, width, exact);
-    product_kernels()->scatter(terms, line, width, scattered);
+    products_float()->combine(terms, matrix, width, sums);
+    products_double()->combine(terms, wide, width, exact);
+    products_float()->scatter(terms, line, width, scattered);
     for (size_t j = 0; j < width; j++) {
         double sum = 0;
         for (size_t k = 0; k < TERMS; k++) {
@@ -109,7 +142,7 @@ static void check_terms(size_t width)
         }
         check_near("scatter elsewhere", matrix[width + j], scattered[width + j], 0);
         check_near("combine", line[j] + sum, sums[j], 1e-6);
-        check_near("combine_exactly", sum, exact[j], 1e-15);
+        check_near("combine doubles", sum, exact[j], 1e-15);
     }
     free(matrix);
     free(line);
@@ -120,7 +153,7 @@ static void check_terms(size_t width)
 static void check_transpose(size_t rows, size_t width)
 {
     float *from = new_values(rows * width, 1), *to = new_values(width * (rows + 1), 0);
-    product_kernels()->transpose(from, rows, width, to, rows + 1);
+    products_float()->transpose(from, rows, width, to, rows + 1);
     for (size_t j = 0; j < width; j++)
         for (size_t i = 0; i <= rows; i++)
             check_near("transpose", i < rows ? from[i * width + j] : 0, to[j * (rows + 1) + i], 0);
@@ -128,62 +161,16 @@ static void check_transpose(size_t rows, size_t width)
     free(to);
 }
 
-static double plain_activation(Activation activation, double x)
+static double plain_change(Optimizer *optimizer, const Update *step, double gradient, double *first,
+                           double *second)
 {
-    const double results[] = {x, 1 / (1 + exp(-x)), tanh(x), fmax(x, 0)};
-    return results[activation];
-}
-
-static void check_activation(Activation activation, size_t count)
-{
-    float *nets = new_values(count, 1), *deltas = new_values(count, 1);
-    unit_kernels()->scale(nets, count, 5);
-    nets[0] = -1000;
-    nets[1] = 1000;
-    float *outputs = new_copy(nets, count), *sloped = new_copy(deltas, count);
-    unit_kernels()->activate(activation, outputs, count);
-    unit_kernels()->add(outputs, outputs, count, outputs);
-    unit_kernels()->apply_slopes(activation, outputs, 0.5F, sloped, count);
-    for (size_t j = 0; j < count; j++) {
-        double rise = plain_activation(activation, nets[j] + 1e-6) -
-                      plain_activation(activation, nets[j] - 1e-6);
-        check_near("activate", 2 * plain_activation(activation, nets[j]), outputs[j], 1e-6);
-        check_near("apply_slopes", deltas[j] * rise / 2e-6, sloped[j], 1e-6);
-    }
-    free(nets);
-    free(deltas);
-    free(outputs);
-    free(sloped);
-}
-
-static void check_softmax(size_t rows, size_t units)
-{
-    size_t width = round_up(units, product_kernels()->lanes) + 16;
-    float *nets = new_values(rows * width, 1), *result = new_values(rows * width, 1);
-    for (size_t at = 0; at < rows * width; at++)
-        nets[at] = at % width < units ? 8 * nets[at] - 200 : 0;
-    unit_kernels()->softmax(nets, rows, units, width, result);
-    for (size_t start = 0; start < rows * width; start += width) {
-        double sum = 0;
-        for (size_t j = 0; j < units; j++)
-            sum += exp((double)nets[start + j]);
-        for (size_t j = 0; j < width; j++)
-            check_near("softmax", j < units ? exp((double)nets[start + j]) / sum : 0,
-                       result[start + j], 1e-6);
-    }
-    free(nets);
-    free(result);
-}
-
-static double plain_change(const Step *step, double gradient, double *first, double *second)
-{
-    if (step->optimizer == OPTIMIZER_SGD) {
+    if (optimizer == optimizer_kernels()->sgd) {
         *first = step->momentum * *first + gradient;
         return step->rate * *first;
     }
-    if (step->optimizer == OPTIMIZER_ADAM) {
+    if (optimizer == optimizer_kernels()->adam) {
         *first = 0.9 * *first + 0.1 * gradient;
-        *second = 0.999 * *second + 0.001 * gradient * gradient;
+        *second = 0.95 * *second + 0.05 * gradient * gradient;
         return step->rate * *first / (sqrt(*second) + step->epsilon);
     }
     double agreement = gradient * *first;
@@ -192,18 +179,19 @@ static double plain_change(const Step *step, double gradient, double *first, dou
     return *first * *second;
 }
 
-static void check_optimizer(Step step, size_t count)
+static void check_optimizer(Optimizer *optimizer, Update step, size_t count)
 {
-    Parameters p = {new_values(count, 1), new_values(count, 0), new_values(count, 0)};
+    Updated p = {new_values(count, 1), new_values(count, 0), new_values(count, 0)};
     double values[MAX_WIDTH], first[MAX_WIDTH] = {0}, second[MAX_WIDTH] = {0};
     for (size_t j = 0; j < count; j++)
         values[j] = p.values[j];
     for (int time = 0; time < 6; time++) {
         float *gradient = new_values(count, 0.8);
-        unit_kernels()->update(&step, gradient, p, count);
+        optimizer(&step, gradient, p, count);
         for (size_t j = 0; j < count; j++) {
-            values[j] -=
-                plain_change(&step, gradient[j] + step.l2 * values[j], &first[j], &second[j]);
+            double slope = (double)step.gain * gradient[j] + step.l2 * values[j];
+            values[j] -= step.decay * values[j] +
+                         plain_change(optimizer, &step, slope, &first[j], &second[j]);
             check_near("update", values[j], p.values[j], 1e-5);
         }
         free(gradient);
@@ -213,39 +201,24 @@ static void check_optimizer(Step step, size_t count)
     free(p.second);
 }
 
-static void check_narrow(size_t count)
-{
-    double values[MAX_WIDTH];
-    for (size_t j = 0; j < count; j++)
-        values[j] = random_normal(&generator);
-    float *narrowed = new_values(count, 0);
-    unit_kernels()->narrow(values, count, narrowed);
-    for (size_t j = 0; j < count; j++)
-        check_near("narrow", (float)values[j], narrowed[j], 0);
-    free(narrowed);
-}
-
 int main(void)
 {
     check_begin();
     const size_t sides[] = {1, 3, 8, 13, 33, 64, 65, 131};
     const double densities[] = {0.02, 0.4, 1};
     for (size_t vectors = 1; vectors <= MAX_VECTORS; vectors++) {
-        size_t width = vectors * product_kernels()->lanes;
+        size_t width = vectors * products_float()->lanes;
         for (size_t trial = 0; trial < 12; trial++)
             check_product(sides[random_below(&generator, COUNT_OF(sides))],
                           sides[random_below(&generator, COUNT_OF(sides))], width,
                           densities[trial % 3], trial % 2 == 1);
         check_terms(width);
         check_transpose(vectors, width);
-        check_narrow(width - 1);
-        check_softmax(3, 2 * vectors + 1);
-        for (int activation = 0; activation < ACTIVATION_SOFTMAX; activation++)
-            check_activation((Activation)activation, width);
-        check_optimizer((Step){OPTIMIZER_SGD, 0.1F, 0, 0.01F, 0}, width);
-        check_optimizer((Step){OPTIMIZER_SGD, 0.1F, 0.9F, 0, 0}, width);
-        check_optimizer((Step){OPTIMIZER_ADAM, 0.01F, 0, 0.01F, 1e-4F}, width);
-        check_optimizer((Step){OPTIMIZER_RPROP, 0.1F, 0, 0, 0}, width);
+        const OptimizerKernels *o = optimizer_kernels();
+        check_optimizer(o->sgd, (Update){.rate = 0.1F, .gain = 0.5F, .l2 = 0.01F}, width);
+        check_optimizer(o->sgd, (Update){.rate = 0.1F, .gain = 1, .momentum = 0.9F}, width);
+        check_optimizer(o->adam, (Update){0.01F, 1, 0.01F, 0.02F, 0, 0.1F, 0.05F, 1e-4F}, width);
+        check_optimizer(o->rprop, (Update){.rate = 0.1F, .gain = 1}, width);
     }
     return check_end();
 }

@@ -27,7 +27,9 @@ local function without_code(family, options)
       kept[name] = value
     elseif name == "kernel" then
       errors.raise 'cannot save an anonymous kernel; add it with cleave.register("kernel", name, f) and give its name'
-    elseif not (name:find "^on_" or name == "schedule" or option and option.default == value) then
+    elseif
+      not (name:find "^on_" or name == "schedule" or name == "anneal" or option and option.default == value)
+    then
       errors.raise(
         "cannot save the option '%s' of %s: it is a function, and files hold no code",
         name,

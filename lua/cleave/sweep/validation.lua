@@ -199,7 +199,9 @@ function Validation:identity()
   }
   local learner = models.learner(model)
   for _, option in ipairs(learner.family.options or {}) do
-    if option.registry then
+    if option.code then
+      identity[option.name] = option.code(learner.options[option.name])
+    elseif option.registry then
       identity[option.registry] = registry.find(option.registry, learner.options[option.name])
     end
   end

@@ -1,18 +1,24 @@
 ---@meta
 
----@alias cleave.NetworkBank "values"|"spare"|"first"|"second"
+---@alias cleave.NetworkStore "values"|"spare"|"gradient"|"first"|"second"
+
+---@class cleave.native.network
+---@field new fun(fields: table): cleave.Network
+---@field clear fun(net: cleave.Network) Removes all layers.
+---@field add fun(net: cleave.Network, layer: table): cleave.NetworkNode?, string? Or why the layer's input does not fit.
+---@field finish fun(net: cleave.Network) Ends the list of layers, and makes the values, as zeros.
+---@field randomize fun(net: cleave.Network, seed: integer)
+---@field has fun(net: cleave.Network, store: cleave.NetworkStore): boolean
+---@field read fun(net: cleave.Network, store: cleave.NetworkStore, node: integer, parameter: integer, result: cleave.Matrix)
+---@field write fun(net: cleave.Network, store: cleave.NetworkStore, node: integer, parameter: integer, values: cleave.Matrix)
+---@field keep fun(net: cleave.Network) Copies the values to the spare store.
+---@field swap fun(net: cleave.Network) Exchanges the two.
+---@field activations fun(): table<string, string> The formula of each, by name.
+---@field evaluate fun(net: cleave.Network, host: cleave.NetworkHost?, x: cleave.Matrix, result: cleave.Matrix, node: integer, output: string?, probabilities: boolean?)
+---@field mean_error fun(net: cleave.Network, host: cleave.NetworkHost, objective: table): number
+---@field gradient fun(net: cleave.Network, host: cleave.NetworkHost, objective: table, training: boolean, trace: cleave.Matrix?): number The mean error.
+---@field measure_targets fun(examples: cleave.Examples, centers_and_scales: cleave.Matrix)
+---@field train_epoch fun(net: cleave.Network, host: cleave.NetworkHost, plan: table, position: cleave.NetworkState): number The error of the opening rows.
 
 ---@class cleave.native
----@field network fun(fields: table): cleave.Network
----@field network_build fun(net: cleave.Network, design: cleave.NetworkDesign) All zeros, with no other bank.
----@field network_randomize fun(net: cleave.Network, start: string, seed: integer)
----@field network_has fun(net: cleave.Network, bank: cleave.NetworkBank): boolean
----@field network_read fun(net: cleave.Network, bank: cleave.NetworkBank, layer: integer, weights: cleave.Matrix, thresholds: cleave.Matrix)
----@field network_write fun(net: cleave.Network, bank: cleave.NetworkBank, layer: integer, weights: cleave.Matrix, thresholds: cleave.Matrix)
----@field network_keep fun(net: cleave.Network) Copies the values to the spare bank.
----@field network_swap fun(net: cleave.Network) Exchanges the two.
----@field network_evaluate fun(net: cleave.Network, x: cleave.Matrix, reading: "net_inputs"|"outputs"|"probabilities", result: cleave.Matrix)
----@field network_mean_error fun(net: cleave.Network, examples: cleave.Examples): number
----@field network_trace fun(net: cleave.Network, example: table, outputs_and_deltas: cleave.Matrix): number The error.
----@field network_measure_targets fun(examples: cleave.Examples, centers_and_scales: cleave.Matrix)
----@field network_train_epoch fun(net: cleave.Network, examples: cleave.Examples, plan: table, position: table): boolean, integer, integer, number, number
+---@field network cleave.native.network

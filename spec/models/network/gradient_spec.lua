@@ -66,8 +66,9 @@ function RULES.sgd(options, slope, first, _, j)
 end
 
 function RULES.adam(options, slope, first, second, j, time)
-  first[j], second[j] = 0.9 * first[j] + 0.1 * slope, 0.999 * second[j] + 0.001 * slope ^ 2
-  return options.rate * first[j] / (1 - 0.9 ^ time) / (math.sqrt(second[j] / (1 - 0.999 ^ time)) + 1e-8)
+  local b1, b2 = options.beta1 or 0.9, options.beta2 or 0.999
+  first[j], second[j] = b1 * first[j] + (1 - b1) * slope, b2 * second[j] + (1 - b2) * slope ^ 2
+  return options.rate * first[j] / (1 - b1 ^ time) / (math.sqrt(second[j] / (1 - b2 ^ time)) + 1e-8)
 end
 
 function RULES.rprop(options, slope, first, second, j, time)
@@ -94,7 +95,9 @@ local function trained_by_hand(options, rows, targets, weights)
       time = time + 1
       support.each_parameter(layers, { mean, first, second }, function(list, j, is_weight, slopes, m, v)
         local slope = slopes[j] + (is_weight and options.l2 or 0) * list[j]
-        list[j] = list[j] - RULES[options.optimizer](options, slope, m, v, j, time)
+        local decay = is_weight and options.rate * (options.weight_decay or 0) or 0
+        local change = RULES[options.optimizer](options, slope, m, v, j, time)
+        list[j] = list[j] * (1 - decay) - change * (not is_weight and options.bias_rate or 1)
       end)
     end
   end
@@ -144,11 +147,22 @@ describe("a network's gradient", function()
     end
   end
 
-  it("drives momentum, Adam and RPROP as published, with L2 on the weights alone", function()
+  it("drives momentum, Adam and RPROP as published, with L2 and decay on the weights alone", function()
     for _, extra in ipairs {
       { momentum = 0.9, batch = 2 },
       { l2 = 0.3, batch = 1 },
       { optimizer = "adam", rate = 0.01, batch = 4, l2 = 0.1 },
+      {
+        optimizer = "adam",
+        rate = 0.01,
+        batch = 4,
+        beta1 = 0.5,
+        beta2 = 0.9,
+        weight_decay = 2,
+        bias_rate = 0.1,
+      },
+      { batch = 1, weight_decay = 0.5 },
+      { batch = 2, bias_rate = 0 },
       { optimizer = "rprop", rate = 0.05, batch = "all" },
     } do
       check_training(SOFTMAX, { 3, 5, 3 }, 7, tables.merge(extra, { epochs = 5, activation = "tanh" }))
@@ -158,7 +172,7 @@ describe("a network's gradient", function()
   it("is followed with no hidden layer, wide layers, and batches of several blocks", function()
     check_training(SOFTMAX, { 5, 3 }, 6, { batch = 4 })
     check_training(SOFTMAX, { 3, 256, 9, 3 }, 5, { batch = 5, momentum = 0.5 })
-    check_training(SOFTMAX, { 3, 4, 3 }, 530, { batch = 300, activation = "tanh" })
+    check_training(SOFTMAX, { 3, 4, 3 }, 630, { batch = 600, activation = "tanh" })
   end)
 
   it("is followed row by row when a wide first layer's updates are deferred", function()

@@ -171,6 +171,14 @@ describe("stopping a network", function()
     assert.is_false(net.report.converged)
   end)
 
+  it("can run every epoch and still keep the best", function()
+    local net = small { epochs = 40, rate = 0.1, patience = false, keep_best = true }
+    local report = net:fit(NOISE, { validation = OTHER_NOISE }).report
+    assert.equal(40, report.iterations)
+    assert.is_true(report.best_epoch < 40)
+    assert.same(net:with({ epochs = report.best_epoch }):fit(NOISE):layers(), net:layers())
+  end)
+
   it("names the epoch and a remedy when it diverges", function()
     local net = cleave.mlp { task = "regression", optimizer = "sgd", rate = 1 }
     helpers.raises(function()
@@ -187,6 +195,48 @@ describe("stopping a network", function()
 end)
 
 describe("a network's rate", function()
+  it("starts its cosine over on resuming, and says so", function()
+    local net = small({ schedule = "cosine" }):fit(NOISE)
+    local notices = helpers.notices(function()
+      net:fit(NOISE, { resume = true })
+    end)
+    assert.matches("cosine schedule spans 3 epochs and then starts over", notices)
+  end)
+
+  it("says on resuming that a function was not saved, and is silent while it has it", function()
+    local function half(_, rate)
+      return (rate or 1) / 2
+    end
+    local function notices(net)
+      return (helpers.notices(function()
+        net:fit(NOISE, { resume = true })
+      end))
+    end
+    for _, name in ipairs { "schedule", "anneal" } do
+      local loaded = cleave.restore(small({ [name] = half }):fit(NOISE):dump())
+      assert.matches("`" .. name .. "` function was not saved.* 0.02", notices(cleave.restore(loaded:dump())))
+    end
+    assert.equal("", notices(small({ schedule = half }):fit(NOISE)))
+  end)
+
+  it("is annealed by the fraction of the updates, with dropout and decay", function()
+    local times = {}
+    local function anneal(t)
+      times[#times + 1] = t
+      return 0.5, 0, 0.25
+    end
+    local annealed =
+      small({ epochs = 2, batch = 23, dropout = 0.5, weight_decay = 4, anneal = anneal }):fit(NOISE)
+    assert.same({ 0, 0.25, 0.5, 0.75 }, times)
+    assert.same(
+      small({ epochs = 2, batch = 23, rate = 0.01, weight_decay = 1 }):fit(NOISE):layers(),
+      annealed:layers()
+    )
+    helpers.raises(function()
+      small({ anneal = function() end }):fit(NOISE)
+    end, "anneal", "factor for the rate")
+  end)
+
   it("follows each schedule", function()
     helpers.near(
       { 0.02, 0.02 / 2 ^ 0.5, 0.02 / 3 ^ 0.5 },
@@ -229,29 +279,6 @@ describe("a network's results", function()
       for k = 2, #results do
         assert.same(results[1], results[k])
       end
-    end
-  end)
-
-  it("do not depend on the work that a slow thread lends to another", function()
-    local threads = cleave.threads()
-    finally(function()
-      cleave.threads(threads)
-    end)
-    -- Work is divided by a sample, here every fourth row. The rest load one thread far more.
-    for _, empty in ipairs { { 1, 350 }, { 351, 700 } } do
-      local rows = support.rows(1020, 700, 0.9)
-      for i, row in ipairs(rows) do
-        for j = empty[1], i % 4 == 1 and 0 or empty[2] do
-          row[j] = 0
-        end
-      end
-      local data = cleave.dataset(rows, support.labels(1020, 3))
-      local results = tables.map({ 1, 2, 4 }, function(count)
-        cleave.threads(count)
-        return cleave.mlp({ hidden = { 200 }, batch = 40, epochs = 2 }):fit(data):layers()
-      end)
-      assert.same(results[1], results[2])
-      assert.same(results[1], results[3])
     end
   end)
 

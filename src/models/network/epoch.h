@@ -1,20 +1,27 @@
-/* One pass of back-propagation over the training rows (Rumelhart, Hinton and Williams 1986). */
+/* One epoch of training: a pass over the rows that lowers their weighted mean error.
+ *
+ * The method is mini-batch gradient descent with back-propagation (Rumelhart, Hinton and Williams
+ * 1986). For each batch, pass.h carries the rows forward through the layers and the slopes of their
+ * error back. Each layer then sums its parameters' gradient, and optimizer.h moves them. */
 #ifndef CLEAVE_MODELS_NETWORK_EPOCH_H
 #define CLEAVE_MODELS_NETWORK_EPOCH_H
 
 #include "base/run.h"
-#include "models/examples.h"
-#include "models/network/network.h"
+#include "models/network/optimizer.h"
 
-typedef struct Plan {
-    Optimizer optimizer;
-    double rate, momentum, l2, dropout;
-    size_t batch; /* from 1 to the number of rows */
+/* Factors for one update. */
+typedef struct Annealing {
+    double rate, dropout, weight_decay;
+} Annealing;
+
+typedef struct EpochOptions {
+    OptimizerOptions optimizer;
+    const Annealing *annealing; /* NULL, or one for each batch of the epoch */
+    size_t batch;               /* from 1 to the number of rows */
     bool shuffle;
     uint64_t seed;
-    /* Training sees (target - center) / scale for each identity output. Both or neither is NULL. */
-    const double *centers, *scales;
-} Plan;
+    Host host;
+} EpochOptions;
 
 /* How far training has come. With the seed, it fixes every random choice still to be made. */
 typedef struct Position {
@@ -24,10 +31,11 @@ typedef struct Position {
     double opening_error; /* a result: the mean error of the first rows that the call took */
 } Position;
 
-/* Goes on from `position` until its row is the number of rows, the run stops, or its error is
- * no longer finite, which is also how parameters that overflow are reported. */
-Status network_train_epoch(Network *network, const Examples *examples, const Plan *plan,
-                           Position *position, Run *run);
+/* Goes on from `position` until its row is the number of rows or the run stops. The run is stopped
+ * as diverged if the error or a parameter ceases to be finite, and by callback if the host fails.
+ */
+Status network_train_epoch(Network *network, const Objective *objective,
+                           const EpochOptions *options, Position *position, Run *run);
 
 /* The weighted mean and standard deviation of each target column; a constant one takes its own
  * size, up to 1, as its scale. */

@@ -1,130 +1,129 @@
 #include "models/network/network.h"
 
-#include "base/memory.h"
+#include "base/assert.h"
+#include "base/limits.h"
 #include "base/random.h"
-#include "base/sizes.h"
+#include "models/network/node.h"
 
-#include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-/* Rows a large power of two apart would compete for a few sets of the cache. */
-static size_t padded_width(size_t units)
+/* The values, and in training a working copy, a gradient and two moments in floats. */
+enum { BYTES_PER_PARAMETER = sizeof(double) + 4 * sizeof(float) };
+
+/* Gives the new size of the stores, or SIZE_MAX if they would not fit in memory. */
+static size_t place_parameters(Layer *layer, size_t size)
 {
-    size_t width = round_up(units, product_kernels()->lanes);
-    return width % 256 == 0 ? width + 16 : width;
+    size_t most = memory_limit() / BYTES_PER_PARAMETER;
+    for (size_t p = 0; p < layer->parameter_count; p++) {
+        Parameter *parameter = &layer->parameters[p];
+        if (parameter->cols > most)
+            return SIZE_MAX;
+        parameter->gain = parameter->gain == 0 ? 1 : parameter->gain;
+        parameter->stride = padded(parameter->cols);
+        parameter->offset = size;
+        if (size_product(parameter->rows, parameter->stride) > most - size)
+            return SIZE_MAX;
+        size += parameter->rows * parameter->stride;
+    }
+    return size;
 }
 
-Status network_build(Network *network, const Design *design)
+Status network_add(Network *network, Layer layer, Error *error)
 {
-    Network built = {.depth = design->depth, .loss = design->loss};
-    for (size_t l = 0; l < design->depth; l++) {
-        Layer *layer = &built.layers[l];
-        *layer = (Layer){
-            .inputs = design->sizes[l],
-            .units = design->sizes[l + 1],
-            .width = padded_width(design->sizes[l + 1]),
-            .offset = built.size,
-            .activation = l + 1 < design->depth ? design->hidden : design->output,
-        };
-        built.size = layer_biases(layer) + layer->width;
-    }
-    /* Training takes a working copy, a gradient and two moments, which is twice as much again. */
-    if (size_product(built.size, 3 * sizeof(double)) > memory_limit())
+    ASSERT(!network->stores[STORE_VALUES]);
+    if (network->depth > 0)
+        layer.input = network->layers[network->depth - 1].output;
+    layer.output = layer.input;
+    const LayerType *type = layers_float()->types[layer.kind];
+    Status status = type->configure ? type->configure(&layer, error) : STATUS_OK;
+    if (status != STATUS_OK)
+        return status;
+    if (shape_size(layer.output) > MATRIX_MAX_SIDE)
+        return error_set(error, "would give more than %zu values for a row", MATRIX_MAX_SIDE);
+
+    size_t size = place_parameters(&layer, network->size), count = layer.options.column_count;
+    uint32_t *columns = count > 0 ? arena_new(&network->arena, count, sizeof *columns) : NULL;
+    if (size == SIZE_MAX || network->arena.failed)
         return STATUS_NO_MEMORY;
-    Status status = network_reserve(&built, BANK_VALUES);
-    if (status == STATUS_OK) {
-        network_release(network);
-        *network = built;
-    }
-    return status;
+    if (columns)
+        layer.options.columns = memcpy(columns, layer.options.columns, count * sizeof *columns);
+    Layer *layers = memory_resize(network->layers, network->depth + 1, sizeof *layers);
+    if (!layers)
+        return STATUS_NO_MEMORY;
+    layers[network->depth++] = layer;
+    network->layers = layers;
+    network->size = size;
+    return STATUS_OK;
 }
 
 void network_release(Network *network)
 {
-    free(network->values);
-    free(network->spare);
-    free(network->first);
-    free(network->second);
+    for (int store = 0; store < STORE_COUNT; store++)
+        free(network->stores[store]);
+    free(network->layers);
+    arena_release(&network->arena);
     *network = (Network){0};
 }
 
-static double starting_value(const Layer *layer, Start start, bool is_bias, Random *random)
+static bool holds_floats(Store store) { return store >= STORE_FIRST; }
+
+Status network_reserve(Network *network, Store store)
 {
-    double draw = random_uniform(random);
-    if (start == START_UNIT)
-        return is_bias ? -draw : draw;
-    size_t fan = start == START_HE ? size_max(layer->inputs, 1) : layer->inputs + layer->units;
-    return (2 * draw - 1) * sqrt(6 / (double)fan);
+    if (!network->stores[store])
+        network->stores[store] =
+            memory_zeroed(network->size, holds_floats(store) ? sizeof(float) : sizeof(double));
+    return network->stores[store] ? STATUS_OK : STATUS_NO_MEMORY;
 }
 
-void network_randomize(Network *network, Start start, uint64_t seed)
+static void randomize(const Parameter *parameter, Random *random, double *values)
 {
-    Random random = random_new(seed, 0);
-    for (const Layer *layer = network->layers; layer <= network_last(network); layer++)
-        for (size_t i = 0; i <= layer->inputs; i++)
-            for (size_t j = 0; j < layer->units; j++)
-                network->values[layer->offset + i * layer->width + j] =
-                    starting_value(layer, start, i == layer->inputs, &random);
-}
-
-static double *doubles_of(const Network *network, Bank bank)
-{
-    return bank == BANK_VALUES ? network->values : bank == BANK_SPARE ? network->spare : NULL;
-}
-
-static float *floats_of(const Network *network, Bank bank)
-{
-    return bank == BANK_FIRST ? network->first : bank == BANK_SECOND ? network->second : NULL;
-}
-
-bool network_has(const Network *network, Bank bank)
-{
-    return doubles_of(network, bank) || floats_of(network, bank);
-}
-
-Status network_reserve(Network *network, Bank bank)
-{
-    if (network_has(network, bank))
-        return STATUS_OK;
-    if (bank == BANK_VALUES || bank == BANK_SPARE)
-        *(bank == BANK_VALUES ? &network->values : &network->spare) =
-            memory_zeroed(network->size, sizeof(double));
-    else
-        *(bank == BANK_FIRST ? &network->first : &network->second) =
-            memory_zeroed(network->size, sizeof(float));
-    return network_has(network, bank) ? STATUS_OK : STATUS_NO_MEMORY;
-}
-
-void network_read(const Network *network, Bank bank, const Layer *layer, double *weights,
-                  double *thresholds)
-{
-    const double *doubles = doubles_of(network, bank);
-    const float *floats = floats_of(network, bank);
-    for (size_t i = 0; i <= layer->inputs; i++) {
-        for (size_t j = 0; j < layer->units; j++) {
-            size_t at = layer->offset + i * layer->width + j;
-            double value = doubles ? doubles[at] : floats[at];
-            if (i < layer->inputs)
-                weights[i * layer->units + j] = value;
-            else
-                thresholds[j] = 0 - value; /* never -0 */
+    Start start = parameter->start;
+    for (size_t i = 0; i < parameter->rows; i++) {
+        for (size_t j = 0; j < parameter->cols; j++) {
+            double draw = start.normal ? random_normal(random) : 2 * random_uniform(random) - 1;
+            values[i * parameter->stride + j] = start.center + start.spread * draw;
         }
     }
 }
 
-void network_write(Network *network, Bank bank, const Layer *layer, const double *weights,
-                   const double *thresholds)
+void network_randomize(Network *network, uint64_t seed)
 {
-    double *doubles = doubles_of(network, bank);
-    float *floats = floats_of(network, bank);
-    for (size_t i = 0; i <= layer->inputs; i++) {
-        for (size_t j = 0; j < layer->units; j++) {
-            size_t at = layer->offset + i * layer->width + j;
-            double value = i < layer->inputs ? weights[i * layer->units + j] : 0 - thresholds[j];
-            if (doubles)
-                doubles[at] = value;
+    Random random = random_new(seed, 0);
+    double *values = network->stores[STORE_VALUES];
+    for (const Layer *layer = network->layers; layer < network->layers + network->depth; layer++)
+        for (size_t p = 0; p < layer->parameter_count; p++)
+            randomize(&layer->parameters[p], &random, values + layer->parameters[p].offset);
+}
+
+/* A threshold is a negated bias. Subtracting from 0 never gives -0. */
+static double shown(const Parameter *parameter, double number)
+{
+    return parameter->role == ROLE_BIAS ? 0 - number : number;
+}
+
+void network_read(const Network *network, Store store, const Parameter *parameter, double *numbers)
+{
+    const double *doubles = network->stores[store];
+    const float *floats = network->stores[store];
+    for (size_t i = 0; i < parameter->rows; i++) {
+        size_t at = parameter->offset + i * parameter->stride;
+        for (size_t j = 0; j < parameter->cols; j++, at++)
+            *numbers++ = shown(parameter, holds_floats(store) ? floats[at] : doubles[at]);
+    }
+}
+
+void network_write(Network *network, Store store, const Parameter *parameter, const double *numbers)
+{
+    double *doubles = network->stores[store];
+    float *floats = network->stores[store];
+    for (size_t i = 0; i < parameter->rows; i++) {
+        size_t at = parameter->offset + i * parameter->stride;
+        for (size_t j = 0; j < parameter->cols; j++, at++) {
+            if (holds_floats(store))
+                floats[at] = (float)shown(parameter, *numbers++);
             else
-                floats[at] = (float)value;
+                doubles[at] = shown(parameter, *numbers++);
         }
     }
 }

@@ -1,71 +1,54 @@
-/* A feed-forward network. Its parameters are kept, read and evaluated in double precision; only an
- * epoch of training (epoch.h) works on a single-precision copy. {0} is a network with no layers. */
+/* A feed-forward network: a list of layers, and flat arrays that hold all their parameters. These
+ * are kept and evaluated in double precision; an epoch of training (epoch.h) works on a copy in
+ * single precision. {0} is a network with no layers. */
 #ifndef CLEAVE_MODELS_NETWORK_NETWORK_H
 #define CLEAVE_MODELS_NETWORK_NETWORK_H
 
+#include "base/memory.h"
 #include "base/status.h"
-#include "data/matrix.h"
-#include "simd/network.h"
+#include "models/network/layer.h"
 
-enum { MAX_LAYERS = 64, MAX_UNITS = 1 << 24 };
-
-typedef enum Loss { LOSS_SQUARED, LOSS_CROSS_ENTROPY } Loss;
-
-/* In a flat array of parameters, a layer is a row of weights for each input and then a row of
- * biases, the negated thresholds. Rows are padded with zeros to whole vectors. */
-typedef struct Layer {
-    size_t inputs, units;
-    size_t width;  /* of a padded row */
-    size_t offset; /* of the first row */
-    Activation activation;
-} Layer;
+/* The arrays that have one number for each parameter. */
+typedef enum Store {
+    STORE_VALUES,
+    STORE_SPARE,    /* a second set of values, for early stopping */
+    STORE_GRADIENT, /* the result of network_gradient() */
+    STORE_FIRST,    /* this and the next are the optimiser's memory, and hold floats */
+    STORE_SECOND,
+    STORE_COUNT,
+} Store;
 
 typedef struct Network {
-    Layer layers[MAX_LAYERS];
+    Layer *layers; /* the first is the input */
     size_t depth;
-    size_t size; /* of each flat array */
-    Loss loss;
-    double *values;
-    double *spare;         /* a second set of values, for early stopping; may be NULL */
-    float *first, *second; /* the optimiser's memory; may be NULL */
+    size_t size;               /* of each store */
+    void *stores[STORE_COUNT]; /* NULL until reserved */
+    Arena arena;               /* the layers' lists of columns */
 } Network;
 
-typedef struct Design {
-    size_t sizes[MAX_LAYERS + 1]; /* the inputs, then each layer's units */
-    size_t depth;
-    Activation hidden, output;
-    Loss loss;
-} Design;
-
-static inline const Layer *network_last(const Network *network)
+static inline size_t network_inputs(const Network *network)
 {
-    return &network->layers[network->depth - 1];
+    return shape_size(network->layers[0].output);
 }
 
-static inline size_t layer_biases(const Layer *layer)
+static inline size_t network_outputs(const Network *network)
 {
-    return layer->offset + layer->inputs * layer->width;
+    return shape_size(network->layers[network->depth - 1].output);
 }
 
-/* Replaces the network with one of zeros, or leaves it alone on failure. */
-Status network_build(Network *network, const Design *design);
+/* Appends a layer with this kind and these options, and works out the rest of it. The first layer
+ * brings its own input shape. No store may have been reserved yet. */
+Status network_add(Network *network, Layer layer, Error *error);
 void network_release(Network *network);
 
-typedef enum Start { START_GLOROT, START_HE, START_UNIT } Start;
+/* Gives the network that store, as zeros, unless it has it. */
+Status network_reserve(Network *network, Store store);
 
-void network_randomize(Network *network, Start start, uint64_t seed);
+void network_randomize(Network *network, uint64_t seed);
 
-typedef enum Bank { BANK_VALUES, BANK_SPARE, BANK_FIRST, BANK_SECOND } Bank;
-
-bool network_has(const Network *network, Bank bank);
-
-/* Gives the network that array, as zeros, unless it has it. */
-Status network_reserve(Network *network, Bank bank);
-
-/* Copy a layer of a bank that exists, as inputs x units weights and a threshold for each unit. */
-void network_read(const Network *network, Bank bank, const Layer *layer, double *weights,
-                  double *thresholds);
-void network_write(Network *network, Bank bank, const Layer *layer, const double *weights,
-                   const double *thresholds);
+/* Copy a parameter's rows x cols numbers out of a store that exists, and into one. */
+void network_read(const Network *network, Store store, const Parameter *parameter, double *numbers);
+void network_write(Network *network, Store store, const Parameter *parameter,
+                   const double *numbers);
 
 #endif

@@ -1,9 +1,12 @@
---- The activations of hidden units, in the order that help lists them. `formula` is the function of
---- the net input `x`, as `stages:map` takes it.
----@type { name: string, formula: string }[]
-return {
-  { name = "relu", formula = "fmax(x, 0)" },
-  { name = "sigmoid", formula = "1 / (1 + exp(-x))" },
-  { name = "tanh", formula = "tanh(x)" },
-  { name = "identity", formula = "x" },
-}
+--- The built-in activations, which src/models/network/layers/activation.h defines. `formula` is the
+--- function of the net input `x`, as `stages:map` takes it.
+local native = require "cleave.native"
+
+---@type table<string, { formula: string? }>
+local activations = { identity = {} }
+
+for name, formula in pairs(native.network.activations()) do
+  activations[name] = { formula = formula }
+end
+
+return activations

@@ -1,10 +1,13 @@
---- Feed-forward networks: `cleave.mlp` with today's defaults, and `cleave.bp` with the textbook's.
-local activations = require "cleave.models.network.activations"
+--- Feed-forward networks: `cleave.network` from a list of layers, and its two presets of dense
+--- layers, `cleave.mlp` with the usual defaults and `cleave.bp` with the textbook's.
+local design = require "cleave.models.network.design"
+local errors = require "cleave.errors"
 local layers = require "cleave.models.network.layers"
-local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local options = require "cleave.models.network.options"
+local parameters = require "cleave.models.network.parameters"
+local registry = require "cleave.registry"
 local snapshot = require "cleave.models.network.snapshot"
 local tables = require "cleave.tables"
 local train = require "cleave.models.network.train"
@@ -13,33 +16,23 @@ local train = require "cleave.models.network.train"
 ---@param data cleave.Dataset
 ---@return cleave.Task
 local function task(given, data)
-  local numeric = given.output == "identity" or (data.y and type(data.y[1]) == "table")
+  local numeric = given.output == "identity" and registry.is_built_in("loss", given.loss or "squared")
+    or (data.y and type(data.y[1]) == "table")
   return given.task or (numeric and "regression") or data.task or "classification"
-end
-
----@param net cleave.Network
----@param data cleave.Dataset
----@param reading "net_inputs"|"outputs"|"probabilities"
----@return cleave.Matrix
-local function evaluate(net, data, reading)
-  local sizes = net.design.sizes
-  local result = matrix.matrix(#data, reading == "probabilities" and #net.classes or sizes[#sizes])
-  native.network_evaluate(net, data.x, reading, result)
-  return result
 end
 
 ---@param net cleave.Network
 ---@param data cleave.Dataset
 ---@return cleave.Matrix
 local function decision(net, data)
-  return evaluate(net, data, net.classes and "net_inputs" or "outputs")
+  return design.evaluate(net, data.x, nil, not net.classes and net.design.output or nil)
 end
 
 ---@param net cleave.Network
 ---@param data cleave.Dataset
 ---@return cleave.Matrix
 local function probability(net, data)
-  return evaluate(net, data, "probabilities")
+  return design.evaluate(net, data.x, nil, net.design.output, true)
 end
 
 --- Net inputs rank the classes as probabilities do, and still differ where those round to a tie.
@@ -57,35 +50,58 @@ end
 ---@param net cleave.Network
 ---@return string
 local function describe(net)
-  local sizes, count = net.design.sizes, 0
-  for l = 2, #sizes do
-    count = count + (sizes[l - 1] + 1) * sizes[l]
+  local made, count, steps = net.design, 0, {}
+  for l, layer in ipairs(made.layers) do
+    local node = layer.node
+    for _, parameter in ipairs(node) do
+      count = count + (parameter.learned and parameter.rows * parameter.cols or 0)
+    end
+    local shape = node.size == node.channels and node.size
+      or ("%dx%dx%d"):format(node.height, node.width, node.channels)
+    steps[l] = layer.spec.layer .. " " .. shape
   end
+  local shown = made.hidden and table.concat(made.sizes, "-") or table.concat(steps, ", ")
   local kept = net.state.rewound and (", as they were after epoch %s"):format(net.state.best_epoch) or ""
-  return ("layers %s, %d parameters%s"):format(table.concat(sizes, "-"), count, kept)
+  return ("layers %s%s %d parameters%s"):format(shown, made.hidden and "," or ";", count, kept)
+end
+
+---@param stages cleave.ExportStages
+---@param name string
+local function export_activation(stages, name)
+  local formula = registry.get("activation", name).formula
+  if formula then
+    stages:map(formula)
+  elseif not registry.is_built_in("activation", name) then
+    errors.raise("cannot export the activation %s, which was registered with no `formula`", errors.show(name))
+  end
 end
 
 --- A classifier's last stage gives the net inputs, as `decision` does.
 ---@param net cleave.Network
 ---@param stages cleave.ExportStages
 local function export(net, stages)
-  local all, design = layers.read(net, "values"), net.design
+  local all, values = net.design.layers, parameters.read(net, "values")
   for l, layer in ipairs(all) do
-    stages:affine(layer.weights:t(), native.values(0 - native.column(layer.thresholds)))
-    local name = l < #all and design.activation or not net.classes and design.output
-    for _, activation in ipairs(activations) do
-      if activation.name == name then
-        stages:map(activation.formula)
-      end
+    local kind = not layer.spec.foreign and layer.spec.layer
+    if kind == "dense" then
+      stages:affine(values[l].weights:t(), native.values(0 - native.column(values[l].thresholds)))
+    elseif kind ~= "dropout" then
+      errors.raise("cannot export %s as code, only dense layers and dropout; use model:save", layer.title)
     end
+    if kind == "dense" and l < #all then
+      export_activation(stages, layer.spec.activation)
+    end
+  end
+  if not net.classes and net.design.output == "sigmoid" then
+    stages:map(require("cleave.models.network.activations").sigmoid.formula)
   end
 end
 
 local SHARED = {
   export = export,
-  row_methods = { "forward", "gradient" },
+  row_methods = { "forward", "gradient", "activations" },
   task = task,
-  allocate = native.network,
+  allocate = native.network.new,
   check = options.settle,
   readable_in_training = true,
   check_resume = train.check_resume,
@@ -101,22 +117,36 @@ local SHARED = {
 
 local network = {}
 
+local USUAL = { optimizer = "adam", rate = 0.001, batch = 200, shuffle = true, init = "glorot" }
+
+---@return table
+local function usual_axes()
+  return { rate = { 0.001, 0.003, 0.01 }, l2 = { 1e-4, 0.01, 1 } }
+end
+
+network.network = model.family(tables.merge(SHARED, {
+  name = "network",
+  axes = usual_axes,
+  summary = "A network of any layers: dense, convolutional, RBF, your own and more.",
+  example = [[
+local L = cleave.layers
+local layers = { L.conv { filters = 8 }, L.pool { size = 2 }, L.dense { units = 32 } }
+print(cleave.network { input = { 8, 8 }, layers = layers, epochs = 3 }:fit(cleave.datasets.digits()))]],
+  options = options.with_defaults(
+    options.OF_LAYERS,
+    tables.merge(USUAL, { layers = { layers.built_in("dense", { units = 100 }) } })
+  ),
+}))
+
 network.mlp = model.family(tables.merge(SHARED, {
   name = "mlp",
-  axes = function()
-    return { rate = { 0.001, 0.003, 0.01 }, l2 = { 1e-4, 0.01, 1 } }
-  end,
+  axes = usual_axes,
   summary = "A feed-forward network for classes or numbers: ReLU units trained by mini-batch Adam.",
   example = "print(cleave.mlp { hidden = { 16 } }:fit(cleave.datasets.moons()))",
-  options = options.with_defaults {
-    hidden = { 100 },
-    activation = "relu",
-    optimizer = "adam",
-    rate = 0.001,
-    batch = 200,
-    shuffle = true,
-    init = "glorot",
-  },
+  options = options.with_defaults(
+    options.OF_PRESETS,
+    tables.merge(USUAL, { hidden = { 100 }, activation = "relu" })
+  ),
 }))
 
 network.bp = model.family(tables.merge(SHARED, {
@@ -126,7 +156,7 @@ network.bp = model.family(tables.merge(SHARED, {
   end,
   summary = "The textbook's back-propagation network: sigmoid units, squared error, an update for each row.",
   example = "print(cleave.bp { target_error = 0.001 }:fit(cleave.datasets.xor()))",
-  options = options.with_defaults {
+  options = options.with_defaults(options.OF_PRESETS, {
     hidden = { 4 },
     activation = "sigmoid",
     loss = "squared",
@@ -136,7 +166,7 @@ network.bp = model.family(tables.merge(SHARED, {
     shuffle = false,
     epochs = 10000,
     init = "unit",
-  },
+  }),
 }))
 
 return network

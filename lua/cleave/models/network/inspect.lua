@@ -1,9 +1,11 @@
 --- Looking inside a network: after a fit, during one, or before any if it was given its layers.
 local api = require "cleave.api"
+local design = require "cleave.models.network.design"
 local errors = require "cleave.errors"
-local layers = require "cleave.models.network.layers"
+local foreign = require "cleave.models.network.foreign"
 local matrix = require "cleave.data.matrix"
 local native = require "cleave.native"
+local parameters = require "cleave.models.network.parameters"
 local schema = require "cleave.data.schema"
 local start = require "cleave.models.network.start"
 local tables = require "cleave.tables"
@@ -33,17 +35,25 @@ local function check_layers(net)
 end
 
 ---@param net cleave.Network
+---@param rows any
+---@return cleave.Matrix
+local function input_of(net, rows)
+  check_layers(net)
+  local data = schema.align(has_learned(net) and net.schema or { count = net.design.inputs }, rows)
+  schema.check_numeric(data)
+  return data.x
+end
+
+---@param net cleave.Network
 ---@param row any
 ---@param caller string
 ---@return cleave.Matrix
 local function one_row(net, row, caller)
-  check_layers(net)
-  local data = schema.align(has_learned(net) and net.schema or { count = net.design.sizes[1] }, row)
-  schema.check_numeric(data)
-  if #data ~= 1 then
-    errors.raise("%s takes one row, not %d; for many, use predict or decision", caller, #data)
+  local x = input_of(net, row)
+  if x.rows ~= 1 then
+    errors.raise("%s takes one row, not %d; for many, use predict or decision", caller, x.rows)
   end
-  return data.x
+  return x
 end
 
 --- What each output should be, from a label, a number or a list of numbers.
@@ -51,7 +61,7 @@ end
 ---@param target any
 ---@return number[]
 local function wanted_outputs(net, target)
-  local count = net.design.sizes[#net.design.sizes]
+  local count = net.design.outputs
   local class = has_learned(net) and net.classes and tables.positions(net.classes)[target]
   if class then
     return tables.map(tables.range(count), function(unit)
@@ -59,7 +69,7 @@ local function wanted_outputs(net, target)
     end)
   end
   local wanted = type(target) == "table" and target or { target }
-  if not layers.is_numbers(wanted, count) then
+  if not parameters.is_numbers(wanted, count) then
     errors.raise(
       "net:gradient: the target must be a known label or a list of %d finite numbers, not %s",
       count,
@@ -72,16 +82,14 @@ end
 api.declare {
   name = "net:layers",
   signature = "() -> { { weights, thresholds }, ... }",
-  summary = "Gives a copy of each layer: a row of weights for each input, and a threshold for each unit.",
+  summary = "Copies each layer's parameters, such as a row of weights for each input and the units' thresholds.",
   example = "print(cleave.bp():fit(cleave.datasets.xor()):layers()[1].thresholds[1])",
 }
 
 ---@return { weights: number[][], thresholds: number[] }[]
 function Network:layers()
   check_layers(self)
-  return tables.map(layers.read(self, "values"), function(layer)
-    return { weights = layer.weights:totable(), thresholds = layer.thresholds }
-  end)
+  return parameters.read(self, "values", true)
 end
 
 api.declare {
@@ -96,9 +104,13 @@ print(net:forward({ 1, 1 })[1])]],
 ---@param given table
 ---@return self
 function Network:set_layers(given)
-  local learned, parsed = has_learned(self), layers.parse(given, "net:set_layers")
-  if learned then
-    layers.write(self, "values", parsed, "net:set_layers: the list")
+  if self.options.hidden then
+    parameters.parse(given, "net:set_layers")
+  else
+    api.check("net:set_layers", { name = "the layers", type = "table" }, given)
+  end
+  if has_learned(self) then
+    parameters.write(self, "values", given, "net:set_layers: the list")
     if self.state.rewound then -- the new values stand for both the best and the latest
       self.state.rewound, self.state.best_epoch = false, self.state.epochs
     end
@@ -121,9 +133,24 @@ api.declare {
 ---@return number[]
 function Network:forward(row)
   local x = one_row(self, row, "net:forward")
-  local outputs = matrix.matrix(1, self.design.sizes[#self.design.sizes])
-  native.network_evaluate(self, x, "outputs", outputs)
-  return outputs:row(1)
+  return design.evaluate(self, x, nil, self.design.output):row(1)
+end
+
+api.declare {
+  name = "net:activations",
+  signature = "(x, layer) -> matrix",
+  summary = "Gives the outputs of one layer for each row. Layers count from 1, and the output layer is the last.",
+  example = "local xor = cleave.datasets.xor()\nprint(cleave.bp():fit(xor):activations(xor, 1))",
+}
+
+---@param x any
+---@param layer integer
+---@return cleave.Matrix
+function Network:activations(x, layer)
+  x = input_of(self, x)
+  local all = self.design.layers
+  layer = api.check("net:activations", { name = "the layer", type = "integer", min = 1, max = #all }, layer)
+  return design.evaluate(self, x, all[layer].result, layer == #all and self.design.output or nil)
 end
 
 api.declare {
@@ -133,42 +160,27 @@ api.declare {
   example = "print(cleave.bp():fit(cleave.datasets.xor()):gradient({ 0, 1 }, { 1 })[2].delta[1])",
 }
 
----@param inputs number[]
----@param deltas number[]
----@return number[][]
-local function weight_slopes(inputs, deltas)
-  return tables.map(inputs, function(input)
-    return tables.map(deltas, function(delta)
-      return 0 - delta * input
-    end)
-  end)
-end
-
 ---@param row any
 ---@param target any
 ---@return table
 function Network:gradient(row, target)
   local x = one_row(self, row, "net:gradient")
   local example = { x = x, y = matrix.matrix { wanted_outputs(self, target) }, classes = 0 }
-  local sizes, units = self.design.sizes, 0
-  for l = 2, #sizes do
-    units = units + sizes[l]
+  local made, starts, total = self.design, {}, 0
+  for index, node in ipairs(made.nodes) do
+    starts[index], total = total, total + node.size
   end
-  local trace = matrix.matrix(2, units)
-  local result = { error = native.network_trace(self, example, trace) }
-  local inputs, outputs, deltas, first = x:row(1), trace:row(1), trace:row(2), 1
-  for l = 1, #sizes - 1 do
-    local last = first + sizes[l + 1] - 1
-    local output, delta = tables.slice(outputs, first, last), tables.slice(deltas, first, last)
-    result[l] = {
-      output = output,
-      delta = delta,
-      weights = weight_slopes(inputs, delta),
-      thresholds = tables.copy(delta),
-    }
-    inputs, first = output, last + 1
+  local trace = matrix.matrix(2, total)
+  local error =
+    native.network.gradient(self, foreign.host(made), design.objective(self, example), false, trace)
+  local result, outputs, deltas = parameters.read(self, "gradient", true), trace:row(1), (0 - trace):row(2)
+  local function values_of(node, list)
+    return tables.slice(list, starts[node.index] + 1, starts[node.index] + node.size)
   end
-  return result
+  for l, layer in ipairs(made.layers) do
+    result[l].output, result[l].delta = values_of(layer.result, outputs), values_of(layer.node, deltas)
+  end
+  return tables.merge(result, { error = error })
 end
 
 return Network

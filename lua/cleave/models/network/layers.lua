@@ -1,163 +1,129 @@
---- A network's layers on their way between the user's tables, saved states and the C object.
+--- `cleave.layers`: a function for each kind of layer. It checks its options and gives them as a
+--- plain table, so that a list of layers can be saved, compared and swept like any other option.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
-local matrix = require "cleave.data.matrix"
-local native = require "cleave.native"
+local kinds = require "cleave.models.network.kinds"
+local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
----@class cleave.NetworkLayer
----@field weights cleave.Matrix Inputs by units.
----@field thresholds number[]
+--- Its other fields are the layer's options.
+---@class cleave.LayerSpec
+---@field layer string The name of its kind.
+---@field foreign? boolean Whether that is a registered one, written in Lua.
+---@field [string] any
 
----@class cleave.NetworkDesign
----@field sizes integer[] The number of inputs, then of each layer's units.
----@field activation string
----@field output string
----@field loss string
+local layers = { MAX_COUNT = 63 }
 
-local layers = {}
+local EXAMPLE = [[
+local L = cleave.layers
+local net = cleave.network { input = { 8, 8 }, layers = { L.%s { %s } }, epochs = 2 }
+print(net:fit(cleave.datasets.digits():head(50)))]]
 
----@param list any
----@param count integer
----@return boolean
-function layers.is_numbers(list, count)
-  if type(list) ~= "table" or #list ~= count or count == 0 then
-    return false
-  end
-  for j = 1, count do
-    if not api.is_finite(list[j]) then
-      return false
-    end
-  end
-  return true
-end
----@param weights any
----@param units integer
----@return cleave.Matrix?
-local function weight_matrix(weights, units)
-  if native.typename(weights) == "cleave.Matrix" then
-    return weights.cols == units and api.is_finite(weights:sum()) and weights:dense() or nil
-  elseif type(weights) ~= "table" or #weights == 0 then
-    return nil
-  end
-  for i = 1, #weights do
-    if not layers.is_numbers(weights[i], units) then
-      return nil
-    end
-  end
-  return matrix.matrix(weights)
+api.declare {
+  name = "cleave.layers",
+  summary = "The layers of cleave.network, built in or added with cleave.register.",
+  example = EXAMPLE:format("conv", kinds.conv.sample),
+}
+
+---@type table<string, fun(options: table?): cleave.LayerSpec>
+layers.layers = {}
+
+---@type table<string, cleave.Declaration>, table<string, cleave.Declaration>
+local built_in, foreign = {}, {}
+
+---@param declaration cleave.Declaration
+---@param name string
+---@param options any
+---@return cleave.LayerSpec
+local function new_spec(declaration, name, options)
+  local spec = tables.copy(declaration:resolve(options))
+  spec.layer, spec.foreign = name, declaration ~= built_in[name] or nil
+  return spec
 end
 
---- Checks layers whose weights are rows or matrices.
----@param given any
----@param caller string
----@return cleave.NetworkLayer[]
-function layers.parse(given, caller)
-  if type(given) ~= "table" or #given == 0 then
-    errors.raise("%s takes a list of layers, each { weights = rows, thresholds = list }", caller)
+for name, kind in pairs(kinds) do
+  built_in[name] = api.declare {
+    name = "cleave.layers." .. name,
+    signature = "{ options } -> layer",
+    summary = kind.summary,
+    options = kind.options,
+    example = EXAMPLE:format(name, kind.sample),
+  }
+  layers.layers[name] = function(options)
+    return new_spec(built_in[name], name, options)
   end
-  local parsed = {}
-  for l = 1, #given do
-    local layer = type(given[l]) == "table" and given[l] or {}
-    local units = type(layer.thresholds) == "table" and #layer.thresholds or 0
-    if not layers.is_numbers(layer.thresholds, units) then
-      errors.raise("%s: layer %d needs `thresholds`, a finite number for each unit", caller, l)
-    end
-    local weights = weight_matrix(layer.weights, units)
-      or errors.raise(
-        "%s: layer %d needs `weights`, a row of %d finite numbers for each input",
-        caller,
-        l,
-        units
-      )
-    ---@cast weights -nil
-    local below = l > 1 and parsed[l - 1].weights.cols or weights.rows
-    if weights.rows ~= below then
-      errors.raise(
-        "%s: layer %d has %d rows of weights for the %d units below it",
-        caller,
-        l,
-        weights.rows,
-        below
-      )
-    end
-    parsed[l] = { weights = weights, thresholds = layer.thresholds }
+end
+
+--- A layer that declares no `options` takes any.
+---@param name string
+---@param options any
+---@return cleave.Declaration
+local function foreign_rules(name, options)
+  local rules = tables.merge(foreign[name].options)
+  for key in pairs(not registry.get("layer", name).options and type(options) == "table" and options or {}) do
+    local own = type(key) == "string"
+      and key ~= "layer"
+      and key ~= "foreign"
+      and not foreign[name]:option(key)
+    rules[#rules + 1] = own and { name = key, type = "any" } or nil
   end
-  return parsed
+  return api.rules(foreign[name].name, rules)
 end
 
----@param parsed cleave.NetworkLayer[]
----@return integer[]
-function layers.sizes(parsed)
-  local sizes = { parsed[1].weights.rows }
-  for l, layer in ipairs(parsed) do
-    sizes[l + 1] = layer.weights.cols
-  end
-  return sizes
-end
-
----@param a number[]
----@param b number[]
----@return boolean
-function layers.same_sizes(a, b)
-  return table.concat(tables.map(a, math.tointeger), "-") == table.concat(tables.map(b, math.tointeger), "-")
-end
-
---- Gives the network a new shape, with every parameter 0.
----@param net cleave.Network
----@param design cleave.NetworkDesign
-function layers.build(net, design)
-  net.design = nil
-  native.network_build(net, design)
-  net.design = design
-end
-
----@param net cleave.Network
----@param bank cleave.NetworkBank
----@param l integer
----@return cleave.NetworkLayer
-function layers.read_one(net, bank, l)
-  local sizes = net.design.sizes
-  local weights, thresholds = matrix.matrix(sizes[l], sizes[l + 1]), matrix.matrix(sizes[l + 1], 1)
-  native.network_read(net, bank, l, weights, thresholds)
-  return { weights = weights, thresholds = native.values(thresholds) }
-end
-
----@param net cleave.Network
----@param bank cleave.NetworkBank
----@return cleave.NetworkLayer[]
-function layers.read(net, bank)
-  return tables.map(tables.range(#net.design.sizes - 1), function(l)
-    return layers.read_one(net, bank, l)
+--- Gives a registered layer its function and its page of help.
+---@param name string
+---@param implementation table
+function layers.add(name, implementation)
+  local defaults = implementation.options or {}
+  local rules = tables.map(tables.sorted_keys(defaults), function(key)
+    return { name = key, type = "any", default = defaults[key], help = "" }
   end)
+  for _, shared in ipairs(kinds.batch_norm.options) do
+    rules[#rules + 1] = defaults[shared.name] == nil and shared or nil
+  end
+  foreign[name] = api.declare {
+    name = "cleave.layers." .. name,
+    signature = "{ options } -> layer",
+    summary = implementation.summary or "A layer written in Lua.",
+    options = rules,
+    example = implementation.example,
+  }
+  layers.layers[name] = function(options)
+    return new_spec(foreign_rules(name, options), name, options)
+  end
 end
 
----@param net cleave.Network
----@param bank cleave.NetworkBank
----@param l integer
----@param layer cleave.NetworkLayer
-function layers.write_one(net, bank, l, layer)
-  native.network_write(net, bank, l, layer.weights, native.column(layer.thresholds))
+--- A built-in layer, whatever has been registered under its name.
+---@param name string
+---@param options table
+---@return cleave.LayerSpec
+function layers.built_in(name, options)
+  return new_spec(built_in[name], name, options)
 end
 
---- Raises unless the layers have the network's shape.
----@param net cleave.Network
----@param bank cleave.NetworkBank
----@param parsed cleave.NetworkLayer[]
----@param caller string
-function layers.write(net, bank, parsed, caller)
-  local sizes = layers.sizes(parsed)
-  if not layers.same_sizes(sizes, net.design.sizes) then
+--- Checks a layer that may come from a file, or have been changed since it was made.
+---@param spec any
+---@param position integer
+---@return cleave.LayerSpec
+function layers.checked(spec, position)
+  local name = type(spec) == "table" and spec.layer
+  if type(name) ~= "string" or not (spec.foreign or built_in[name]) then
     errors.raise(
-      "%s has the shape %s, but the network needs %s (features, hidden units, outputs; two classes share one output)",
-      caller,
-      table.concat(sizes, "-"),
-      table.concat(net.design.sizes, "-")
+      "layer %d must come from cleave.layers, such as cleave.layers.dense { units = 16 }, not be %s",
+      position,
+      errors.show(spec)
+    )
+  elseif spec.foreign and not foreign[name] then
+    errors.raise(
+      "layer %d is %s, which is not defined; add it with cleave.register first",
+      position,
+      errors.show(name)
     )
   end
-  for l, layer in ipairs(parsed) do
-    layers.write_one(net, bank, l, layer)
-  end
+  registry.get("activation", spec.activation or "identity")
+  local options = tables.merge(spec)
+  options.layer, options.foreign = nil, nil
+  return new_spec(spec.foreign and foreign_rules(name, options) or built_in[name], name, options)
 end
 
 return layers

@@ -1,8 +1,9 @@
 --- A fitted network as plain data and matrices, and back.
 local api = require "cleave.api"
+local design = require "cleave.models.network.design"
 local errors = require "cleave.errors"
-local layers = require "cleave.models.network.layers"
 local native = require "cleave.native"
+local parameters = require "cleave.models.network.parameters"
 local tables = require "cleave.tables"
 local train = require "cleave.models.network.train"
 
@@ -27,44 +28,56 @@ local STATE_FIELDS = {
   lowest = NUMBER,
   validated = FLAG,
   rewound = FLAG,
+  by_schedule = FLAG,
+  by_anneal = FLAG,
   scaling = { type = "cleave.Matrix" },
 }
 
 ---@param net cleave.Network
 ---@return table
 function snapshot.take(net)
-  local training, design = tables.merge(net.state), net.design
+  local training = tables.merge(net.state)
   local has_spare = training.rewound or train.is_past_best(net)
-  training.spare = has_spare and layers.read(net, "spare") or nil
-  for _, bank in ipairs { "first", "second" } do
-    training[bank] = native.network_has(net, bank) and layers.read(net, bank) or nil
+  training.spare = has_spare and parameters.read(net, "spare") or nil
+  for _, store in ipairs { "first", "second" } do
+    training[store] = native.network.has(net, store) and parameters.read(net, store) or nil
   end
   return {
-    layers = layers.read(net, "values"),
-    activation = design.activation,
-    output = design.output,
-    loss = design.loss,
+    layers = parameters.read(net, "values"),
+    activation = net.design.activation,
+    output = net.design.output,
+    loss = net.design.loss,
     training = training,
   }
+end
+
+--- `mlp` and `bp` take their shape from the saved layers, and `network` from its options.
+---@param net cleave.Network
+---@param saved table
+---@return cleave.NetworkPlan
+local function plan_of(net, saved)
+  local all = api.check(CALLER, { name = "layers", type = "table" }, saved.layers)
+  local sizes = parameters.sizes(parameters.parse(net.options.hidden and all or { all[#all] }, CALLER))
+  local classes, inputs = net.classes and #net.classes, net.schema.count
+  if
+    (net.options.hidden and sizes[1] ~= inputs)
+    or (classes and sizes[#sizes] ~= (classes > 2 and classes or 1))
+  then
+    errors.raise("%s is damaged: its layers do not match its features and classes", CALLER)
+  end
+  local plan = { inputs = inputs, outputs = sizes[#sizes] }
+  plan.hidden = net.options.hidden and tables.slice(sizes, 2, #sizes - 1)
+  for _, name in ipairs { "output", "loss", plan.hidden and "activation" } do
+    plan[name] = api.check(CALLER, net.family.declaration:option(name), saved[name])
+  end
+  return plan
 end
 
 ---@param net cleave.Network
 ---@param saved table
 function snapshot.restore(net, saved)
-  local parsed = layers.parse(saved.layers, CALLER)
-  local sizes = layers.sizes(parsed)
-  local classes = net.classes and #net.classes
-  if
-    (net.schema and sizes[1] ~= net.schema.count)
-    or (classes and sizes[#sizes] ~= (classes > 2 and classes or 1))
-  then
-    errors.raise("%s is damaged: its layers do not match its features and classes", CALLER)
-  end
-  layers.build(
-    net,
-    { sizes = sizes, activation = saved.activation, output = saved.output, loss = saved.loss }
-  )
-  layers.write(net, "values", parsed, CALLER)
+  design.build(net, plan_of(net, saved))
+  parameters.write(net, "values", saved.layers, CALLER)
   local training = api.check(CALLER, { name = "training", type = "table" }, saved.training or {})
   net.state = train.new_state()
   for name, rule in pairs(STATE_FIELDS) do
@@ -72,9 +85,9 @@ function snapshot.restore(net, saved)
       net.state[name] = api.check(CALLER, tables.merge(rule, { name = name }), training[name])
     end
   end
-  for _, bank in ipairs { "spare", "first", "second" } do
-    if training[bank] then
-      layers.write(net, bank, layers.parse(training[bank], CALLER), CALLER)
+  for _, store in ipairs { "spare", "first", "second" } do
+    if training[store] then
+      parameters.write(net, store, training[store], CALLER)
     end
   end
 end

@@ -1,9 +1,12 @@
 --- Where training starts: a network's shape, its output units and its first values.
+local api = require "cleave.api"
+local design = require "cleave.models.network.design"
 local errors = require "cleave.errors"
-local layers = require "cleave.models.network.layers"
 local matrix = require "cleave.data.matrix"
 local native = require "cleave.native"
 local options = require "cleave.models.network.options"
+local parameters = require "cleave.models.network.parameters"
+local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
 local start = {}
@@ -13,6 +16,9 @@ local MAX_TARGET_SPREAD = 1e140
 
 --- A sigmoid's slope is under a millionth here.
 local SATURATING_INPUT = 15
+
+--- Enough centres for their mean spacing to within about a tenth.
+local SPACING_SAMPLE = 64
 
 ---@param y cleave.Matrix
 ---@return boolean
@@ -31,11 +37,11 @@ end
 ---@return string loss
 local function classifier_outputs(settings, outputs)
   local loss = settings.loss or "cross_entropy"
-  local output = settings.output or (loss == "cross_entropy" and outputs > 1 and "softmax" or "sigmoid")
-  if output == "identity" then
+  local output = settings.output or (options.clash("softmax", loss) and "sigmoid" or "softmax")
+  if output == "identity" and registry.is_built_in("loss", loss) then
     errors.raise 'a classifier has sigmoid or softmax outputs; leave out `output`, or set task = "regression"'
   end
-  return outputs == 1 and "sigmoid" or output, loss
+  return outputs == 1 and output == "softmax" and "sigmoid" or output, loss
 end
 
 ---@param net cleave.Network
@@ -55,17 +61,25 @@ local function regressor_outputs(net, bounded)
 end
 
 ---@param net cleave.Network
----@param sizes integer[]
+---@param inputs integer
+---@param outputs integer
 ---@param regression boolean
 ---@param bounded boolean
-local function build(net, sizes, regression, bounded)
+local function build(net, inputs, outputs, regression, bounded)
   local output, loss
   if regression then
     output, loss = regressor_outputs(net, bounded)
   else
-    output, loss = classifier_outputs(net.options, sizes[#sizes])
+    output, loss = classifier_outputs(net.options, outputs)
   end
-  layers.build(net, { sizes = sizes, activation = net.options.activation, output = output, loss = loss })
+  design.build(net, {
+    inputs = inputs,
+    outputs = outputs,
+    output = output,
+    loss = loss,
+    hidden = net.options.hidden,
+    activation = net.options.activation,
+  })
 end
 
 --- Raises unless the output units, chosen for the first rows, suit these too.
@@ -74,7 +88,7 @@ end
 ---@param name string What to call the rows.
 ---@param bounded boolean Whether the targets must lie in [0, 1].
 function start.check_targets(net, examples, name, bounded)
-  local outputs = net.design.sizes[#net.design.sizes]
+  local outputs = net.design.outputs
   if examples.classes > 0 then
     return
   elseif examples.y.cols ~= outputs then
@@ -90,9 +104,14 @@ end
 --- Sets up a network that has seen no data, from its `init` layers.
 ---@param net cleave.Network
 function start.without_data(net)
-  local parsed = layers.parse(net.options.init, "init")
-  build(net, layers.sizes(parsed), net.options.task == "regression" or net.options.output == "identity", true)
-  layers.write(net, "values", parsed, "init")
+  local settings, inputs = net.options, 1
+  local init = settings.init
+  for _, side in ipairs(settings.input or { parameters.parse({ init[1] }, "init")[1].weights.rows }) do
+    inputs = inputs * side
+  end
+  local outputs = parameters.parse({ init[#init] }, "init")[1].weights.cols
+  build(net, inputs, outputs, settings.task == "regression" or settings.output == "identity", true)
+  parameters.write(net, "values", init, "init")
 end
 
 --- Stretches the last layer's random start over the targets, and gives their centres and scales.
@@ -100,33 +119,71 @@ end
 ---@param examples cleave.Examples
 ---@return cleave.Matrix
 local function adapt_to_targets(net, examples)
-  local scaling, last = matrix.matrix(2, examples.y.cols), #net.design.sizes - 1
-  native.network_measure_targets(examples, scaling)
-  local layer = layers.read_one(net, "values", last)
-  for j, threshold in ipairs(layer.thresholds) do
-    local center, scale = scaling:get(1, j), scaling:get(2, j)
-    if scale ~= scale or scale > MAX_TARGET_SPREAD then
-      errors.raise("the targets spread over more than %g; divide them by a constant", MAX_TARGET_SPREAD)
-    end
-    layer.thresholds[j] = threshold * scale - center
-    for i = 1, layer.weights.rows do
-      layer.weights:set(i, j, layer.weights:get(i, j) * scale)
-    end
+  local scaling, node = matrix.matrix(2, examples.y.cols), net.design.nodes[#net.design.nodes]
+  native.network.measure_targets(examples, scaling)
+  local centers, scales = scaling:take { 1 }, scaling:take { 2 }
+  if not api.is_finite(scales:max()) or scales:max() > MAX_TARGET_SPREAD then
+    errors.raise("the targets spread over more than %g; divide them by a constant", MAX_TARGET_SPREAD)
   end
-  layers.write_one(net, "values", last, layer)
+  local weights, thresholds =
+    parameters.read_one(net, "values", node, 1), parameters.read_one(net, "values", node, 2)
+  native.network.write(net, "values", node.index, 1, weights * scales)
+  native.network.write(net, "values", node.index, 2, thresholds * scales - centers)
   return scaling
 end
 
----@param net cleave.Network
----@param examples cleave.Examples
----@return integer[]
-local function sizes_for(net, examples)
-  local sizes = { examples.x.cols }
-  for l, units in ipairs(net.options.hidden) do
-    sizes[l + 1] = math.tointeger(units)
+--- The root mean square of the distance from a centre to its nearest neighbour, for a sample of them.
+---@param centers cleave.Matrix
+---@return number
+local function spacing(centers)
+  local sum, count = 0, math.min(centers.rows, SPACING_SAMPLE)
+  for j = 1, count do
+    local differences = centers - centers:take { j }
+    local squares = (differences * differences):sum(2) --[[@as cleave.Matrix]]
+    local nearest = (squares + (1 - squares:greater(0)) * squares:max()):min() -- other than itself
+    sum = sum + nearest
   end
-  sizes[#sizes + 1] = examples.classes > 2 and examples.classes or examples.y.cols
-  return sizes
+  return math.sqrt(sum / count)
+end
+
+--- Puts the centres on random rows, as they reach the layer. Their width is the distance between
+--- neighbours (Moody and Darken 1989).
+---@param net cleave.Network
+---@param layer cleave.NetworkLayer
+---@param x cleave.Matrix
+local function place_centers(net, layer, x)
+  local node = layer.node
+  local order = native.random(net.options.seed):shuffle(tables.range(x.rows))
+  local rows = tables.map(tables.range(node.size), function(j)
+    return order[(j - 1) % x.rows + 1]
+  end)
+  local centers = design.evaluate(net, x:take(rows), net.design.nodes[node.index - 1])
+  local width = layer.spec.width or spacing(centers)
+  native.network.write(net, "values", node.index, 1, centers)
+  native.network.write(
+    net,
+    "values",
+    node.index,
+    2,
+    matrix.matrix(1, node.size) + math.log(width > 0 and width or 1)
+  )
+end
+
+--- C draws most start values. Those of Lua layers and of RBF units are written afterwards.
+---@param net cleave.Network
+---@param x cleave.Matrix
+local function draw_values(net, x)
+  native.network.randomize(net, net.options.seed)
+  for _, layer in ipairs(net.design.layers) do
+    local index = layer.node.index
+    if layer.spec.foreign then
+      for p, parameter in ipairs(layer.node) do
+        native.network.write(net, "values", index, p, net.design.foreign[index].start[parameter.name])
+      end
+    elseif layer.spec.layer == "rbf" then
+      place_centers(net, layer, x)
+    end
+  end
 end
 
 --- Start values in (0, 1) give a unit about half the sum of a row as its net input.
@@ -139,11 +196,12 @@ end
 
 --- Weights mean the same only in the same units, so what the user left open follows their source.
 ---@param net cleave.Network
----@param source cleave.NetworkDesign
-local function inherit(net, source)
-  local settings, given = net.options, net.given
-  settings.hidden = given.hidden or tables.slice(source.sizes, 2, #source.sizes - 1)
-  settings.activation = given.activation or source.activation
+---@param from cleave.Network
+local function inherit(net, from)
+  local settings, given, source = net.options, net.given, from.design
+  for _, name in ipairs { "hidden", "activation", "layers", "input" } do
+    settings[name] = given[name] and settings[name] or tables.copy(from.options[name])
+  end
   if not given.loss and not options.clash(given.output, source.loss) then
     settings.loss = source.loss
   end
@@ -161,27 +219,30 @@ function start.fresh(net, examples, from)
   local settings, regression = net.options, examples.classes == 0
   if regression and settings.class_weight then
     errors.raise 'class_weight is for classes, and this is a regression; leave it out, or set task = "classification"'
+  elseif regression and settings.label_smoothing > 0 then
+    errors.raise "label_smoothing is for classes, and this is a regression; leave it out"
   elseif from then
-    inherit(net, from.design)
+    inherit(net, from)
   end
-  build(net, sizes_for(net, examples), regression, regression and within_unit_range(examples.y))
+  local outputs = examples.classes > 2 and examples.classes or examples.y.cols
+  build(net, examples.x.cols, outputs, regression, regression and within_unit_range(examples.y))
   settings.task, settings.output, settings.loss = net.task, net.design.output, net.design.loss
-  local linear = settings.output == "identity"
+  local linear = regression and settings.output == "identity"
   if linear and net.family.name == "bp" and not net.given.rate then
     -- No sigmoid damps an identity unit's updates, which overshoot at the textbook's rate.
     settings.rate = settings.rate / (net.design.sizes[#net.design.sizes - 1] + 1)
   end
   if from then
-    layers.write(net, "values", layers.read(from, "values"), "`from`")
+    parameters.write(net, "values", parameters.read(from, "values"), "`from`")
     return linear and from.state.scaling or nil
   elseif type(settings.init) == "table" then
-    layers.write(net, "values", layers.parse(settings.init, "init"), "init")
+    parameters.write(net, "values", settings.init, "init")
     return nil
   end
   if settings.init == "unit" and settings.activation == "sigmoid" then
     warn_of_saturation(examples.x)
   end
-  native.network_randomize(net, settings.init, settings.seed)
+  draw_values(net, examples.x)
   return linear and adapt_to_targets(net, examples) or nil
 end
 

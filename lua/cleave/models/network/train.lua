@@ -1,10 +1,14 @@
 --- The loop over epochs: rates, stopping rules and the best weights. C runs each epoch.
 local api = require "cleave.api"
+local design = require "cleave.models.network.design"
 local errors = require "cleave.errors"
+local foreign = require "cleave.models.network.foreign"
 local native = require "cleave.native"
+local schedule = require "cleave.models.network.schedule"
 local start = require "cleave.models.network.start"
+local tables = require "cleave.tables"
 
---- All that `resume` needs besides the C object's banks.
+--- All that `resume` needs besides the C object's stores.
 ---@class cleave.NetworkState
 ---@field epochs integer Finished.
 ---@field steps integer Updates made.
@@ -16,7 +20,9 @@ local start = require "cleave.models.network.start"
 ---@field stale integer Epochs since then.
 ---@field validated boolean Whether `lowest` was measured on validation rows.
 ---@field best_epoch? integer Whose weights early stopping keeps.
----@field rewound boolean Whether those are in use, and the latest are in the spare bank.
+---@field rewound boolean Whether those are in use, and the latest are in the spare store.
+---@field by_schedule? boolean Whether the rates came from a `schedule` function, which no file keeps.
+---@field by_anneal? boolean The same for `anneal`.
 ---@field scaling? cleave.Matrix The centre and the scale of each target.
 
 local train = {}
@@ -27,22 +33,6 @@ local MIN_PATIENCE, MIN_PATIENT_UPDATES = 10, 100
 
 --- ReLU units that blow up often die before they overflow, and leave a finite, useless network.
 local EXPLOSION = 1e12
-
----@type table<string, fun(epoch: integer, rate: number, epochs: integer): number>
-local SCHEDULES = {
-  constant = function(_, rate)
-    return rate
-  end,
-  inverse_sqrt = function(epoch, rate)
-    return rate / math.sqrt(epoch)
-  end,
-  exponential = function(epoch, rate)
-    return rate * 0.95 ^ (epoch - 1)
-  end,
-  cosine = function(epoch, rate, epochs)
-    return rate * (1 + math.cos(math.pi * ((epoch - 1) % epochs) / epochs)) / 2
-  end,
-}
 
 ---@param scaling? cleave.Matrix
 ---@return cleave.NetworkState
@@ -61,14 +51,14 @@ function train.new_state(scaling)
   }
 end
 
---- Whether the latest weights are in use while better ones wait in the spare bank, as they may in
+--- Whether the latest weights are in use while better ones wait in the spare store, as they may in
 --- a network saved from a callback.
 ---@param net cleave.Network
 ---@return boolean
 function train.is_past_best(net)
   local state = net.state
   local past = not state.rewound and (state.best_epoch or math.huge) < state.epochs
-  return past and native.network_has(net, "spare")
+  return past and native.network.has(net, "spare")
 end
 
 --- One call of `fit`.
@@ -76,11 +66,13 @@ end
 ---@field net cleave.Network
 ---@field state cleave.NetworkState
 ---@field options table
----@field examples cleave.Examples
 ---@field run cleave.Run
 ---@field plan table What C needs for an epoch.
+---@field updates integer In an epoch.
+---@field host cleave.NetworkHost
+---@field keeps_best boolean
 ---@field loss_unit number The size of a loss that is 1 in standardised targets.
----@field best? number The lowest validation loss, whose weights are in the spare bank.
+---@field best? number The lowest validation loss, whose weights are in the spare store.
 ---@field ceiling? number A loss above this has exploded.
 ---@field diverged? boolean
 local Fit = {}
@@ -106,51 +98,48 @@ local function new_fit(net, examples, run)
   local updates = math.ceil(rows / batch)
   options.epochs = options.epochs or math.max(MIN_EPOCHS, math.ceil(MIN_UPDATES / updates))
   if net.given.patience == nil then
-    local patient = run.validation or (net.family.name == "mlp" and not options.target_error)
+    local patient = run.validation or (net.family.name ~= "bp" and not options.target_error)
     options.patience = patient and math.max(MIN_PATIENCE, math.ceil(MIN_PATIENT_UPDATES / updates)) or false
   end
   if state.rows ~= rows then
     state.rows, state.row, state.error = rows, 0, 0
   end
-  local plan = { batch = batch, scaling = state.scaling, deadline = run.deadline }
-  for _, name in ipairs { "optimizer", "momentum", "l2", "dropout", "shuffle", "seed" } do
-    plan[name] = options[name]
+  for _, layer in ipairs(batch == 1 and net.design.layers or {}) do
+    if
+      layer.spec.layer == "batch_norm"
+      and not layer.spec.foreign
+      and layer.node.size == layer.node.channels
+    then
+      errors.raise("%s needs batches of at least 2 rows, whose spread it measures", layer.title)
+    end
   end
-  local fit = { net = net, state = state, options = options, examples = examples, run = run, plan = plan }
+  local plan = tables.merge(options, design.objective(net, examples), { batch = batch })
+  local fit = { net = net, state = state, options = options, run = run, plan = plan, updates = updates }
+  fit.host = tables.merge(foreign.host(net.design, true), { deadline = run.deadline })
+  fit.keeps_best = options.keep_best or options.keep_best == nil and options.patience ~= false
   fit.loss_unit = mean_variance(state.scaling)
   return setmetatable(fit, Fit)
 end
 
----@param epoch integer
+--- Without label smoothing, which is a means of training and no part of the error.
 ---@return number
-function Fit:rate(epoch)
-  local options = self.options
-  local rate = (SCHEDULES[options.schedule] or options.schedule)(epoch, options.rate, options.epochs)
-  if type(rate) ~= "number" or not (rate >= 0 and rate < math.huge) then
-    errors.raise(
-      "the schedule must give a rate of at least 0, but gave %s for epoch %d",
-      errors.show(rate),
-      epoch
-    )
-  end
-  return rate
+function Fit:validation_loss()
+  local net = self.net
+  return native.network.mean_error(net, foreign.host(net.design), design.objective(net, self.run.validation))
 end
 
 --- Takes up the latest weights again. The kept ones are judged anew, since the rows may differ.
 function Fit:resume()
   local net, state, validation = self.net, self.state, self.run.validation
   if train.is_past_best(net) then
-    native.network_swap(net)
+    native.network.swap(net)
     state.rewound = true
   end
-  local best = validation
-    and self.options.patience
-    and state.best_epoch
-    and native.network_mean_error(net, validation)
+  local best = validation and self.keeps_best and state.best_epoch and self:validation_loss()
   if state.rewound then
-    native.network_swap(net)
+    native.network.swap(net)
   elseif best then
-    native.network_keep(net)
+    native.network.keep(net)
   end
   self.best, state.rewound, state.best_epoch = best or nil, false, best and state.best_epoch or nil
   if state.validated ~= (validation ~= nil) then
@@ -161,16 +150,18 @@ end
 --- Gives the epoch's mean loss, or nothing if it was cut short.
 ---@return number?
 function Fit:run_epoch()
-  local state = self.state
-  self.plan.rate = self:rate(state.epochs + 1)
-  local interrupted, steps, row, loss, opening =
-    native.network_train_epoch(self.net, self.examples, self.plan, state)
-  state.steps, state.row, state.error = steps, row, loss
-  self.ceiling = self.ceiling or EXPLOSION * math.max(opening, self.loss_unit)
-  self.diverged = not api.is_finite(loss) or loss > self.ceiling
-  self.run.stopped = interrupted and "interrupt" or nil
+  local state, plan, host = self.state, self.plan, self.host
+  plan.rate = schedule.rate(self.options, state.epochs + 1)
+  plan.annealing = schedule.annealing(self.options, state.epochs + 1, self.updates)
+  local opening = native.network.train_epoch(self.net, host, plan, state)
+  if host.failure then
+    error(host.failure[1], 0)
+  end
+  local loss = state.error
+  self.ceiling = self.ceiling or EXPLOSION * math.max(math.abs(opening), self.loss_unit)
+  self.diverged = host.stopped == "diverged" or not api.is_finite(loss) or loss > self.ceiling
+  self.run.stopped = host.stopped
   if self.diverged or state.row < state.rows then
-    self.run.stopped = self.run.stopped or "time_limit"
     return nil
   end
   state.epochs, state.row, state.error, state.loss = state.epochs + 1, 0, 0, loss
@@ -183,8 +174,8 @@ end
 ---@return string?
 function Fit:judge(loss, validation)
   local state, options = self.state, self.options
-  if validation and options.patience and validation < (self.best or math.huge) then
-    native.network_keep(self.net)
+  if validation and self.keeps_best and validation < (self.best or math.huge) then
+    native.network.keep(self.net)
     self.best, state.best_epoch = validation, state.epochs
   end
   local watched = validation or loss
@@ -203,13 +194,14 @@ end
 function Fit:run_epochs()
   local run, state = self.run, self.state
   local total = state.epochs + math.min(self.options.epochs, math.maxinteger - state.epochs)
+  schedule.note_resuming(self.options, state)
   self:resume()
   while state.epochs < total and not run.stopped do
     local loss = self:run_epoch()
     if not loss then
       return nil
     end
-    local validation = run.validation and native.network_mean_error(self.net, run.validation)
+    local validation = run.validation and self:validation_loss()
     local reason = self:judge(loss, validation)
     local wanted = run.report {
       unit = "epoch",
@@ -245,7 +237,7 @@ function train.check_resume(net, examples, run)
   check_validation(net, run)
 end
 
---- The `fit` hook of both families.
+--- The `fit` hook of every network.
 ---@param net cleave.Network
 ---@param examples cleave.Examples
 ---@param run cleave.Run
@@ -259,6 +251,9 @@ function train.fit(net, examples, run)
   local ok, result = pcall(fit.run_epochs, fit)
   if not ok then
     run.stopped, run.failure = errors.is_interrupt(result) and "interrupt" or "callback", { result }
+    if fit.host.failure and state.steps == 0 and run.stopped ~= "interrupt" then
+      error(result, 0) -- nothing was learned, so the model stays what it was
+    end
   elseif fit.diverged then
     errors.raise(
       "training diverged in epoch %d: the loss exploded or is not finite; scale the features with "
@@ -268,7 +263,7 @@ function train.fit(net, examples, run)
     )
   end
   if fit.best and (state.best_epoch < state.epochs or state.row > 0) then
-    native.network_swap(net)
+    native.network.swap(net)
     state.rewound = true
   end
   local reason = ok and result or nil

@@ -1,0 +1,3 @@
+/* Every layer in single precision, for training. */
+#define REAL_BITS 32
+#include "models/network/layers/table.h"
