@@ -168,7 +168,8 @@ void columns_recode(Matrix *matrix, size_t column, const double *values, size_t 
 void columns_count_codes(const Matrix *matrix, size_t column, size_t *uses, size_t count)
 {
     for (size_t i = 0; i < matrix->rows; i++) {
-        double value = row_value(matrix_row(matrix, i), column);
+        Row row = matrix_row(matrix, i);
+        double value = row.columns ? row_value(row, column) : row.values[column];
         if (is_code(value, count))
             uses[(size_t)value - 1]++;
     }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A dense matrix is shared out in bands of columns, so each sum runs in row order. */
-enum { BAND = 256 };
+enum { MAX_BAND = 256, BAND_GAP = 4, ROWS_BETWEEN_LOOKS = 1024 };
 
 typedef struct Sums {
     size_t present, missing;
@@ -45,10 +45,12 @@ static inline void add_powers(Sums *sums, double value, size_t times)
 static inline void visit(const Matrix *matrix, size_t first, size_t end, Sums *sums,
                          void (*add)(Sums *sums, double value, size_t times))
 {
-    for (size_t i = 0; i < matrix->rows && !run_stopped(NULL); i++) {
+    for (size_t i = 0; i < matrix->rows; i++) {
+        if (i % ROWS_BETWEEN_LOOKS == 0 && run_stopped(NULL))
+            return;
         Row row = matrix_row(matrix, i);
         for (size_t k = first; k < size_min(end, row.count); k++)
-            add(&sums[row_column(row, k)], row.values[k], 1);
+            add(&sums[row_column(row, k) - first], row.values[k], 1);
     }
 }
 
@@ -87,7 +89,7 @@ static ColumnSummary conclude(const Sums *sums)
 typedef struct Summarizing {
     const Matrix *matrix;
     size_t band; /* columns */
-    Sums *sums;
+    Sums *sums;  /* `band` for each band, with a gap so that no two share a cache line */
     ColumnSummary *summaries;
 } Summarizing;
 
@@ -97,22 +99,26 @@ static void summarize_band(void *context, size_t index, int worker)
     const Summarizing *job = context;
     size_t first = index * job->band;
     size_t end = size_min(first + job->band, job->matrix->cols);
-    visit(job->matrix, first, end, job->sums, add_extreme);
+    Sums *sums = job->sums + index * (job->band + BAND_GAP);
+    visit(job->matrix, first, end, sums, add_extreme);
     for (size_t j = first; j < end; j++)
-        settle_centre(&job->sums[j], job->matrix->rows);
-    visit(job->matrix, first, end, job->sums, add_powers);
+        settle_centre(&sums[j - first], job->matrix->rows);
+    visit(job->matrix, first, end, sums, add_powers);
     for (size_t j = first; j < end; j++)
-        job->summaries[j] = conclude(&job->sums[j]);
+        job->summaries[j] = conclude(&sums[j - first]);
 }
 
 Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
 {
-    Sums *sums = memory_zeroed(matrix->cols, sizeof *sums);
+    int threads = threads_for((double)matrix_entries(matrix));
+    size_t cols = size_max(matrix->cols, 1);
+    size_t band =
+        matrix_is_sparse(matrix) ? cols : size_min(divide_up(cols, (size_t)threads), MAX_BAND);
+    size_t bands = divide_up(matrix->cols, band);
+    Sums *sums = memory_zeroed(bands * (band + BAND_GAP), sizeof *sums);
     if (!sums)
         return STATUS_NO_MEMORY;
-    size_t band = matrix_is_sparse(matrix) ? size_max(matrix->cols, 1) : BAND;
-    parallel_for(threads_for((double)matrix_entries(matrix)), divide_up(matrix->cols, band),
-                 summarize_band, &(Summarizing){matrix, band, sums, summaries});
+    parallel_for(threads, bands, summarize_band, &(Summarizing){matrix, band, sums, summaries});
     free(sums);
     return run_status(NULL);
 }

@@ -86,6 +86,10 @@ local function of_labels(data)
   if data.task == "regression" and type(data.y[1]) == "number" then
     local column <close> = require("cleave.data.rows").encode_column(data.y, #data, "label")
     record = of_numbers(native.summarize(column)[1], #data)
+  elseif type(data.y[1]) == "string" then
+    local column <close>, classes = native.code_cells(data.y, #data)
+    ---@cast classes -nil
+    record = of_categories(classes, native.count_codes(column, 1, #classes), #data)
   else
     local counts, classes = statistics.tally(data.y)
     record = of_categories(

@@ -1,4 +1,5 @@
 /* cleave.Dataset, whose fields Lua supplies, and the loops that build and rearrange its matrix. */
+#include "base/sizes.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
@@ -233,22 +234,31 @@ static int native_code_cells(lua_State *L)
         return 1;
     lua_newtable(L);
     lua_newtable(L);
+    /* Labels are mostly a few texts, each at one address, which is quicker to find than a key. */
+    struct {
+        const void *address;
+        double code;
+    } known[61] = {0};
     lua_Integer codes = 0;
     for (size_t i = 0; i < column->rows; i++, lua_settop(L, CODE_OF)) {
-        column->values[i] = missing;
-        if (lua_geti(L, 1, (lua_Integer)i + 1) == LUA_TNIL || !lua_rawequal(L, CELL, CELL))
-            continue;
-        lua_pushvalue(L, CELL);
-        if (lua_rawget(L, CODE_OF) != LUA_TNIL) {
+        int type = lua_geti(L, 1, (lua_Integer)i + 1);
+        const void *address = lua_topointer(L, CELL);
+        size_t slot = (uintptr_t)address % COUNT_OF(known);
+        if (address && known[slot].address == address) {
+            column->values[i] = known[slot].code;
+        } else if (type == LUA_TNIL || !lua_rawequal(L, CELL, CELL)) {
+            column->values[i] = missing;
+        } else if (lua_pushvalue(L, CELL), lua_rawget(L, CODE_OF) != LUA_TNIL) {
             column->values[i] = lua_tonumber(L, -1);
-            continue;
+        } else {
+            known[slot].address = address;
+            known[slot].code = column->values[i] = (double)++codes;
+            lua_pushvalue(L, CELL);
+            lua_rawseti(L, DISTINCT, codes);
+            lua_pushvalue(L, CELL);
+            lua_pushinteger(L, codes);
+            lua_rawset(L, CODE_OF);
         }
-        column->values[i] = (double)++codes;
-        lua_pushvalue(L, CELL);
-        lua_rawseti(L, DISTINCT, codes);
-        lua_pushvalue(L, CELL);
-        lua_pushinteger(L, codes);
-        lua_rawset(L, CODE_OF);
     }
     lua_settop(L, DISTINCT);
     return 2;
