@@ -128,10 +128,22 @@ local LOAD = api.declare {
       type = "string",
       help = 'Such as "windows-1252", "GBK" or "UTF-16". By default UTF-8.',
     },
-    { name = "labels", type = "string", help = "The label file of an IDX or npy pair." },
+    {
+      name = "labels",
+      type = "string",
+      help = "The label file of an IDX or npy pair, or the labels' array in an npz file.",
+    },
     { name = "sheet", type = "string|integer", min = 1, help = "A workbook's sheet, by name or position." },
-    { name = "member", type = "string", help = "The file to read in a zip archive." },
-    { name = "query", type = "string", help = "The SELECT statement that reads an SQLite file." },
+    {
+      name = "member",
+      type = "string",
+      help = "The file to read in a zip or tar archive, or the array in an npz file.",
+    },
+    {
+      name = "query",
+      type = "string",
+      help = "A SELECT statement on an SQLite file, or the name of a table.",
+    },
   },
   example = [[
 local path = os.tmpname()

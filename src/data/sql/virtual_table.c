@@ -14,16 +14,16 @@
 
 enum { MAX_KEY_COLUMNS = 8, SAMPLE_ROWS = 1024, ROWID = -1 };
 
-/* Rows are counted from 1 here, and 0 ends a chain. */
-typedef struct Link {
-    uint32_t next, hash;
-} Link;
+typedef struct Entry {
+    uint32_t row, hash;
+} Entry;
 
+/* Bucket b has the entries from starts[b] up to starts[b + 1], in the order of their rows. */
 typedef struct HashIndex {
     int columns[MAX_KEY_COLUMNS], count;
-    uint32_t *heads; /* NULL until it is built */
+    Entry *entries; /* NULL until it is built */
+    uint32_t *starts;
     size_t mask;
-    Link *links;
 } HashIndex;
 
 typedef struct VirtualTable {
@@ -36,9 +36,9 @@ typedef struct VirtualTable {
 typedef struct Cursor {
     sqlite3_vtab_cursor base;
     const Frame *frame;
-    const Link *links; /* NULL when it scans all rows */
+    const Entry *entry, *end; /* NULL when it scans all rows */
     uint32_t hash;
-    size_t row; /* from 1; 0 at the end */
+    size_t row; /* the row count at the end */
 } Cursor;
 
 static uint64_t hash_number(double value)
@@ -98,21 +98,30 @@ static uint32_t hash_values(sqlite3_value **values, int count)
     return (uint32_t)hash;
 }
 
+/* A counting sort of the rows by bucket. */
 static bool build(HashIndex *index, const Frame *frame)
 {
-    size_t rows = frame->x->rows, slots = 1;
-    while (slots < rows)
-        slots *= 2;
-    free(index->links);
-    index->links = memory_new(rows + 1, sizeof *index->links);
-    index->heads = index->links ? memory_zeroed(slots, sizeof *index->heads) : NULL;
-    index->mask = slots - 1;
-    for (size_t row = rows; index->heads && row > 0; row--) { /* so that chains ascend */
-        uint32_t hash = hash_row(frame, index, row - 1), *head = &index->heads[hash & index->mask];
-        index->links[row] = (Link){*head, hash};
-        *head = (uint32_t)row;
+    size_t rows = frame->x->rows, buckets = 1;
+    while (buckets < rows)
+        buckets *= 2;
+    free(index->starts);
+    index->mask = buckets - 1;
+    index->starts = memory_zeroed(buckets + 1, sizeof *index->starts);
+    uint32_t *hashes = memory_new(rows, sizeof *hashes);
+    index->entries = index->starts && hashes ? memory_new(rows, sizeof *index->entries) : NULL;
+    if (index->entries) {
+        for (size_t i = 0; i < rows; i++) {
+            hashes[i] = hash_row(frame, index, i);
+            index->starts[hashes[i] & index->mask]++;
+        }
+        for (size_t b = 1; b <= buckets; b++)
+            index->starts[b] += index->starts[b - 1];
+        for (size_t i = rows; i-- > 0;)
+            index->entries[--index->starts[hashes[i] & index->mask]] =
+                (Entry){(uint32_t)i, hashes[i]};
     }
-    return index->heads != NULL;
+    free(hashes);
+    return index->entries != NULL;
 }
 
 static int ascending(const void *a, const void *b)
@@ -176,10 +185,17 @@ static int choose_plan(sqlite3_vtab *base, sqlite3_index_info *plan)
     return index.count > 0 && plan->idxNum == 0 ? SQLITE_NOMEM : SQLITE_OK;
 }
 
-static void skip_other_keys(Cursor *cursor)
+static void find_match(Cursor *cursor)
 {
-    while (cursor->row > 0 && cursor->links[cursor->row].hash != cursor->hash)
-        cursor->row = cursor->links[cursor->row].next;
+    enum { PREFETCH_DISTANCE = 4 };
+    while (cursor->entry < cursor->end && cursor->entry->hash != cursor->hash)
+        cursor->entry++;
+    cursor->row = cursor->entry < cursor->end ? cursor->entry->row : cursor->frame->x->rows;
+    if (cursor->end - cursor->entry > PREFETCH_DISTANCE) {
+        Row coming = matrix_row(cursor->frame->x, cursor->entry[PREFETCH_DISTANCE].row);
+        __builtin_prefetch(coming.values);
+        __builtin_prefetch(coming.values + coming.count);
+    }
 }
 
 static int start_search(sqlite3_vtab_cursor *base, int plan, const char *unused, int count,
@@ -187,39 +203,44 @@ static int start_search(sqlite3_vtab_cursor *base, int plan, const char *unused,
 {
     (void)unused;
     Cursor *cursor = (Cursor *)base;
-    cursor->links = NULL;
-    cursor->row = cursor->frame->x->rows > 0;
+    cursor->entry = NULL;
+    cursor->row = 0;
     if (plan == 0)
         return SQLITE_OK;
     HashIndex *index = &((VirtualTable *)base->pVtab)->indexes[plan - 1];
-    if (!index->heads && !build(index, cursor->frame))
+    if (!index->entries && !build(index, cursor->frame))
         return SQLITE_NOMEM;
-    cursor->links = index->links;
     cursor->hash = hash_values(values, count);
-    cursor->row = index->heads[cursor->hash & index->mask];
-    skip_other_keys(cursor);
+    size_t bucket = cursor->hash & index->mask;
+    cursor->entry = index->entries + index->starts[bucket];
+    cursor->end = index->entries + index->starts[bucket + 1];
+    find_match(cursor);
     return SQLITE_OK;
 }
 
 static int next_row(sqlite3_vtab_cursor *base)
 {
     Cursor *cursor = (Cursor *)base;
-    if (cursor->links) {
-        cursor->row = cursor->links[cursor->row].next;
-        skip_other_keys(cursor);
+    if (cursor->entry) {
+        cursor->entry++;
+        find_match(cursor);
     } else {
-        cursor->row = cursor->row < cursor->frame->x->rows ? cursor->row + 1 : 0;
+        cursor->row++;
     }
     return SQLITE_OK;
 }
 
-static int at_end(sqlite3_vtab_cursor *base) { return ((Cursor *)base)->row == 0; }
+static int at_end(sqlite3_vtab_cursor *base)
+{
+    const Cursor *cursor = (Cursor *)base;
+    return cursor->row == cursor->frame->x->rows;
+}
 
 static int give_value(sqlite3_vtab_cursor *base, sqlite3_context *context, int column)
 {
     const Cursor *cursor = (Cursor *)base;
     const Categories *categories = &cursor->frame->categories[column];
-    double value = frame_value(cursor->frame, cursor->row - 1, (size_t)column);
+    double value = frame_value(cursor->frame, cursor->row, (size_t)column);
     const Span *text = category_text(categories, value);
     if (text)
         sqlite3_result_text64(context, text->begin, span_length(*text), SQLITE_STATIC, SQLITE_UTF8);
@@ -230,7 +251,7 @@ static int give_value(sqlite3_vtab_cursor *base, sqlite3_context *context, int c
 
 static int give_rowid(sqlite3_vtab_cursor *base, sqlite3_int64 *rowid)
 {
-    *rowid = (sqlite3_int64)((Cursor *)base)->row;
+    *rowid = (sqlite3_int64)((Cursor *)base)->row + 1;
     return SQLITE_OK;
 }
 
@@ -274,8 +295,8 @@ static int disconnect_table(sqlite3_vtab *base)
 {
     VirtualTable *table = (VirtualTable *)base;
     for (size_t k = 0; k < table->index_count; k++) {
-        free(table->indexes[k].heads);
-        free(table->indexes[k].links);
+        free(table->indexes[k].entries);
+        free(table->indexes[k].starts);
     }
     free(table->indexes);
     free(table);

@@ -1,5 +1,6 @@
 --- Hands the cells of a workbook, of JSON Lines or of a database to the table reader, as CSV.
 local delimited = require "cleave.data.formats.table"
+local errors = require "cleave.errors"
 local tables = require "cleave.tables"
 
 local cells = {}
@@ -11,17 +12,18 @@ local cells = {}
 ---@field name string The file's, for messages.
 ---@field description string
 
-local ABOUT_TEXT = tables.positions { "separator", "quote", "encoding" }
-local ABOUT_HEADERS = tables.positions { "header", "skip", "names" }
+local ABOUT_HEADERS = tables.positions { "skip", "names" }
 
---- The table reader's options that apply to cells, and a format's own.
+--- The table reader's options that apply to cells, and a format's own. `quote` and `encoding` are
+--- let pass, so that a test set can be loaded with the options of a training set that was CSV.
 ---@param has_names boolean
 ---@param ... string
 ---@return string[]
 function cells.options(has_names, ...)
   local options = { ... }
   for _, option in ipairs(delimited.options) do
-    options[#options + 1] = not (ABOUT_TEXT[option] or has_names and ABOUT_HEADERS[option]) and option or nil
+    options[#options + 1] = option ~= "separator" and not (has_names and ABOUT_HEADERS[option]) and option
+      or nil
   end
   return options
 end
@@ -32,7 +34,11 @@ end
 ---@return cleave.Source
 function cells.open(found, options)
   local known, header = { separator = ",", decimal = "." }, ""
-  if found.names then
+  options = tables.merge(options)
+  options.quote = nil
+  if found.names and options.header == false then
+    errors.raise("%s names its columns, so `header` cannot be false", found.name)
+  elseif found.names then
     local quoted = tables.map(found.columns, function(j)
       return '"' .. found.names[j]:gsub('"', '""') .. '"'
     end)

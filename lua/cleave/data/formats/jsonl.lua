@@ -3,7 +3,7 @@ local cells = require "cleave.data.formats.cells"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
 
-local jsonl = { options = cells.options(true, "encoding") }
+local jsonl = { options = cells.options(true) }
 
 --- The names that have others nested under them.
 ---@param names string[]
