@@ -249,7 +249,7 @@ describe("cleave-train", function()
       end)
     local model = trained(content, "--target", "label")
     assert.equal("linear_svm", cleave.load_model(model).model.family.name)
-    assert.equal("spam ham ", answers(model, "id,message\n1,your free prize\n2,dinner at home\n"))
+    assert.equal("spam ham ", answers(model, "message\nyour free prize\ndinner at home\n"))
     assert.equal(
       "svm",
       cleave.load_model((trained(content, "--target", "label", "--probability"))).model.family.name

@@ -35,6 +35,8 @@ local tables = require "cleave.tables"
 ---@field support_vectors? fun(self: any): integer[]?, cleave.Matrix Their training rows, and their values.
 ---@field model_format? string The exporter that the extension .model means.
 ---@field regressor? string The family that does for numbers what this one does for classes.
+---@field in_target_units? string[] The options of a regressor that are measured in the target's unit.
+---@field penalises_bias? boolean Whether a regressor pulls its bias towards 0, so that the target's offset matters.
 
 ---@class cleave.Model: cleave.Estimator
 ---@field family cleave.Family

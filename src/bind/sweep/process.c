@@ -95,7 +95,7 @@ static int native_spawn(lua_State *L)
 
     fflush(NULL);
     /* A child would wait for ever on OpenMP threads that only its parent has. */
-    omp_pause_resource_all(omp_pause_hard);
+    omp_pause_resource_all(omp_pause_soft);
     pid_t worker = fork();
     if (worker == 0) {
         become_worker(channel->parent);
