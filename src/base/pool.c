@@ -42,8 +42,7 @@ typedef struct Worker {
 } Worker;
 
 static struct {
-    atomic_bool in_use;
-    size_t started; /* workers, counting the caller; 0 before the first round */
+    Worker workers[MAX_THREADS];
 
     /* The round. Only a worker that holds one of its tasks may read these. */
     ParallelTask *task;
@@ -51,8 +50,9 @@ static struct {
     size_t threads, count;
     fenv_t float_mode;
 
-    _Alignas(CACHE_LINE) atomic_size_t unfinished;
-    Worker workers[MAX_THREADS];
+    atomic_size_t unfinished; /* tasks */
+    size_t started;           /* workers, counting the caller; 0 before the first round */
+    atomic_bool in_use;
 } pool;
 
 static _Thread_local bool in_task;
