@@ -15,10 +15,11 @@ PARALLEL = --no-print-directory $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 # Contraction is off so that a result never depends on where the compiler found a multiply-add.
-LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc -fopenmp -ffp-contract=off -fno-math-errno
+# -fopenmp-simd only allows `#pragma omp simd`; no OpenMP library is used.
+LANGUAGE := -std=c11 -D_GNU_SOURCE -Isrc -pthread -fopenmp-simd -ffp-contract=off -fno-math-errno
 INCLUDES := $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(LUA_PACKAGE) $(LIBRARIES) 2>/dev/null))
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(INCLUDES) -fPIC -fvisibility=hidden -MMD -MP $(CPPFLAGS) $(CFLAGS)
-LINK = $(CC) -fopenmp -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+LINK = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 CORE_LIBS := $(shell $(PKG_CONFIG) --libs $(LIBRARIES) 2>/dev/null) -lm
 HOST_LIBS := $(shell $(PKG_CONFIG) --libs $(LUA_PACKAGE) readline 2>/dev/null)
 
@@ -57,7 +58,7 @@ all: $(BUILD)/cleave $(BUILD)/lib/cleave/native.so
 $(BUILD)/cleave: $(HOST_OBJECTS) $(BIND_OBJECTS) $(CORE_OBJECTS) | $(BUILD)/lua
 	$(LINK) -o $@ $^ $(HOST_LIBS) $(CORE_LIBS)
 
-# Unloading OpenMP while its threads live crashes the host at exit, hence nodelete. Lua's own
+# The pool's threads outlive a Lua state, so their code must stay loaded, hence nodelete. Lua's own
 # symbols come from the host.
 $(BUILD)/lib/cleave/native.so: $(BIND_OBJECTS) $(CORE_OBJECTS)
 	@mkdir -p $(@D)

@@ -13,10 +13,10 @@ PACKAGES_test := $(PACKAGES_deb) $(PACKAGES_kernel) python3-jupyter-kernel-test 
   lua-busted lua-dkjson lua5.1 lua5.2 lua5.3 lua5.4 luajit \
   libsvm-tools liblinear-tools libopenmpi-dev openmpi-bin gnuplot-nox fonts-droid-fallback sqlite3 \
   zip xz-utils bzip2 zstd locales procps luarocks git python3-sklearn
-PACKAGES_clang := $(PACKAGES_build) clang libomp-dev libclang-rt-dev
+PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev
 PACKAGES_neon := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 PACKAGES_lint := $(PACKAGES_build) $(PACKAGES_kernel) libopenmpi-dev libfann-dev lua-check clang-format-$(LLVM_VERSION) \
-  clang-tidy-$(LLVM_VERSION) libomp-$(LLVM_VERSION)-dev
+  clang-tidy-$(LLVM_VERSION)
 PACKAGES_bench := $(PACKAGES_build) libfann-dev dataset-fashion-mnist
 
 PACKAGE_GROUPS := build deb notebook test clang neon lint bench

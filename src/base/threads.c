@@ -4,7 +4,6 @@
 #include "base/sizes.h"
 
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 
 /* Some ten microseconds of work. Less takes no longer than handing it to another thread. */
@@ -32,7 +31,7 @@ void threads_set_count(int count) { chosen = count; }
 int threads_for(double operations)
 {
     double useful = operations / OPERATIONS_PER_THREAD;
-    if (useful < 2 || pool_in_task() || omp_get_level() > 0)
+    if (useful < 2 || pool_in_task())
         return 1;
     return useful < threads_count() ? (int)useful : threads_count();
 }

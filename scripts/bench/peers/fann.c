@@ -1,10 +1,11 @@
 /* FANN as a contender: one epoch of per-sample back-propagation on dense rows labelled 0 to 9.
  * usage: fann TRAIN ROWS TEST ROWS FEATURES HIDDEN RATE SEED, with files as bench/exchange.lua
  * writes them. Prints the seconds and the test accuracy in JSON. */
+#include "base/clock.h"
+
 #include <floatfann.h>
 
 #include <err.h>
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -88,9 +89,9 @@ int main(int argc, char **argv)
     struct fann *network =
         new_network(features, whole(argv[6]), strtof(argv[7], NULL), whole(argv[8]));
 
-    double start = omp_get_wtime();
+    double start = clock_seconds();
     train_epoch(network, &train);
-    double seconds = omp_get_wtime() - start;
+    double seconds = clock_seconds() - start;
     printf("{\"seconds\": %f, \"accuracy\": %f}\n", seconds, accuracy(network, &test));
 
     fann_destroy(network);

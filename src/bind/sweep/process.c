@@ -8,7 +8,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <omp.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -94,8 +93,6 @@ static int native_spawn(lua_State *L)
     *channel = (Channel){.socket = ends[0], .parent = getpid()};
 
     fflush(NULL);
-    /* A child would wait for ever on OpenMP threads that only its parent has. */
-    omp_pause_resource_all(omp_pause_soft);
     pid_t worker = fork();
     if (worker == 0) {
         become_worker(channel->parent);
