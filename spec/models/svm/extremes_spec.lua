@@ -122,6 +122,34 @@ describe("an SVM on awkward numbers", function()
     helpers.near(w, (model:weights()), 0.02)
   end)
 
+  it("gives a linear kernel the same w on a large offset, also once it is saved", function()
+    local options = { kernel = "linear", C = 30, tolerance = 1e-4 }
+    local far = unit + 1e8
+    local model = cleave.svm(options):fit(far, y)
+    assert_optimal(model, cleave.dataset(far, y))
+    helpers.near((cleave.svm(options):fit(far - 1e8, y):weights()), (model:weights()), 1e-3)
+    assert.same(model:decision(far):totable(), cleave.restore(model:dump()):decision(far):totable())
+  end)
+
+  it("does not claim to converge where rounding decides an outlier's side", function()
+    local X, labels = problems.rows { rows = 60, features = 2, classes = 2 }
+    local model = cleave.svm { kernel = "linear", tolerance = 1e-9 }
+    local w = model:fit(X, labels):weights()
+    X[61], labels[61] = { w[2] * 1e15, -w[1] * 1e15 }, 1
+    helpers.notices(function()
+      model:fit(X, labels)
+    end)
+    assert.is_true(not model.report.converged or model:kkt(X, labels) <= 1e-9)
+  end)
+
+  it("recomputes a gradient whose huge first terms have cancelled", function()
+    local X = {}
+    for i = 1, 400 do
+      X[i] = { i % 7 == 0 and 1e8 + random:uniform() or 0, i % 11 == 0 and 1e8 + random:uniform() or 0 }
+    end
+    assert_optimal(cleave.oneclass({ kernel = "linear" }):fit(X), cleave.dataset(X))
+  end)
+
   it("keeps the digits of a timestamp in a column that few rows use", function()
     local X, labels = problems.rows { rows = 300, features = 80, classes = 2, density = 0.02 }
     for i = 20, 300, 20 do

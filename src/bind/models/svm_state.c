@@ -49,6 +49,8 @@ static int svm_solution(lua_State *L)
     lua_setfield(L, -2, "coefficients");
     push_numbers(L, model->rho, pair_count(model->classes));
     lua_setfield(L, -2, "rho");
+    lua_pushboolean(L, model->sums_to_zero);
+    lua_setfield(L, -2, "sums_to_zero");
     if (model->sigmoids) {
         set_sigmoid_part(L, "prob_a", model, true);
         set_sigmoid_part(L, "prob_b", model, false);
@@ -144,6 +146,7 @@ static int svm_restore(lua_State *L)
     check_status(L, matrix_take(&model->vectors, vectors, NULL, vectors->rows), NULL);
     bool probability = classes > 0 && field_flag(L, STATE, "prob_a");
     check_status(L, svm_model_init(model, (size_t)classes, model->vectors.rows, probability), NULL);
+    model->sums_to_zero = field_flag(L, STATE, "sums_to_zero");
     restore_starts(L, STATE, model);
     restore_machines(L, STATE, model);
     svm_replace(L, object_check_unpinned(L, SELF, &SVM_TYPE), model);

@@ -72,6 +72,7 @@ Status assembly_finish(Assembly *assembly, SvmModel *model, const SvmOptions *op
     for (size_t column = 0; column < assembly->count; column++)
         count += assembly->is_support[column];
     model->kernel = options->kernel;
+    model->sums_to_zero = options->type != SVM_ONE_CLASS;
     Status status = svm_model_init(model, examples->classes, count, options->probability);
     if (status != STATUS_OK)
         return status;

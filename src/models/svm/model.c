@@ -35,10 +35,35 @@ bool svm_collapses(const Kernel *kernel, size_t classes, size_t features)
            size_product(pair_count(classes), features) <= MAX_COLLAPSED_WEIGHTS;
 }
 
+/* For each column, the value nearest to zero among all the vectors. */
+static void find_origin(double *origin, uint32_t *seen, const Matrix *vectors)
+{
+    for (size_t v = 0; v < vectors->rows; v++) {
+        Row row = matrix_row(vectors, v);
+        for (size_t k = 0; k < row.count; k++) {
+            size_t j = row_column(row, k);
+            if (seen[j] == v && (v == 0 || fabs(row.values[k]) < fabs(origin[j])))
+                origin[j] = row.values[k];
+            seen[j]++;
+        }
+    }
+    for (size_t j = 0; j < vectors->cols; j++)
+        origin[j] = seen[j] == vectors->rows ? origin[j] : 0;
+}
+
+/* If the coefficients sum to zero, w = Σ β (x − origin) for any origin. One among the vectors keeps
+ * a large offset from multiplying the rounding errors of β. */
 Status svm_weights(Matrix *weights, const SvmModel *model)
 {
     size_t sides = svm_sides(model);
-    Status status = matrix_init_zeros(weights, pair_count(model->classes), model->vectors.cols);
+    Arena arena = {0};
+    double *origin = arena_zeroed(&arena, model->vectors.cols, sizeof *origin);
+    uint32_t *seen = arena_zeroed(&arena, model->vectors.cols, sizeof *seen);
+    Status status =
+        arena.failed ? STATUS_NO_MEMORY
+                     : matrix_init_zeros(weights, pair_count(model->classes), model->vectors.cols);
+    if (status == STATUS_OK && model->sums_to_zero)
+        find_origin(origin, seen, &model->vectors);
     for (size_t own = 0; status == STATUS_OK && own < sides; own++) {
         for (size_t m = 0; m + 1 < sides; m++) {
             double *w = weights->values + pair_against(sides, own, m) * weights->cols;
@@ -46,9 +71,11 @@ Status svm_weights(Matrix *weights, const SvmModel *model)
                 double coefficient = model->coefficients.values[m * model->count + v];
                 Row row = matrix_row(&model->vectors, v);
                 for (size_t k = 0; coefficient != 0 && k < row.count; k++)
-                    w[row_column(row, k)] += coefficient * row.values[k];
+                    w[row_column(row, k)] +=
+                        coefficient * (row.values[k] - origin[row_column(row, k)]);
             }
         }
     }
+    arena_release(&arena);
     return status;
 }

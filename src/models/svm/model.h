@@ -17,6 +17,7 @@ typedef struct SvmModel {
     size_t *starts;     /* of each class's vectors, then the count */
     /* Row m has each vector's coefficient against the mth of the other classes. */
     Matrix coefficients;
+    bool sums_to_zero; /* whether each machine's coefficients are known to, but for rounding */
     double *rho;
     Sigmoid *sigmoids; /* NULL without probabilities */
     Arena arena;

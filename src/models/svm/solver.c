@@ -13,6 +13,10 @@
  * So past this share of the tolerance, a gradient that was not just recomputed is in doubt. */
 #define DRIFT_SHARE 1e-4
 
+/* Kβ is summed in double precision. Where its terms are doubles too, the rounding of the sum is a
+ * few times theirs. */
+#define DOUBLE_SUM_FACTOR 4
+
 /* Aiming a little below the target saves a last round when the error estimate grows. */
 #define AIM 0.95
 
@@ -130,13 +134,34 @@ static Status recompute_in_double(DualSolver *solver)
     return status;
 }
 
-/* The errors of the terms of Kβ are independent, so they add in squares. The sum is taken in double
- * precision, so where the terms are doubles too, its own rounding adds a few times as much. */
+/* The errors of the terms of Kβ are independent, so they add in squares. */
 static double gradient_error(const DualSolver *solver)
 {
     const Dual *dual = &solver->top.dual;
     double squares = smo_kernels()->squared_products(dual->beta, solver->errors, dual->count);
-    return (solver->in_double ? 4 : 1) * sqrt(squares);
+    return (solver->in_double ? DOUBLE_SUM_FACTOR : 1) * sqrt(squares);
+}
+
+/* gradient_error() is that of a typical variable. A dot product errs in proportion to both rows'
+ * lengths, so an outlier's gradient errs more, by the geometric mean of the two rows' errors. That
+ * does no harm if its slope is far from violating. (In single precision, gram_error() covers it.)
+ */
+static bool outliers_are_clear(const DualSolver *solver, const Slopes slopes[MAX_GROUPS],
+                               double tolerance)
+{
+    const Dual *dual = &solver->top.dual;
+    double squares = 0;
+    for (size_t i = 0; i < dual->count; i++)
+        squares += dual->beta[i] * solver->errors[i] * dual->beta[i];
+    for (size_t j = 0; j < dual->count; j++) {
+        double error = sqrt(squares * solver->errors[j]) * DOUBLE_SUM_FACTOR;
+        int group = dual->group[j];
+        double violation = fmax(slopes[group].highest - (dual->gradient[j] + dual->rise[group][j]),
+                                dual->gradient[j] + dual->fall[group][j] - slopes[group].lowest);
+        if (error > tolerance && violation + error > tolerance)
+            return false;
+    }
+    return true;
 }
 
 /* Each turn is a round, which counts toward the step limit, or one of a few recomputations. */
@@ -144,18 +169,22 @@ Outcome solver_run(DualSolver *solver, double tolerance)
 {
     Decomposition *state = &solver->state;
     state->stalled = false;
-    size_t fresh_at = state->steps;
+    size_t fresh_at = state->steps; /* when the gradient was last computed whole */
+    double peak_error = 0; /* since then; what large terms have lost stays lost when they cancel */
     int refreshes = 0;
     while (state->status == STATUS_OK && !run_stopped(solver->run)) {
         Slopes slopes[MAX_GROUPS];
         double gap = dual_gap(&solver->top.dual, slopes);
         double error = gradient_error(solver);
+        peak_error = fmax(peak_error, error);
         bool trusted = error <= TRUSTED_SHARE * tolerance;
         double target = trusted ? tolerance - error : fmax(tolerance, error / TRUSTED_SHARE);
         bool drifted =
-            solver->in_double && error > DRIFT_SHARE * tolerance && state->steps > fresh_at;
+            solver->in_double && peak_error > DRIFT_SHARE * tolerance && state->steps > fresh_at;
         if (trusted && gap <= target && !drifted)
-            return OUTCOME_CONVERGED;
+            return !solver->in_double || outliers_are_clear(solver, slopes, tolerance)
+                       ? OUTCOME_CONVERGED
+                       : OUTCOME_IMPRECISE;
         if (state->steps >= state->step_limit)
             return OUTCOME_STEP_LIMIT;
         if (gap > target && !state->stalled) {
@@ -170,6 +199,7 @@ Outcome solver_run(DualSolver *solver, double tolerance)
             return OUTCOME_IMPRECISE;
         state->status = recompute_in_double(solver);
         fresh_at = state->steps;
+        peak_error = 0;
         state->stalled = false;
     }
     return OUTCOME_STOPPED;
