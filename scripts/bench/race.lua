@@ -12,7 +12,7 @@ local CACHE_MB, RUNS, PATIENCE = 2000, 3, 600
 local CUT_OFF, GRACE_SECONDS, BEHIND = 1.5, 0.5, 1.25
 
 --- Their accuracy depends on the seed, so it is averaged over the runs.
-local STOCHASTIC = { perceptron = true, mlp = true, bp = true }
+local STOCHASTIC = { perceptron = true, mlp = true, conv = true, bp = true }
 
 --- A contender's runs together: the median time, the highest peak and the mean quality.
 ---@class bench.Result: bench.Run

@@ -82,6 +82,21 @@ kinds.mlp = fitting(function(job, seed)
   return cleave.mlp(job.options):with { seed = seed, patience = false }
 end)
 
+kinds.conv = fitting(function(job, seed)
+  local L = cleave.layers
+  local layers = {
+    L.conv { filters = 16 },
+    L.pool(),
+    L.conv { filters = 32 },
+    L.pool(),
+    L.dense { units = 128 },
+    L.dropout { p = 0.3 },
+  }
+  return cleave
+    .network(job.options)
+    :with { input = { 28, 28 }, layers = layers, schedule = "cosine", seed = seed }
+end)
+
 kinds.bp = fitting(function(job, seed)
   return cleave.bp(job.options):with { seed = seed, init = "glorot" }
 end)

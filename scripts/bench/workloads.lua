@@ -36,6 +36,7 @@ local JOIN_AND_GROUP = "SELECT region, payment, count(*) AS n, avg(price * units
 local SVM_PEERS, SKLEARN, NETWORK_PEERS =
   { "oneDAL", "scikit-learn" }, { "scikit-learn" }, { "PyTorch", "scikit-learn" }
 local FASHION_SVM = { C = 10, gamma = 0.01 }
+local WIDE = { rows = 20480, features = 512, classes = 10, apart = 8 }
 local GRID = { C = cleave.powers(2, -5, 15, 2), gamma = cleave.powers(2, -15, 3, 2) }
 
 -- stylua: ignore
@@ -78,6 +79,12 @@ local named = {
   { name = "mlp-letter", title = "Network 16-64-64-26, batch 32, 20 epochs", must = 10, goal = 25,
     kind = "mlp", options = { hidden = { 64, 64 }, batch = 32, epochs = 20 }, train = letter, test = letter_test,
     peers = SKLEARN },
+  { name = "mlp-wide", title = "Network 512-1024-1024-10, batch 512, 3 epochs", must = 1.5, goal = 2, runs = 5,
+    kind = "mlp", options = { hidden = { 1024, 1024 }, batch = 512, epochs = 3 }, peers = { "PyTorch" },
+    train = sources.generated(WIDE, 1), test = sources.generated(tables.merge(WIDE, { rows = 4000 }), 2) },
+  { name = "conv", title = "Convolutional network, Fashion-MNIST, 10 epochs", must = 2, goal = 4, runs = 1, patience = 600,
+    kind = "conv", options = { rate = 0.003, batch = 128, epochs = 10 }, train = fashion, test = fashion_test,
+    peers = { "PyTorch" } },
   { name = "bp", title = "Per-sample BP 784-100-10, 1 epoch", must = 8, goal = 20,
     kind = "bp", options = { hidden = { 100 }, rate = 0.1, epochs = 1 }, train = fashion, test = fashion_test,
     peers = { "FANN" } },

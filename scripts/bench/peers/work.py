@@ -120,6 +120,12 @@ def mlp(peer, job):
     return fitting(job, {"dtype": np.float32}, lambda seed: Network(seed=seed, **job["options"]))
 
 
+def conv(_, job):
+    from torch_network import ConvNetwork
+
+    return fitting(job, {"dtype": np.float32}, lambda seed: ConvNetwork(seed=seed, **job["options"]))
+
+
 def text(_, job):
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline
@@ -191,7 +197,7 @@ def sql(_, job):
     return lambda _: database.execute(query).fetchall(), lambda rows: {"checksum": sum(n + mean for *_, n, mean in rows)}
 
 
-KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, text, load, save, describe, sql)}
+KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, conv, text, load, save, describe, sql)}
 
 
 def prepare(peer, job):
