@@ -296,6 +296,28 @@ describe("a network of layers", function()
     end
   end)
 
+  it("gives them when the threads decide how a batch of large images is cut", function()
+    local threads = cleave.threads()
+    finally(function()
+      cleave.threads(threads)
+    end)
+    local data, layers =
+      noise(45, 1024), { L.conv { filters = 32 }, L.pool(), L.pool { size = 4 }, L.dense { units = 9 } }
+    local results = tables.map({ 1, 2, 5 }, function(count)
+      cleave.threads(count)
+      local net = fitted(layers, data, { input = { 32, 32 }, batch = 41 })
+      return { net:layers(), net.report.history }
+    end)
+    assert.same(results[1], results[2])
+    assert.same(results[1], results[3])
+    assert.is_true(
+      cleave.check_gradient(
+        cleave.network { input = { 4, 4 }, layers = { L.conv { filters = 16 }, L.pool() } },
+        noise(6, 16)
+      ) < 1e-5
+    )
+  end)
+
   it("sums a convolution's gradient over the blocks of a large batch, dense or sparse", function()
     local few = noise(3, 9)
     local many = few:take(tables.map(tables.range(1200), function(i)

@@ -150,7 +150,7 @@ static bool learn_batch(Epoch *epoch, Range batch, double *error, Run *run)
             run_stop(run, STOP_CALLBACK);
             return false;
         }
-        *error += pass_error(pass);
+        pass_add_errors(pass, error);
         pass_gradient(pass);
     }
     return true;
@@ -163,7 +163,7 @@ static bool learn_each_row(Epoch *epoch, Range rows, double *error, Run *run)
         return false;
     epoch->pass.flow.adds = true;
     pass_each_row(&epoch->pass, rows.first, rows.count);
-    *error += pass_error(&epoch->pass);
+    pass_add_errors(&epoch->pass, error);
     return true;
 }
 

@@ -82,8 +82,9 @@ Status network_mean_error(const Network *network, const Objective *objective, Ho
     for (size_t first = 0; status == STATUS_OK && first < x->rows; first += pass.flow.capacity) {
         status = run_block(&pass, first);
         if (status == STATUS_OK)
-            *mean += pass_error(&pass) / (double)x->rows;
+            pass_add_errors(&pass, mean);
     }
+    *mean /= (double)x->rows;
     pass_close(&pass);
     return status;
 }
@@ -118,7 +119,9 @@ Status network_gradient(Network *network, const Objective *objective, Host host,
     if (status == STATUS_OK)
         status = run_block(&pass, 0);
     if (status == STATUS_OK) {
-        *mean = pass_error(&pass) / (double)rows;
+        *mean = 0;
+        pass_add_errors(&pass, mean);
+        *mean /= (double)rows;
         pass_gradient(&pass);
         if (trace)
             read_trace(&pass, trace);

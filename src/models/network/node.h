@@ -47,6 +47,10 @@ typedef struct Host {
     void *context;
 } Host;
 
+/* A shard is the few rows of images that a task takes. With two, adding up the shards' gradients
+ * costs little, and a batch of 128 still occupies 64 threads. */
+enum { SHARD_ROWS = 2 };
+
 typedef struct Node Node;
 
 /* The state that the nodes of a pass share. */
@@ -61,7 +65,6 @@ typedef struct Flow {
     Arena arena;
     size_t real_bytes;
     size_t capacity;      /* the most rows in a block */
-    size_t shard_rows;    /* see LayerType.sharded */
     size_t scratch_count; /* how many numbers a task may use as scratch */
     int threads;
 
@@ -122,7 +125,7 @@ typedef struct LayerType {
 
     bool elementwise;  /* dx and dy are one buffer */
     bool reads_output; /* backward needs y, so the next layer must not overwrite it */
-    bool sharded;      /* its ranges are shards: runs of `shard_rows` rows, whatever the threads */
+    bool sharded;      /* each of its ranges must be one shard */
     bool whole_batch;  /* a block must be the whole batch */
     bool foreign;      /* it calls the host, so it gets the whole block on the calling thread */
 } LayerType;

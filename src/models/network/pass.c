@@ -10,8 +10,8 @@ enum {
     MIN_GROUP_ROWS = 8,
     MAX_GROUP_ROWS = 128,
     MAX_BLOCK_ROWS = 512,
-    BLOCK_VALUES = 1 << 23, /* bounds the outputs of a block, and the gradients of its shards */
-    MIN_SHARD_ROWS = 2,     /* so that adding up the shards' gradients costs little */
+    BLOCK_VALUES = 1 << 23, /* bounds the outputs of a block, and so its memory */
+    IMAGE_VALUES = 1 << 19, /* the same for each thread, so that images stay near its cache */
     UPDATE_ROWS = 8,        /* an optimiser's step costs about as much as this many rows */
 };
 
@@ -48,18 +48,27 @@ static double row_work(const Pass *pass)
     return work;
 }
 
+/* Sums over a batch run in order of its rows or shards, however it is cut. So the blocks of a
+ * convolutional network, which has no first dense layer to slice, may follow the threads. */
 size_t pass_block_rows(const Pass *pass, size_t batch)
 {
     size_t values = 1;
+    bool sharded = false;
     for (size_t l = starts_dense(pass); l < pass->depth; l++) {
         const Layer *layer = &pass->network->layers[l];
-        if (pass->reach == REACH_GRADIENT && pass->table->types[layer->kind]->whole_batch)
+        const LayerType *type = pass->table->types[layer->kind];
+        if (pass->reach == REACH_GRADIENT && type->whole_batch)
             return batch;
         values += shape_size(layer->output);
+        sharded |= type->sharded;
     }
-    size_t most = size_min(BLOCK_VALUES / values, (size_t)(MAX_BLOCK_WORK / row_work(pass)));
-    most = size_max(size_min(most, MAX_BLOCK_ROWS), MIN_GROUP_ROWS);
-    return divide_up(batch, divide_up(batch, most));
+    size_t threads = sharded ? (size_t)threads_count() : 1;
+    size_t most = size_min((sharded ? IMAGE_VALUES : BLOCK_VALUES) / values,
+                           (size_t)(MAX_BLOCK_WORK / row_work(pass)));
+    most =
+        size_min(size_max(most, sharded ? SHARD_ROWS : MIN_GROUP_ROWS) * threads, MAX_BLOCK_ROWS);
+    size_t rows = divide_up(batch, divide_up(batch, most));
+    return sharded ? size_min(round_up(rows, SHARD_ROWS * threads), batch) : rows;
 }
 
 static int choose_threads(const Pass *pass)
@@ -68,18 +77,6 @@ static int choose_threads(const Pass *pass)
     if (pass->reach == REACH_GRADIENT && pass->flow.gradient != pass->flow.values)
         work += (double)pass->network->size * UPDATE_ROWS;
     return (int)fmax(1, fmin(work / MIN_THREAD_WORK, threads_for(work)));
-}
-
-static size_t choose_shard_rows(const Pass *pass)
-{
-    size_t values = 1;
-    for (size_t l = 0; l < pass->depth; l++) {
-        const Layer *layer = &pass->network->layers[l];
-        if (pass->table->types[layer->kind]->sharded)
-            values += layer->parameters[0].rows * layer->parameters[0].stride;
-    }
-    size_t shards = size_max(BLOCK_VALUES / values, 1);
-    return size_max(MIN_SHARD_ROWS, divide_up(pass->flow.capacity, shards));
 }
 
 /* A vector that is read from the last pixel of a sharded layer must stay within its row. */
@@ -173,7 +170,6 @@ Status pass_open(Pass *pass, size_t capacity)
     Flow *flow = &pass->flow;
     flow->real_bytes = pass->table->real_bytes;
     flow->capacity = capacity;
-    flow->shard_rows = choose_shard_rows(pass);
     flow->threads = choose_threads(pass);
     pass->nodes = arena_zeroed(&flow->arena, pass->depth + 1, sizeof *pass->nodes);
     pass->steps = arena_new(&flow->arena, 4 * (pass->depth + 1), sizeof *pass->steps);
@@ -221,7 +217,7 @@ static size_t task_rows(const Flow *flow, Split split)
 {
     size_t rows = flow->rows.count, threads = (size_t)flow->threads;
     if (split == SPLIT_SHARDS)
-        return flow->shard_rows;
+        return SHARD_ROWS;
     if (split == SPLIT_NONE || rows <= MIN_GROUP_ROWS)
         return rows;
     size_t groups = round_up(divide_up(rows, MAX_GROUP_ROWS), threads);
@@ -257,12 +253,10 @@ bool pass_run(Pass *pass, size_t position, size_t count)
     return !pass->flow.failed;
 }
 
-double pass_error(const Pass *pass)
+void pass_add_errors(const Pass *pass, double *sum)
 {
-    double sum = 0;
     for (size_t i = 0; i < pass->flow.rows.count; i++)
-        sum += pass->flow.errors[i];
-    return sum;
+        *sum += pass->flow.errors[i];
 }
 
 static void run_gradient_part(void *context, size_t index, int worker)

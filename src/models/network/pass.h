@@ -36,8 +36,8 @@ void pass_close(Pass *pass);
 /* Runs the steps on `count` rows from `position`. Returns false if the host failed. */
 bool pass_run(Pass *pass, size_t position, size_t count);
 
-/* The sum of those rows' weighted errors. */
-double pass_error(const Pass *pass);
+/* Adds those rows' weighted errors to `sum`. */
+void pass_add_errors(const Pass *pass, double *sum);
 
 /* Finds their gradient, and hands it to the flow's `update` piece by piece. */
 void pass_gradient(Pass *pass);

@@ -77,8 +77,7 @@ static void conv_open(Node *node)
     keep_transposed(node, s.filter_stride);
     if (!node->dy.data)
         return;
-    size_t shards = divide_up(flow->capacity, flow->shard_rows),
-           filters = node->layer->options.units;
+    size_t shards = divide_up(flow->capacity, SHARD_ROWS), filters = node->layer->options.units;
     node->saved[SHARD_WEIGHTS] = tensor_new(flow, shards, 0, filters * s.window_stride);
     node->saved[SHARD_BIASES] = tensor_new(flow, shards, filters, s.filter_stride);
     node->gradient_parts = divide_up(filters, FILTERS_PER_PART);
@@ -193,12 +192,12 @@ static void conv_spread_slopes(const Node *node, const Real *dy, Range pixels, c
 
 static void conv_backward(const Node *node, Range rows, void *scratch)
 {
-    ASSERT(rows.first % node->flow->shard_rows == 0 && rows.count <= node->flow->shard_rows);
+    ASSERT(rows.first % SHARD_ROWS == 0 && rows.count <= SHARD_ROWS);
     ConvScratch s;
     conv_lay_out(node, scratch, &s);
     Shape in = node->layer->input;
     size_t count = shape_pixels(node->layer->output), line = in.width * in.channels;
-    size_t shard = rows.first / node->flow->shard_rows;
+    size_t shard = rows.first / SHARD_ROWS;
     for (size_t i = rows.first; i < end_of(rows); i++) {
         frame_image(node, i, &s);
         if (node->dx.data)
@@ -220,7 +219,7 @@ static void add_up_shards(const Node *node, size_t parameter, int saved, Range r
 {
     Tensor gradient = gradient_of(node, parameter);
     Real *sums = begin_gradient(node, parameter, rows);
-    for (size_t shard = 0; shard * node->flow->shard_rows < node->flow->rows.count; shard++)
+    for (size_t shard = 0; shard * SHARD_ROWS < node->flow->rows.count; shard++)
         add_to(sums, row_of(node->saved[saved], shard) + rows.first * gradient.stride,
                rows.count * gradient.stride);
     for (size_t i = 0; i < rows.count; i++)

@@ -86,7 +86,7 @@ static void first_dense_open(Node *node)
 }
 
 /* Where these columns of the dense data start, for row i of the block or else for the last row. */
-static const double *data_at(const Flow *flow, size_t i, size_t column)
+INLINE const double *data_at(const Flow *flow, size_t i, size_t column)
 {
     size_t example = flow_example(flow, size_min(i, flow->x->rows - 1 - flow->position));
     return matrix_row(flow->x, example).values + column;

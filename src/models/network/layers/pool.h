@@ -23,12 +23,15 @@ typedef struct PoolWindow {
     size_t size, pixel, line; /* the last two are distances in the input */
     size_t left;              /* channels from the vector's first on */
     bool average;
+    bool tiles; /* whether the windows cover each pixel just once, and each vector is whole */
 } PoolWindow;
 
 INLINE Reals pool_window(PoolWindow w, const Real *x)
 {
     Reals result = reals_all(w.average ? 0 : -INFINITY);
+#pragma GCC unroll 2
     for (size_t down = 0; down < w.size; down++) {
+#pragma GCC unroll 2
         for (size_t across = 0; across < w.size; across++) {
             Reals value = reals_load_some(x + down * w.line + across * w.pixel, w.left);
             result = w.average ? result + value : reals_max(result, value);
@@ -41,7 +44,9 @@ INLINE void unpool_window(PoolWindow w, const Real *x, Reals y, Reals dy, Real *
 {
     if (w.average)
         dy /= (Real)(w.size * w.size);
+#pragma GCC unroll 2
     for (size_t down = 0; down < w.size; down++) {
+#pragma GCC unroll 2
         for (size_t across = 0; across < w.size; across++) {
             size_t at = down * w.line + across * w.pixel;
             Reals share = dy;
@@ -49,7 +54,8 @@ INLINE void unpool_window(PoolWindow w, const Real *x, Reals y, Reals dy, Real *
                 share = reals_where(reals_load_some(x + at, w.left) == y, dy);
                 dy -= share;
             }
-            reals_store_some(dx + at, w.left, reals_load_some(dx + at, w.left) + share);
+            reals_store_some(dx + at, w.left,
+                             w.tiles ? share : reals_load_some(dx + at, w.left) + share);
         }
     }
 }
@@ -64,7 +70,7 @@ INLINE void pool_image(const Node *node, size_t i, PoolWindow w, bool back)
         for (size_t across = 0; across < out.width; across++, to += out.channels) {
             size_t from = (down * w.line + across * w.pixel) * stride;
             for (size_t c = 0; c < out.channels; c += LANES) {
-                w.left = w.left == SIZE_MAX ? SIZE_MAX : out.channels - c;
+                w.left = w.tiles ? LANES : out.channels - c;
                 if (back)
                     unpool_window(w, x + from + c, reals_load_some(y + to + c, w.left),
                                   reals_load_some(dy + to + c, w.left), dx + from + c);
@@ -75,19 +81,22 @@ INLINE void pool_image(const Node *node, size_t i, PoolWindow w, bool back)
     }
 }
 
-/* The usual case, the largest of 2 x 2 on whole vectors, gets a copy with constants. */
+/* The usual case, the largest of 2 x 2, gets a copy of the loops with constants. */
 INLINE void pool_rows(const Node *node, Range rows, bool back)
 {
-    const LayerOptions *options = &node->layer->options;
-    size_t pixel = node->layer->input.channels, line = node->layer->input.width * pixel;
+    const LayerOptions *o = &node->layer->options;
+    const Shape in = node->layer->input;
+    size_t pixel = in.channels, line = in.width * pixel;
+    bool usual = o->size == 2 && o->stride == 2 && !o->average && pixel % LANES == 0 &&
+                 in.height % 2 == 0 && in.width % 2 == 0;
     for (size_t i = rows.first; i < end_of(rows); i++) {
+        if (usual) {
+            pool_image(node, i, (PoolWindow){2, pixel, line, .tiles = true}, back);
+            continue;
+        }
         if (back)
             memset(row_of(node->dx, i), 0, node->dx.cols * sizeof(Real));
-        if (options->size == 2 && !options->average && pixel % LANES == 0)
-            pool_image(node, i, (PoolWindow){2, pixel, line, SIZE_MAX, false}, back);
-        else
-            pool_image(node, i, (PoolWindow){options->size, pixel, line, 0, options->average},
-                       back);
+        pool_image(node, i, (PoolWindow){o->size, pixel, line, .average = o->average}, back);
     }
 }
 
