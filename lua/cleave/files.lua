@@ -84,7 +84,7 @@ function files.check_writable(path)
   path = checked_path(path)
   local kind = native.file_kind(path)
   if kind == "file" then
-    checked("write", path, native.draft(path)):close()
+    local _ <close> = checked("write", path, native.draft(path))
   elseif kind == "folder" then
     errors.raise("cannot write %s: Is a directory", path)
   end

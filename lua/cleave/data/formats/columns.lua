@@ -180,8 +180,9 @@ function columns.choose(source, file, options, last_is_target)
     choice[role] = options[role] and columns.locate(source, file, role, options[role])[1] or nil
     taken[choice[role] or 0] = true
   end
-  if options.like then
-    local like, used = options.like, columns.used(options.like)
+  local like = options.like
+  if like then
+    local used = columns.used(like)
     local alone = file.count == used.count and used.count < like.count
     choice.like = (file.names or alone) and used or like
     choice.features = features_like(source, file, choice.like)
@@ -241,7 +242,7 @@ end
 ---@param all cleave.Matrix
 ---@param choice cleave.ColumnChoice
 ---@param categories table<integer, string[]> By position in the file.
----@return { x: cleave.Matrix, y: any[]?, weights: number[]?, groups: any[]? }
+---@return table fields `x`, and those of `y`, `weights` and `groups` that the choice has.
 function columns.fields(source, all, choice, categories)
   local fields = {}
   for _, role in ipairs { "weights", "groups" } do

@@ -4,8 +4,8 @@ local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
---- Takes the rows in about the next `bytes` of the file.
----@alias cleave.ReadRows fun(bytes: integer): cleave.Dataset
+--- Takes the rows in about the next `bytes` of the file. A table gives just `rows`, if that is set.
+---@alias cleave.ReadRows fun(bytes: integer, rows: integer?): cleave.Dataset
 
 --- `open` reads the header of a source or, for xlsx and npz, of an archive. If the rows come from
 --- another source than the one it was given, it returns that too.

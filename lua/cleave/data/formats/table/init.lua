@@ -21,12 +21,12 @@ function delimited.open(source, options)
   return reader.open(source, dialect, options, function(plan)
     local grouped = false
     for _, column in ipairs(plan) do
-      grouped = grouped or (column.grouped and not column.text)
+      grouped = grouped or (column.grouped == true and not column.text)
     end
     return ("%s: %s, %s%s%s%s"):format(
       source.name,
       source.converted
-        or "separated by " .. (SEPARATOR_WORDS[dialect.separator] or errors.show(dialect.separator)),
+        or ("separated by " .. (SEPARATOR_WORDS[dialect.separator] or errors.show(dialect.separator))),
       header_line and "header on line " .. header_line or "no header",
       not header_line and dialect.skip > 0 and ", data from line " .. dialect.skip + 1 or "",
       dialect.decimal == "," and ", decimal comma" or "",

@@ -211,7 +211,7 @@ function types.plan(reader)
     else
       column.exact = categorical == true or exact[from] or like ~= nil
     end
-    column.text = column.exact or column.known
+    column.text = column.exact or column.known ~= nil
     plan[#plan + 1] = column
   end
   for to, from in ipairs(choice.features) do
@@ -234,7 +234,7 @@ function types.settle(reader)
   end
   for _, column in ipairs(reader.plan) do
     column.known = column.categories and column.categories[1] and column.categories
-    column.text = column.exact or column.known
+    column.text = column.exact or column.known ~= nil
     column.numeric = column.numeric or not column.text and "as in the rows before" or nil
     settled[column.from] = column.exact and "exact" or column.text and "text" or column.unit or "number"
   end
