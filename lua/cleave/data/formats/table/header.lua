@@ -258,7 +258,7 @@ end
 --- A row of units has words or only dashes where numbers belong, and no value of the other columns.
 ---@param survey cleave.Survey
 ---@param i integer
----@return boolean
+---@return boolean?
 local function gives_units(survey, i)
   local record = survey.sample[i]
   local found = record and next(survey.numeric) and tally(survey, record)
