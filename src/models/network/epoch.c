@@ -147,7 +147,8 @@ static bool learn_batch(Epoch *epoch, Range batch, double *error, Run *run)
         if (run_stopped(run))
             return false;
         if (!pass_run(pass, batch.first + done, count)) {
-            run_stop(run, STOP_CALLBACK);
+            if (!run_stopped(run))
+                run_stop(run, STOP_CALLBACK);
             return false;
         }
         pass_add_errors(pass, error);

@@ -1,6 +1,5 @@
 #include "models/network/evaluate.h"
 
-#include "base/run.h"
 #include "models/network/pass.h"
 
 #include <math.h>
@@ -17,7 +16,7 @@ static Pass double_pass(const Network *network, size_t depth, Reach reach, const
 static Status run_block(Pass *pass, size_t first)
 {
     size_t count = size_min(pass->flow.capacity, pass->flow.x->rows - first);
-    return !run_stopped(NULL) && pass_run(pass, first, count) ? STATUS_OK : STATUS_INTERRUPTED;
+    return pass_run(pass, first, count) ? STATUS_OK : STATUS_INTERRUPTED;
 }
 
 /* Sigmoids are normalised through their logarithms, which cannot all vanish. The two classes of a

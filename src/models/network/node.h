@@ -30,7 +30,12 @@ typedef struct Tensor {
     size_t rows, cols, stride;
 } Tensor;
 
-typedef enum ForeignStep { FOREIGN_FORWARD, FOREIGN_BACKWARD, FOREIGN_LOSS } ForeignStep;
+typedef enum ForeignStep {
+    FOREIGN_FORWARD,
+    FOREIGN_BACKWARD,
+    FOREIGN_SLOPE,
+    FOREIGN_LOSS
+} ForeignStep;
 
 /* Asks the host to compute the tensors from `given` onward out of those before. */
 typedef struct ForeignCall {

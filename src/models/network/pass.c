@@ -1,6 +1,7 @@
 #include "models/network/pass.h"
 
 #include "base/assert.h"
+#include "base/limits.h"
 #include "base/threads.h"
 
 #include <math.h>
@@ -48,18 +49,25 @@ static double row_work(const Pass *pass)
     return work;
 }
 
+/* The outputs of all layers for one row. */
+static size_t row_values(const Pass *pass)
+{
+    size_t values = 0;
+    for (size_t l = starts_dense(pass); l < pass->depth; l++)
+        values += shape_size(pass->network->layers[l].output);
+    return values;
+}
+
 /* Sums over a batch run in order of its rows or shards, however it is cut. So the blocks of a
  * convolutional network, which has no first dense layer to slice, may follow the threads. */
 size_t pass_block_rows(const Pass *pass, size_t batch)
 {
-    size_t values = 1;
+    size_t values = row_values(pass);
     bool sharded = false;
     for (size_t l = starts_dense(pass); l < pass->depth; l++) {
-        const Layer *layer = &pass->network->layers[l];
-        const LayerType *type = pass->table->types[layer->kind];
+        const LayerType *type = pass->table->types[pass->network->layers[l].kind];
         if (pass->reach == REACH_GRADIENT && type->whole_batch)
             return batch;
-        values += shape_size(layer->output);
         sharded |= type->sharded;
     }
     size_t threads = sharded ? (size_t)threads_count() : 1;
@@ -170,6 +178,8 @@ Status pass_open(Pass *pass, size_t capacity)
     Flow *flow = &pass->flow;
     flow->real_bytes = pass->table->real_bytes;
     flow->capacity = capacity;
+    if (size_product(row_values(pass), capacity) > memory_limit() / 2 / flow->real_bytes)
+        return STATUS_NO_MEMORY; /* for the outputs and their slopes */
     flow->threads = choose_threads(pass);
     pass->nodes = arena_zeroed(&flow->arena, pass->depth + 1, sizeof *pass->nodes);
     pass->steps = arena_new(&flow->arena, 4 * (pass->depth + 1), sizeof *pass->steps);
@@ -206,6 +216,8 @@ static void run_task(void *context, size_t index, int worker)
         round->first->on_part(round->first->node, index, scratch);
         return;
     }
+    if (round->first->split == SPLIT_SHARDS && run_stopped(NULL))
+        return; /* a whole batch of images may take long */
     Range block = round->pass->flow.rows;
     size_t skipped = index * round->task_rows;
     Range rows = {block.first + skipped, size_min(round->task_rows, block.count - skipped)};
@@ -227,7 +239,7 @@ static size_t task_rows(const Flow *flow, Split split)
 static void run_steps(Pass *pass, const PassStep *first, const PassStep *end)
 {
     const Flow *flow = &pass->flow;
-    while (first < end && !flow->failed) {
+    while (first < end && !flow->failed && (flow->per_row || !run_stopped(NULL))) {
         Round round = {pass, first, first + 1, task_rows(flow, first->split)};
         bool by_rows = first->split == SPLIT_ROWS || first->split == SPLIT_SHARDS;
         while (by_rows && round.end < end && round.end->split == first->split)
@@ -250,7 +262,7 @@ bool pass_run(Pass *pass, size_t position, size_t count)
 {
     take_block(&pass->flow, position, count);
     run_steps(pass, pass->steps, pass->steps + pass->step_count);
-    return !pass->flow.failed;
+    return !pass->flow.failed && !run_stopped(NULL);
 }
 
 void pass_add_errors(const Pass *pass, double *sum)

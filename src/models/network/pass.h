@@ -33,7 +33,8 @@ size_t pass_block_rows(const Pass *pass, size_t batch);
 Status pass_open(Pass *pass, size_t capacity);
 void pass_close(Pass *pass);
 
-/* Runs the steps on `count` rows from `position`. Returns false if the host failed. */
+/* Runs the steps on `count` rows from `position`. Returns false if the host failed, or on Ctrl-C.
+ */
 bool pass_run(Pass *pass, size_t position, size_t count);
 
 /* Adds those rows' weighted errors to `sum`. */

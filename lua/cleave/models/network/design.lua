@@ -104,7 +104,8 @@ end
 ---@param rate? number
 ---@return cleave.NetworkNode
 local function add_foreign(net, made, layer, rate)
-  local fields = { layer = "foreign", units = layer.outputs, rate = rate }
+  local fields =
+    { layer = layer.slope and "foreign_activation" or "foreign", units = layer.outputs, rate = rate }
   for p, name in ipairs(layer.names) do
     fields[p] = { rows = layer.start[name].rows, cols = layer.start[name].cols }
   end

@@ -13,11 +13,13 @@ local tables = require "cleave.tables"
 ---@field start table<string, cleave.Matrix> The first values of its parameters.
 ---@field names string[] Of those, in C's order.
 ---@field forward fun(x: cleave.Matrix, parameters: table, training: boolean): any, any
----@field backward fun(x: cleave.Matrix, slope: cleave.Matrix, parameters: table, memo: any): any, any
+---@field slope? fun(z: cleave.Matrix, a: cleave.Matrix): cleave.Matrix An activation has this in place of `backward`.
+---@field backward? fun(x: cleave.Matrix, slope: cleave.Matrix, parameters: table, memo: any): any, any
 
 ---@class cleave.NetworkHost
 ---@field forward function
 ---@field backward function
+---@field slope function
 ---@field loss function
 ---@field deadline? number
 ---@field stopped? string Why an epoch ended early.
@@ -91,8 +93,8 @@ function foreign.activation(implementation, name, size)
     local a = shaped(implementation.value(z), z.rows, size, title .. ": value")
     return a, a
   end
-  function layer.backward(z, slope, _, a)
-    return slope * shaped(implementation.slope(z, a), z.rows, size, title .. ": slope")
+  function layer.slope(z, a)
+    return shaped(implementation.slope(z, a), z.rows, size, title .. ": slope")
   end
   return layer
 end
@@ -123,6 +125,10 @@ function foreign.host(design, training)
       results[p + 1] = shaped(type(by_name) == "table" and by_name[name] or nil, like.rows, like.cols, source)
     end
     return table.unpack(results)
+  end
+
+  function host.slope(index)
+    return design.foreign[index].slope(given[index].x, given[index].memo)
   end
 
   function host.loss(_, wanted, output, target)

@@ -31,8 +31,10 @@ static void read_tensor(lua_State *L, int index, Tensor tensor, bool doubles)
 /* Calls host[step](layer, how many results are wanted, the given tensors as matrices...). */
 static int call_lua(lua_State *L)
 {
-    static const char *const STEPS[] = {
-        [FOREIGN_FORWARD] = "forward", [FOREIGN_BACKWARD] = "backward", [FOREIGN_LOSS] = "loss"};
+    static const char *const STEPS[] = {[FOREIGN_FORWARD] = "forward",
+                                        [FOREIGN_BACKWARD] = "backward",
+                                        [FOREIGN_SLOPE] = "slope",
+                                        [FOREIGN_LOSS] = "loss"};
     const ForeignCall *call = lua_touserdata(L, 1);
     int results = (int)(call->count - call->given), first = lua_gettop(L) + 1;
     luaL_checkstack(L, (int)call->count + LUA_MINSTACK, NULL);

@@ -148,7 +148,7 @@ static int native_add(lua_State *L)
         layer.input = (Shape){field_size(L, 2, "height", MATRIX_MAX_SIDE),
                               field_size(L, 2, "width", MATRIX_MAX_SIDE),
                               field_size(L, 2, "channels", MATRIX_MAX_SIDE)};
-    if (layers_float()->types[layer.kind]->foreign)
+    if (field_is(L, 2, "layer", "foreign"))
         check_declared_parameters(L, 2, &layer);
     Network *network = object_check(L, 1, &NETWORK_TYPE);
     check_agreement(L, !network->stores[STORE_VALUES] &&

@@ -48,6 +48,13 @@ static inline void add_to(Real *sums, const Real *values, size_t count)
         sums[j] += values[j];
 }
 
+/* Works on whole vectors, as far as `count` reaches. */
+static inline void multiply_values(const Real *a, const Real *b, size_t count, Real *products)
+{
+    for (size_t j = 0; j < count; j += LANES)
+        reals_store(products + j, reals_load(a + j) * reals_load(b + j));
+}
+
 static inline void clear_padding(Real *row, size_t cols, size_t stride)
 {
     memset(row + cols, 0, (stride - cols) * sizeof *row);

@@ -35,9 +35,7 @@ static void draw_factors(const Node *node, size_t i, Real *factors)
 
 static void multiply_by_factors(const Node *node, size_t i, const Real *from, Real *to)
 {
-    const Real *factors = row_of(node->saved[DROPOUT_FACTORS], i);
-    for (size_t j = 0, cols = node->y.cols; j < cols; j += LANES)
-        reals_store(to + j, reals_load(from + j) * reals_load(factors + j));
+    multiply_values(from, row_of(node->saved[DROPOUT_FACTORS], i), node->y.cols, to);
 }
 
 static void dropout_forward(const Node *node, Range rows, void *scratch)

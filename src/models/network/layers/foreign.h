@@ -76,4 +76,27 @@ static const LayerType FOREIGN = {
     .foreign = true,
 };
 
+static void foreign_activation_open(Node *node) { node->saved[0] = new_rows(node, node->y.cols); }
+
+/* The host gives only f'(z), which spares it a copy of dy and a product in double precision. */
+static void foreign_activation_backward(const Node *node, Range rows, void *scratch)
+{
+    (void)scratch;
+    ForeignCall call = {
+        .step = FOREIGN_SLOPE, .tensors = {first_rows(node->saved[0], rows)}, .count = 1};
+    call_host(node, &call);
+    for (size_t i = 0; i < rows.count; i++)
+        multiply_values(row_of(node->dy, i), row_of(node->saved[0], i), node->y.cols,
+                        row_of(node->dx, i));
+}
+
+static const LayerType FOREIGN_ACTIVATION = {
+    .name = "foreign_activation",
+    .open = foreign_activation_open,
+    .forward = foreign_forward,
+    .backward = foreign_activation_backward,
+    .elementwise = true,
+    .foreign = true,
+};
+
 #endif

@@ -20,11 +20,8 @@ static void scale_open(Node *node) { node->gradient_parts = 1; }
 
 static void scale_rows(const Node *node, Range rows, Tensor from, Tensor to)
 {
-    const Real *scales = values_of(node, 0).data;
     for (size_t i = rows.first; i < end_of(rows); i++)
-        for (size_t j = 0; j < from.cols; j += LANES)
-            reals_store(row_of(to, i) + j,
-                        reals_load(row_of(from, i) + j) * reals_load(scales + j));
+        multiply_values(row_of(from, i), values_of(node, 0).data, from.cols, row_of(to, i));
 }
 
 static void scale_forward(const Node *node, Range rows, void *scratch)

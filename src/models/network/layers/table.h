@@ -25,6 +25,7 @@ static const LayerType *const TYPES[] = {
     &DROPOUT,
     &EMBED,
     &FOREIGN,
+    &FOREIGN_ACTIVATION,
     &POOL,
     &RBF,
     &SCALE,
