@@ -239,8 +239,8 @@ static double squared_distance(Row a, Row b)
 {
     double sum = 0;
     for (size_t i = 0, j = 0; i < a.count || j < b.count;) {
-        size_t column_a = i < a.count ? a.columns[i] : SIZE_MAX;
-        size_t column_b = j < b.count ? b.columns[j] : SIZE_MAX;
+        size_t column_a = i < a.count ? row_column(a, i) : SIZE_MAX;
+        size_t column_b = j < b.count ? row_column(b, j) : SIZE_MAX;
         double from_a = column_a <= column_b ? a.values[i++] : 0;
         double from_b = column_b <= column_a ? b.values[j++] : 0;
         sum += (from_a - from_b) * (from_a - from_b);

@@ -11,7 +11,6 @@ local native = require "cleave.native"
 local options = require "cleave.models.svm.options"
 local schema = require "cleave.data.schema"
 
----@type cleave.PathHooks
 local path = { along = "C" }
 
 local MEGABYTE = 1 << 20
@@ -143,4 +142,4 @@ function path.pool(model, data, budget_mb)
   )
 end
 
-return path
+return path --[[@as cleave.PathHooks]]
