@@ -118,7 +118,8 @@ describe("the columns of a dataset", function()
         return label * 10
       end)
     end
-    local model = cleave.knn({ k = 1 }):fit(marked(loading.text "1 200000:1\n-1 1:1\n"))
+    local model =
+      cleave.restore(cleave.knn({ k = 1 }):fit(marked(loading.text "1 200000:1\n-1 1:1\n")):dump())
     assert.same({ -1, 1 }, model:predict(marked(loading.text "-1 150000:1\n1 1:1\n")))
   end)
 end)

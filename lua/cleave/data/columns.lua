@@ -17,7 +17,7 @@ columns.TARGET = TARGET
 local MAX_NAMED = 100000
 
 --- The fields of a schema that are keyed by a column's position.
-local BY_COLUMN = { "categories", "kinds", "unused" }
+local BY_COLUMN = { "categories", "kinds", "unused", "verbatim", "capped" }
 
 --- The name of the labels' column. Labels that came without one go by "label".
 ---@param data cleave.Dataset
@@ -88,7 +88,8 @@ end
 ---@param names string[]
 ---@return cleave.Schema layout
 local function named(layout, names)
-  layout.names, layout.count, layout.first_index, layout.added = names, #names, nil, nil
+  layout.names, layout.count = names, #names
+  layout.first_index, layout.added, layout.may_be_wider = nil, nil, nil
   return layout
 end
 

@@ -9,6 +9,21 @@ local tables = require "cleave.tables"
 
 local roles = {}
 
+--- As `columns.labelled`, but it forgets how a file spelt the former labels.
+---@param data cleave.Dataset
+---@param labels any[]?
+---@param target string?
+---@param task cleave.Task?
+---@return cleave.Dataset
+local function relabelled(data, labels, target, task)
+  local layout = tables.merge(data.schema)
+  if layout.dialect then
+    layout.dialect = tables.merge(layout.dialect)
+    layout.dialect.labels = nil
+  end
+  return columns.labelled(dataset.derive(data, { schema = layout }), labels, target, task)
+end
+
 --- Whether a table maps old labels to new ones, rather than listing a label for each row. A list
 --- does if it has an item for each class from 1 to the highest, and not one for each row.
 ---@param data cleave.Dataset
@@ -97,7 +112,7 @@ function roles.relabel(data, how)
     end
   end
   labels = dataset.read_labels(labels, #data)
-  return columns.labelled(data, labels, data.target, lasting_task(data, labels))
+  return relabelled(data, labels, data.target, lasting_task(data, labels))
 end
 
 local RULES = {
@@ -143,11 +158,7 @@ end
 ---@return cleave.Dataset
 local function retargeted(data, j, stay)
   local labels = j and tables.map(schema.column(data, j), dataset.label)
-  local result = columns.labelled(data, labels, j and schema.name(data.schema, j))
-  if result.schema.dialect then -- how the file spelt the former labels says nothing of these
-    result.schema.dialect = tables.merge(result.schema.dialect)
-    result.schema.dialect.labels = nil
-  end
+  local result = relabelled(data, labels, j and schema.name(data.schema, j))
   if not (data.y and stay) then
     return result
   elseif type(data.y[1]) == "table" then

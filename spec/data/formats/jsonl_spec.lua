@@ -31,6 +31,7 @@ describe("JSON Lines", function()
 
   it("names the line of a fault", function()
     refuses('{"a": 1}\n{"a": 2\n', nil, "line 2", "one whole object on each line")
+    refuses(('{"a": 1, "y": 2}\n'):rep(40) .. '{"a": "oops", "y": 2}\n', nil, "line 41", "oops")
     refuses('{"a": 1}\n[1]\n', nil, "line 2", "a list")
     refuses('{"a": 1, "a": 2}\n', nil, "line 1", "duplicate")
     refuses('{"a.b": 1, "a": {"b": 2}}\n', nil, 'two values have the name "a.b"')

@@ -41,6 +41,18 @@ describe("a workbook", function()
     end
   end)
 
+  it("is read for a model whatever quoting the model's own file had", function()
+    local schema = loading.text("note\ty\nx\t1\nz\t2\n", { quote = false }).schema
+    require("cleave.data.load").each_batch(
+      "spec/data/formats/files/openpyxl.xlsx",
+      { sheet = 1 },
+      schema,
+      function(batch)
+        assert.equal('a, "b"\nc', batch:row(1)[1])
+      end
+    )
+  end)
+
   it("has its sheets by name or position", function()
     local book = fixture "shared.xlsx"
     assert.same(rows_of(book, { sheet = "Sums" }), rows_of(book, { sheet = 3 }))

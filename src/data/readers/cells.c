@@ -166,8 +166,10 @@ Status cells_serve(Cells *cells, const uint32_t *columns, size_t count, Span hea
         return STATUS_NO_MEMORY;
     size_t stored = cells->uses.count;
     *server = (Server){.cells = *cells, .width = count};
-    *source = (Source){
-        .supply = &SERVED, .state = server, .stored_bytes = cells->stored_bytes, .line = 1};
+    *source = (Source){.supply = &SERVED,
+                       .state = server,
+                       .stored_bytes = cells->stored_bytes,
+                       .line = header.begin == header.end};
     *cells = (Cells){0};
     server->places = memory_new(stored, sizeof *server->places);
     server->record = memory_new(count + 1, sizeof *server->record);

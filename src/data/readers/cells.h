@@ -31,7 +31,8 @@ Status cells_add(Cells *cells, size_t column, Span text, const Source *from, Err
 /* A row with no cell is served as a blank line. */
 Status cells_end_row(Cells *cells);
 
-/* Moves the cells into an empty source, which gives `header` and then the listed columns. */
+/* Moves the cells into an empty source, which gives any `header`, as line 0, and then the listed
+ * columns. */
 Status cells_serve(Cells *cells, const uint32_t *columns, size_t count, Span header,
                    Source *source);
 

@@ -12,6 +12,9 @@ local cells = {}
 ---@field name string The file's, for messages.
 ---@field description string
 
+--- A header that the file does not have is served as line 0, so that messages give the file's own lines.
+local ABOVE_LINE_ZERO = -1
+
 local ABOUT_HEADERS = tables.positions { "skip", "names" }
 
 --- The table reader's options that apply to cells, and a format's own. `quote` and `encoding` are
@@ -34,15 +37,14 @@ end
 ---@return cleave.Source
 function cells.open(found, options)
   local known, header = { separator = ",", decimal = "." }, ""
-  options = tables.merge(options)
-  options.quote = nil
+  options = tables.merge(options, { quote = true })
   if found.names and options.header == false then
     errors.raise("%s names its columns, so `header` cannot be false", found.name)
   elseif found.names then
     local quoted = tables.map(found.columns, function(j)
       return '"' .. found.names[j]:gsub('"', '""') .. '"'
     end)
-    known.header, known.skip, header = true, 0, table.concat(quoted, ",") .. "\n"
+    known.header, known.skip, header = true, ABOVE_LINE_ZERO, table.concat(quoted, ",") .. "\n"
   end
   local source =
     found.cells:serve(found.columns, header, { name = found.name, converted = found.description })

@@ -57,7 +57,8 @@ local FOREIGN = {
 ---@param path string
 ---@return string?
 function formats.ending(path)
-  local stem, ending = path:lower():match "^(.*)%.([^./]+)$"
+  local MAX_NAME_BYTES = 255
+  local stem, ending = path:sub(-MAX_NAME_BYTES):lower():match "^(.*)%.([^./]+)$"
   while PACKED_ENDINGS[ending] do
     stem, ending = stem:match "^(.*)%.([^./]+)$"
   end
@@ -146,8 +147,9 @@ end
 
 --- The format that an archive is itself, if it is more than a container.
 ---@param held cleave.Archive
+---@param name string?
 ---@return string?
-local function recognise_archive(held)
+local function recognise_archive(held, name)
   local members, arrays = tables.positions(held.members), 0
   if members.mimetype and members["content.xml"] then
     errors.raise("%s is an OpenDocument file; save it as xlsx or CSV", held.name)
@@ -157,7 +159,7 @@ local function recognise_archive(held)
   end
   return members["[Content_Types].xml"] and "xlsx"
     or members["xl/workbook.xml"] and "xlsx"
-    or arrays > 0 and arrays == #held.members and "npz"
+    or arrays > 0 and (arrays == #held.members or name == "npz") and "npz"
     or nil
 end
 
@@ -197,7 +199,7 @@ local function open(name, source, options)
     return read, rest
   end
   local held <close> = archive.open(source)
-  local archived = recognise_archive(held)
+  local archived = recognise_archive(held, name)
   if archived then
     read, rest = open_as(archived, held, options)
     return read, rest --[[@as cleave.Source]]

@@ -5,6 +5,8 @@ local native = require "cleave.native"
 
 local jsonl = { options = cells.options(true) }
 
+local MAX_DEPTH = 32
+
 --- The names that have others nested under them.
 ---@param names string[]
 ---@return table<string, boolean>
@@ -12,7 +14,10 @@ local function parents_of(names)
   local parents = {}
   for _, name in ipairs(names) do
     local parent = name:match "^(.*)%."
-    while parent and not parents[parent] do
+    for _ = 1, MAX_DEPTH do
+      if not parent or parents[parent] then
+        break
+      end
       parents[parent], parent = true, parent:match "^(.*)%."
     end
   end

@@ -23,13 +23,22 @@ for _, range in ipairs {
   end
 end
 
+--- The elements that are read, and where each must lie.
+local PARENTS = {
+  Relationship = "Relationships",
+  workbookPr = "workbook",
+  sheet = "sheets",
+  numFmt = "numFmts",
+  xf = "cellXfs",
+}
+
 ---@class cleave.Workbook
 ---@field archive cleave.Archive
 ---@field sheets { name: string, path: string, hidden: boolean }[]
 ---@field parts table<string, string> Paths by their type, such as "styles".
 ---@field from_1904 boolean
 
---- The attributes of an XML part's elements, listed under "parent/name". Empty if there is no such part.
+--- The attributes of an XML part's elements, listed by name. Empty if there is no such part.
 ---@param archive cleave.Archive
 ---@param path string?
 ---@return table<string, table<string, string>[]>
@@ -38,8 +47,9 @@ local function elements_of(archive, path)
   local found, open = {}, {}
   for tag in (source and native.formats.outline(source) or ""):gmatch "([^\1]*)\1" do
     local name, rest = tag:match "^([^\0]*)\0(.*)"
-    if name then
-      local key, attributes = (open[#open] or "") .. "/" .. name, {}
+    local key = PARENTS[name] and PARENTS[name] == open[#open] and name
+    if key then
+      local attributes = {}
       for attribute, value in rest:gmatch "([^\0]*)\0([^\0]*)\0" do
         attributes[attribute] = value
       end
@@ -59,7 +69,7 @@ end
 local function relationships_of(archive, path)
   local folder, by_id, by_type = path:match "^.*/" or "", {}, {}
   local list = folder .. "_rels/" .. path:sub(#folder + 1) .. ".rels"
-  for _, link in ipairs(elements_of(archive, list)["Relationships/Relationship"] or {}) do
+  for _, link in ipairs(elements_of(archive, list).Relationship or {}) do
     local target, kind = link.Target or "", (link.Type or ""):match "^.*/(.*)" or ""
     by_type[kind] = target:match "^/(.*)" or folder .. target:gsub("^%./", "")
     by_id[link.Id or ""] = { type = kind, path = by_type[kind] }
@@ -75,10 +85,10 @@ local function read_workbook(archive)
     errors.raise("%s is a binary workbook (xlsb); save it as xlsx or CSV", archive.name)
   end
   local elements, links, parts = elements_of(archive, path), relationships_of(archive, path)
-  local system = ((elements["workbook/workbookPr"] or {})[1] or {}).date1904
+  local system = ((elements.workbookPr or {})[1] or {}).date1904
   local book =
     { archive = archive, sheets = {}, parts = parts, from_1904 = system == "1" or system == "true" }
-  for _, sheet in ipairs(elements["sheets/sheet"] or {}) do
+  for _, sheet in ipairs(elements.sheet or {}) do
     local link = links[sheet.id]
     if link and link.type == "worksheet" then
       table.insert(
@@ -102,7 +112,7 @@ local function style_of(code)
   if code:find "%[[hms]+%]" then
     return NUMBER
   end
-  code = code:gsub("%[[^%]]*%]", ""):gsub("general", ""):gsub("am/pm", ""):match "^[^;]*"
+  code = code:gsub("%[[^%[%]]*%]", ""):gsub("general", ""):gsub("am/pm", ""):match "^[^;]*"
   local has_time = code:find "[hs]"
   local has_date = code:find "[yd]" or (code:find "m" and not has_time)
   return has_date and (has_time and DATE_AND_TIME or DATE) or has_time and TIME or NUMBER
@@ -113,10 +123,10 @@ end
 ---@return string
 local function read_styles(book)
   local elements, styles = elements_of(book.archive, book.parts.styles), tables.merge(BUILT_IN)
-  for _, format in ipairs(elements["numFmts/numFmt"] or {}) do
+  for _, format in ipairs(elements.numFmt or {}) do
     styles[tonumber(format.numFmtId or "") or -1] = style_of(format.formatCode or "")
   end
-  return table.concat(tables.map(elements["cellXfs/xf"] or {}, function(format)
+  return table.concat(tables.map(elements.xf or {}, function(format)
     return styles[tonumber(format.numFmtId or "")] or NUMBER
   end))
 end

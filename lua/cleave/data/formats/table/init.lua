@@ -27,7 +27,7 @@ function delimited.open(source, options)
       source.name,
       source.converted
         or ("separated by " .. (SEPARATOR_WORDS[dialect.separator] or errors.show(dialect.separator))),
-      header_line and "header on line " .. header_line or "no header",
+      header_line == 0 and "named columns" or header_line and "header on line " .. header_line or "no header",
       not header_line and dialect.skip > 0 and ", data from line " .. dialect.skip + 1 or "",
       dialect.decimal == "," and ", decimal comma" or "",
       grouped and ", thousands separators allowed" or ""
