@@ -42,6 +42,9 @@ describe("the columns of a dataset", function()
     helpers.raises(function()
       people():select { "age", 1 }
     end, "listed twice")
+    helpers.raises(function()
+      people():drop("age", "w")
+    end, "takes a list of columns")
   end)
 
   it("are replaced in place or added, and the original stays", function()

@@ -110,6 +110,31 @@ describe("a failed allocation is survived by", function()
     end)
   end
 
+  for _, path in ipairs {
+    "data/formats/files/shared.xlsx",
+    "data/formats/files/pair.npz",
+    "fuzz/json_lines/nested.jsonl",
+    "fuzz/sqlite/table.db",
+    "fuzz/archive/t.xz",
+  } do
+    with_faults("loading " .. path, function()
+      fail_each(function()
+        return (cleave.load("spec/" .. path))
+      end)
+    end)
+  end
+
+  with_faults("changing and joining tables", function()
+    local data = support.mixed()
+    fail_each(function()
+      local both = cleave.concat { data, data:set(data.features[1], rawlen) }
+      return cleave.sql(
+        "SELECT * FROM a JOIN b ON a.rowid = b.rowid",
+        { a = both:drop(2), b = data:counts() }
+      )
+    end)
+  end)
+
   for _, format in ipairs { "libsvm", "liblinear", "lua", "c" } do
     with_faults("exporting as " .. format, function()
       local model = cleave[format == "liblinear" and "linear_svm" or "svm"]():fit(support.classes(3))

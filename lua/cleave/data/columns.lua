@@ -37,10 +37,11 @@ end
 ---@param data cleave.Dataset
 ---@param caller string
 ---@param keys any One, or a list.
+---@param extra? any A further argument, which is a column that the user left outside the list.
 ---@return integer[]
-function columns.locate(data, caller, keys)
+function columns.locate(data, caller, keys, extra)
   keys = type(keys) == "table" and keys or { keys == nil and 0 / 0 or keys }
-  if select(2, rows.extent(keys)) or type(next(keys)) == "string" then
+  if extra ~= nil or select(2, rows.extent(keys)) or type(next(keys)) == "string" then
     errors.raise('%s takes a list of columns, as in { "age", "fare" }', caller)
   end
   local find, target = schema.finder(data.schema), data.y and columns.target_name(data)
@@ -208,10 +209,11 @@ end
 
 ---@param data cleave.Dataset
 ---@param keys any
+---@param extra nil
 ---@return cleave.Dataset
-function columns.select(data, keys)
+function columns.select(data, keys, extra)
   local positions, seen = {}, {}
-  for _, j in ipairs(columns.locate(data, "data:select", keys)) do
+  for _, j in ipairs(columns.locate(data, "data:select", keys, extra)) do
     if seen[j] then
       errors.raise("data:select: column %s is listed twice", errors.show(schema.name(data.schema, j)))
     elseif j ~= TARGET then
@@ -223,9 +225,10 @@ end
 
 ---@param data cleave.Dataset
 ---@param keys any
+---@param extra nil
 ---@return cleave.Dataset
-function columns.drop(data, keys)
-  local positions = columns.locate(data, "data:drop", keys)
+function columns.drop(data, keys, extra)
+  local positions = columns.locate(data, "data:drop", keys, extra)
   return columns.remove(tables.positions(positions)[TARGET] and columns.labelled(data) or data, positions)
 end
 
