@@ -131,9 +131,9 @@ static Status replace_sparse(Matrix *result, const Matrix *source, size_t column
     for (size_t i = 0, next = 0; status == STATUS_OK && i < source->rows; i++) {
         Row row = matrix_row(source, i);
         size_t before = 0;
-        while (before < row.count && row.columns[before] < column)
+        while (before < row.count && row_column(row, before) < column)
             before++;
-        size_t after = before + (before < row.count && row.columns[before] == column);
+        size_t after = before + (before < row.count && row_column(row, before) == column);
         next = append_shifted(result, next, (Row){row.values, row.columns, before}, 0);
         next = append_shifted(result, next, (Row){values + i, NULL, values[i] != 0},
                               (ptrdiff_t)column);

@@ -185,7 +185,7 @@ static Status store_value(Query *query, size_t j, double *cell, Error *error)
     return status == STATUS_OK ? encode(&query->texts[j], text, cell) : status;
 }
 
-static Status store_row(Query *query, size_t most_bytes, Error *error)
+static Status store_row(Query *query, size_t row_number, size_t most_bytes, Error *error)
 {
     double *row = list_extend(&query->values, query->width, sizeof *row);
     Status status = row ? STATUS_OK : STATUS_NO_MEMORY;
@@ -195,8 +195,7 @@ static Status store_row(Query *query, size_t most_bytes, Error *error)
         bytes +=
             query->texts[j].bytes.count + query->texts[j].words.count * 64; /* with Lua's copy */
     }
-    if (status == STATUS_OK &&
-        (bytes > most_bytes || query->values.count / query->width > MATRIX_MAX_SIDE))
+    if (status == STATUS_OK && (bytes > most_bytes || row_number > MATRIX_MAX_SIDE))
         return error_set(error,
                          "the answer passes %zu MB, a quarter of the memory at hand; check "
                          "the joins, or add a LIMIT",
@@ -206,16 +205,17 @@ static Status store_row(Query *query, size_t most_bytes, Error *error)
 
 Status query_read_matrix(Query *query, Matrix *matrix, Error *error)
 {
+    size_t rows = 0;
     query->texts = memory_zeroed(query->width, sizeof *query->texts);
     Status status = query->texts ? STATUS_OK : STATUS_NO_MEMORY;
     size_t most_bytes = memory_limit() / 4;
     int result = SQLITE_OK;
     while (status == STATUS_OK && (result = sqlite3_step(query->statement)) == SQLITE_ROW)
-        status = store_row(query, most_bytes, error);
+        status = store_row(query, ++rows, most_bytes, error);
     if (status == STATUS_OK)
         status = query_status(query, result, error);
     if (status == STATUS_OK)
-        status = matrix_init_dense(matrix, query->values.count / query->width, query->width);
+        status = matrix_init_dense(matrix, rows, query->width);
     if (status == STATUS_OK && query->values.count > 0)
         memcpy(matrix->values, query->values.items, query->values.count * sizeof(double));
     return status;
