@@ -48,6 +48,44 @@ DEFINE_FORMULAS(Doubles, doubles)
 #undef tanh
 #undef pow
 
+/* A quicker form of the default kernel, which saves a tenth of a fit on few features. It is
+ * 2^n 2^r with a whole n, on several vectors at once, since each step waits for the last. */
+static inline void finish_float_rbf(double gamma, float *values, size_t width, float norm,
+                                    const float *norms)
+{
+    enum { VECTORS = FLOAT_LANES > 8 ? 2 : 4 };
+    /* A least-squares fit of 2^r at Chebyshev nodes on [-1/2, 1/2], good to 3e-9. */
+    static const float SERIES[] = {1.0F,           0.693147206F,   0.240226485F,   0.0555032904F,
+                                   0.00961837325F, 0.00133998483F, 0.000153707048F};
+    const Floats rounder = floats_all(0x1.8p23F); /* adding it leaves n in the low bits */
+    const Floats scale = floats_all((float)(gamma * M_LOG2E));
+    for (size_t j = 0; j < width; j += (size_t)VECTORS * FLOAT_LANES) {
+        Floats shifted[VECTORS];
+        Floats rest[VECTORS];
+        Floats series[VECTORS];
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++) {
+            Floats product = floats_load(values + j + v * FLOAT_LANES);
+            Floats minus_distance =
+                (product + product) - (norm + floats_load(norms + j + v * FLOAT_LANES));
+            Floats power = floats_max(scale * minus_distance, floats_all(-120)); /* not denormal */
+            shifted[v] = power + rounder;
+            rest[v] = power - (shifted[v] - rounder);
+            series[v] = floats_all(SERIES[6]);
+        }
+        UNROLL
+        for (int term = 5; term >= 0; term--) {
+            UNROLL
+            for (size_t v = 0; v < VECTORS; v++)
+                series[v] = floats_fma(series[v], rest[v], floats_all(SERIES[term]));
+        }
+        UNROLL
+        for (size_t v = 0; v < VECTORS; v++)
+            floats_store(values + j + v * FLOAT_LANES,
+                         (Floats)((FloatBits)series[v] + ((FloatBits)shifted[v] << 23)));
+    }
+}
+
 /* In single precision the tile gives dot products, and ‖a − b‖² is ‖a‖² + ‖b‖² − 2 a·b. */
 INLINE void finish_float_row(KernelKind kind, const GramBlock *block, size_t i)
 {
@@ -56,6 +94,10 @@ INLINE void finish_float_row(KernelKind kind, const GramBlock *block, size_t i)
     const float norm = (float)block->row_norms[i];
     const float *norms = block->column_norms;
     float *values = block->out[i];
+    if (kind == KERNEL_RBF) {
+        finish_float_rbf(block->kernel.gamma, values, block->width, norm, norms);
+        return;
+    }
     for (size_t j = 0, width = block->width; j < width; j += FLOAT_LANES) {
         Floats x = floats_load(values + j);
         if (kernel_uses_distance(kind))
