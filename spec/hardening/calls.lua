@@ -10,6 +10,10 @@ local function fitted()
   return cleave.svm():fit(support.classes())
 end
 
+local function ensemble()
+  return cleave.ensemble({ cleave.svm(), folds = 2 }):fit(support.classes())
+end
+
 local function sweep_options()
   return {
     model = cleave.svm(),
@@ -88,6 +92,8 @@ local ARGUMENTS = {
   ["cleave.layers.dense"] = { function() return { units = 2 } end },
   ["cleave.layers.rbf"] = { function() return { units = 2 } end },
   ["cleave.columns"] = { function() return { { { 1 }, cleave.minmax() } } end },
+  ["cleave.ensemble"] = { function() return { cleave.svm(), folds = 2 } end },
+  ["ensemble:join"] = { function() return ensemble() end },
   ["cleave.formulas"] = { function() return { "a = 1" } end },
   ["cleave.define"] = { function() return { name = "misused", fit = nothing, predict = labels } end },
   ["cleave.load"] = { function() return saved(support.mixed(), "mixed.csv"), {} end },

@@ -31,6 +31,22 @@ function experiment.options(...)
   return { folds.option, measure.option, api.seed, ... }
 end
 
+--- An experiment whose arguments are already checked.
+---@param name string
+---@param model cleave.Model
+---@param data cleave.Dataset
+---@param options { folds: any, seed: integer, metric: string? }
+---@return cleave.Experiment
+function experiment.of(name, model, data, options)
+  local task = models.task_for(model, data)
+  local metric = options.metric or measure.default_metric(task)
+  measure.find(metric, task)
+  local self = { name = name, model = model, options = options, task = task, metric = metric }
+  self.data, self.folds, self.rows = folds.resolve(options.folds, data, { seed = options.seed, task = task })
+  self.total_rows = #data
+  return setmetatable(self, Experiment)
+end
+
 ---@param declaration cleave.Declaration
 ---@param model any
 ---@param data any
@@ -38,14 +54,7 @@ end
 ---@return cleave.Experiment
 function experiment.new(declaration, model, data, options)
   measure.check_arguments(declaration.name, model, data)
-  options = declaration:resolve(options)
-  local task = models.task_for(model, data)
-  local metric = options.metric or measure.default_metric(task)
-  measure.find(metric, task)
-  local self = { name = declaration.name, model = model, options = options, task = task, metric = metric }
-  self.data, self.folds, self.rows = folds.resolve(options.folds, data, { seed = options.seed, task = task })
-  self.total_rows = #data
-  return setmetatable(self, Experiment)
+  return experiment.of(declaration.name, model, data, declaration:resolve(options))
 end
 
 --- R² needs two rows, so by default one-row folds get the squared error.

@@ -102,6 +102,8 @@ function records.of(value)
       record[name] = value[name]
     end
     return "$dataset", record
+  elseif type(value) == "table" and (getmetatable(value) or {}).__name == "cleave.Splitter" then
+    return "$splitter", { kind = value.declaration.name:match "[^.]+$", options = value.options }
   end
   return nil, {}
 end
@@ -227,12 +229,21 @@ local function revive_dataset(record)
   return dataset.derive(record --[[@as cleave.Dataset]], {})
 end
 
+---@param record table
+---@return cleave.Splitter
+local function revive_splitter(record)
+  local make = require("cleave.evaluation.folds").folds[record.kind]
+  checks.expect(make, "folds")
+  return make(record.options)
+end
+
 ---@type table<string, fun(record: table): any>
 records.revivers = {
   ["$model"] = records.model,
   ["$transform"] = records.transform,
   ["$pipeline"] = revive_pipeline,
   ["$dataset"] = revive_dataset,
+  ["$splitter"] = revive_splitter,
 }
 
 return records
