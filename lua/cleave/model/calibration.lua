@@ -17,7 +17,7 @@ local MAX_HALVINGS = 30
 local TOLERANCE = 1e-10
 
 --- Each class's lowest value against any other. Votes would say who wins, but not by how much.
----@param duels cleave.Matrix A column for each pair of classes, positive where it speaks for the first.
+---@param duels cleave.Matrix A column for each pair of classes, positive where it speaks for the later one.
 ---@param count integer
 ---@return cleave.Matrix
 local function worst_duels(duels, count)
@@ -29,9 +29,9 @@ local function worst_duels(duels, count)
     for second = first + 1, count do
       pair = pair + 1
       table.insert(pairs_of[first], pair)
-      table.insert(signs[first], 1)
+      table.insert(signs[first], -1)
       table.insert(pairs_of[second], pair)
-      table.insert(signs[second], -1)
+      table.insert(signs[second], 1)
     end
     worst[first] = (duels:columns(pairs_of[first]) * matrix.matrix(signs[first])):min(2):t()
   end
