@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A dense matrix is shared out in bands of columns, so each sum runs in row order. */
-enum { MAX_BAND = 256, BAND_GAP = 4, ROWS_BETWEEN_LOOKS = 1024 };
+enum { MAX_BAND = 256, BLOCK_ROWS = 128 };
 
 typedef struct Sums {
     size_t present, missing;
@@ -26,9 +26,12 @@ static inline void add_extreme(Sums *sums, double value, size_t times)
         sums->missing += times;
         return;
     }
-    sums->min = sums->present == 0 || value < sums->min ? value : sums->min;
-    sums->max = sums->present == 0 || value > sums->max ? value : sums->max;
-    sums->fractions |= fabs(value) < 0x1p52 && value != (double)(int64_t)value;
+    if (sums->present == 0 || value < sums->min || value > sums->max) { /* seldom, so cheap */
+        sums->min = sums->present == 0 || value < sums->min ? value : sums->min;
+        sums->max = sums->present == 0 || value > sums->max ? value : sums->max;
+    }
+    if (!sums->fractions && fabs(value) < 0x1p52 && value != (double)(int64_t)value)
+        sums->fractions = true;
     sums->present += times;
     sums->centre += value * (double)times * 0x1p-32; /* 2^31 rows of DBL_MAX still fit */
 }
@@ -42,15 +45,24 @@ static inline void add_powers(Sums *sums, double value, size_t times)
     sums->third += weighted * deviation * deviation;
 }
 
-static inline void visit(const Matrix *matrix, size_t first, size_t end, Sums *sums,
-                         void (*add)(Sums *sums, double value, size_t times))
+/* Takes dense rows a block at a time, so that one column's sums can stay in registers. */
+__attribute__((always_inline)) static inline void
+visit(const Matrix *matrix, size_t first, size_t end, Sums *sums,
+      void (*add)(Sums *sums, double value, size_t times))
 {
-    for (size_t i = 0; i < matrix->rows; i++) {
-        if (i % ROWS_BETWEEN_LOOKS == 0 && run_stopped(NULL))
-            return;
-        Row row = matrix_row(matrix, i);
-        for (size_t k = first; k < size_min(end, row.count); k++)
-            add(&sums[row_column(row, k) - first], row.values[k], 1);
+    for (size_t top = 0; top < matrix->rows && !run_stopped(NULL); top += BLOCK_ROWS) {
+        size_t bottom = size_min(top + BLOCK_ROWS, matrix->rows);
+        if (matrix_is_sparse(matrix)) {
+            for (size_t k = matrix->row_start[top]; k < matrix->row_start[bottom]; k++)
+                add(&sums[matrix->columns[k]], matrix->values[k], 1);
+            continue;
+        }
+        for (size_t j = first; j < end; j++) {
+            Sums column = sums[j];
+            for (size_t i = top; i < bottom; i++)
+                add(&column, matrix->values[i * matrix->cols + j], 1);
+            sums[j] = column;
+        }
     }
 }
 
@@ -99,13 +111,13 @@ static void summarize_band(void *context, size_t index, int worker)
     const Summarizing *job = context;
     size_t first = index * job->band;
     size_t end = size_min(first + job->band, job->matrix->cols);
-    Sums *sums = job->sums + index * (job->band + BAND_GAP);
+    Sums *sums = job->sums;
     visit(job->matrix, first, end, sums, add_extreme);
     for (size_t j = first; j < end; j++)
-        settle_centre(&sums[j - first], job->matrix->rows);
+        settle_centre(&sums[j], job->matrix->rows);
     visit(job->matrix, first, end, sums, add_powers);
     for (size_t j = first; j < end; j++)
-        job->summaries[j] = conclude(&sums[j - first]);
+        job->summaries[j] = conclude(&sums[j]);
 }
 
 Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
@@ -114,11 +126,11 @@ Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
     size_t cols = size_max(matrix->cols, 1);
     size_t band =
         matrix_is_sparse(matrix) ? cols : size_min(divide_up(cols, (size_t)threads), MAX_BAND);
-    size_t bands = divide_up(matrix->cols, band);
-    Sums *sums = memory_zeroed(bands * (band + BAND_GAP), sizeof *sums);
+    Sums *sums = memory_zeroed(matrix->cols, sizeof *sums);
     if (!sums)
         return STATUS_NO_MEMORY;
-    parallel_for(threads, bands, summarize_band, &(Summarizing){matrix, band, sums, summaries});
+    parallel_for(threads, divide_up(matrix->cols, band), summarize_band,
+                 &(Summarizing){matrix, band, sums, summaries});
     free(sums);
     return run_status(NULL);
 }

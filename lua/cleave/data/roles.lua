@@ -105,6 +105,7 @@ function roles.relabel(data, how)
   local labels = how
   if type(how) == "function" then
     labels = data:labels() or errors.raise "data:relabel: the data has no labels to change; give a list"
+    ---@cast labels -nil
     for i, label in ipairs(labels) do
       if label == label then
         labels[i] = dataset.label((how(label)))

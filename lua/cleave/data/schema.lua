@@ -123,7 +123,8 @@ end
 ---@param j integer
 ---@return any[]
 function schema.column(data, j)
-  local values, categories = data.x:column(j), schema.categories(data.schema, j)
+  local values = data.x:column(j) --[[@as any[] ]]
+  local categories = schema.categories(data.schema, j)
   for i = 1, categories and #values or 0 do
     values[i] = categories and categories[values[i]] or 0 / 0
   end

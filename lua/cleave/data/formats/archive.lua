@@ -49,7 +49,10 @@ function Archive:open(member, name)
   self.positions = self.positions or tables.positions(self.members)
   local position = self.positions[member]
   return position
-    and self.held:open(position, name or ("%s (%s)"):format(self.name, native.text_visible(member)))
+    and self.held:open(
+      position,
+      name or ("%s (%s)"):format(self.name, native.text_visible(self.members[position]))
+    )
 end
 
 ---@param path string

@@ -126,8 +126,9 @@ local function recognise(name, source, options)
     end
   end
   local remembered = name ~= "jsonl" and options.like and options.like.dialect or {}
-  if options.encoding or remembered.encoding then
-    source:decode(options.encoding or remembered.encoding)
+  local encoding = options.encoding or remembered.encoding
+  if encoding then
+    source:decode(encoding)
   end
   if head_of(source, options):find("^" .. BYTE_ORDER_MARK) then
     source:skip(#BYTE_ORDER_MARK)

@@ -187,6 +187,7 @@ local function read_sheet(book, sheet, styles)
   local name = book.archive.name
   local source <close> = book.archive:open(sheet.path, name)
     or errors.raise("%s is damaged: it lacks the cells of sheet %s", name, errors.show(sheet.name))
+  ---@cast source -nil
   local strings <close> = book.archive:open(book.parts.sharedStrings, name)
   local found, faulty, uncomputed = native.formats.worksheet(source, strings, styles, book.from_1904)
   if faulty.count > 0 then
@@ -230,28 +231,31 @@ end
 function xlsx.open(archive, options)
   local book = read_workbook(archive)
   local styles, sheets = read_styles(book), candidates(book, options.sheet)
-  for k, sheet in ipairs(sheets) do
-    local found <close>, columns = read_sheet(book, sheet, styles), {}
+  local found, columns, k = nil, {}, 0
+  while #columns == 0 do
+    k = k + 1
+    if not sheets[k] then
+      errors.raise("%s has no rows of data%s", archive.name, options.sheet and " in that sheet" or "")
+    end
+    found = read_sheet(book, sheets[k], styles)
     for j, use in ipairs(found:columns()) do
       columns[#columns + 1] = use.filled > 0 and j or nil
     end
-    if #columns > 0 then
-      local description = "sheet " .. errors.show(sheet.name)
-      if has_later_cells(archive, sheets, k) then
-        errors.notice(
-          "%s: read the %s; the option `sheet` chooses among %s",
-          archive.name,
-          description,
-          errors.show_list(sheet_names(book))
-        )
-      end
-      return cells.open(
-        { cells = found, columns = columns, name = archive.name, description = description },
-        options
-      )
-    end
   end
-  return errors.raise("%s has no rows of data%s", archive.name, options.sheet and " in that sheet" or "")
+  local description = "sheet " .. errors.show(sheets[k].name)
+  if has_later_cells(archive, sheets, k) then
+    errors.notice(
+      "%s: read the %s; the option `sheet` chooses among %s",
+      archive.name,
+      description,
+      errors.show_list(sheet_names(book))
+    )
+  end
+  ---@cast found -nil
+  return cells.open(
+    { cells = found, columns = columns, name = archive.name, description = description },
+    options
+  )
 end
 
 return xlsx
