@@ -1,82 +1,24 @@
 -- Each export runs on the real thing: five Lua interpreters, and the C compiler.
 local cleave = require "cleave"
 local helpers = require "spec.support.helpers"
+local runners = require "spec.export.runners"
 local samples = require "spec.storage.samples"
 
 local INTERPRETERS = { "lua5.1", "lua5.2", "lua5.3", "lua5.4", "luajit" }
-local C_FLAGS = "-std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Wmissing-prototypes -Werror"
-
-local function exported(model, name, options)
-  local path = helpers.temporary(name)
-  model:export(path, options)
-  return path
-end
-
--- A literal that Lua 5.1 and C both read.
-local function literal(value, nan, escape)
-  if type(value) ~= "string" then
-    return value ~= value and nan or ("%.17g"):format(value)
-  end
-  return '"' .. value:gsub("%W", function(byte)
-    return escape:format(byte:byte())
-  end) .. '"'
-end
-
-local function rows_of(data, spell)
-  local rows = {}
-  for i = 1, #data do
-    local row = data:row(i)
-    for j, value in ipairs(row) do
-      row[j] = spell(value, j)
-    end
-    rows[i] = "{" .. table.concat(row, ",") .. "}"
-  end
-  return "{" .. table.concat(rows, ",\n") .. "}"
-end
-
--- The program printed each prediction and then a tab.
-local function assert_printed(model, data, result)
-  assert.equal(0, result.status, result.err)
-  local printed = result.out:gmatch "(.-)\t"
-  for _, expected in ipairs(samples.predict(model, data)) do
-    if type(expected) == "number" then
-      assert.near(expected, tonumber(printed()), 1e-4)
-    else
-      assert.equal(tostring(expected), printed())
-    end
-  end
-end
+local exported = runners.exported
 
 local function check_lua(model, data)
-  local rows = rows_of(data, function(value)
-    return literal(value, "0/0", "\\%03d")
-  end)
-  local driver = [[
-    local model = setmetatable(_G, { __newindex = error }) and dofile(%q)
-    for _, row in ipairs(%s) do io.write(tostring(model.predict(row)), "\t") end]]
-  local script = helpers.temporary("driver.lua", driver:format(exported(model, "model.lua"), rows))
   for _, interpreter in ipairs(INTERPRETERS) do
-    assert_printed(model, data, helpers.run { interpreter, script })
+    runners.assert_agree(model, data, runners.lua(model, data, interpreter))
   end
-end
-
-local function run_c(model, options, main)
-  local source = ('#include "%s"\n#include <stdio.h>\nint main(void) {\n%s\n}\n'):format(
-    exported(model, "model.c", options),
-    main
-  )
-  local program = helpers.quote(helpers.temporary "program")
-  return helpers.run(("cc %s -x c - -lm -o %s && %s"):format(C_FLAGS, program, program), source)
 end
 
 local function check_c(model, data)
-  local rows = rows_of(data, function(value, j)
-    local spelled = literal(value, "NAN", "\\%03o")
-    return type(value) == "string" and ("model_category(%d, %s)"):format(j - 1, spelled) or spelled
-  end)
-  local call = model.classes and '"%s\\t", model_label' or '"%.17g\\t", model_predict'
-  local main = "double rows[][%d] = %s;\nfor (int i = 0; i < %d; i++) printf(%s(rows[i]));"
-  assert_printed(model, data, run_c(model, nil, main:format(data.schema.count, rows, #data, call)))
+  runners.assert_agree(model, data, runners.c(model, data))
+end
+
+local function run_c(model, options, main)
+  return runners.run_c(exported(model, "model.c", options), main)
 end
 
 describe("an export as Lua and as C", function()
@@ -181,7 +123,7 @@ describe("an export as Lua and as C", function()
       same = cleave.pipeline { same(), cleave.svm() },
       ['the kernel "mine"'] = cleave.svm { kernel = "mine" },
     } do
-      for _, file in ipairs { "model.lua", "model.c" } do
+      for _, file in ipairs { "model.lua", "model.c", "model.onnx" } do
         local path = helpers.temporary(file, "old")
         helpers.raises(function()
           model:fit(data):export(path)

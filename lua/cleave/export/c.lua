@@ -82,18 +82,22 @@ end
 local function put_stages(put, stages, inputs)
   local names, calls, used = source.put_functions(put, stages, runtime), {}, inputs
   for i, stage in ipairs(stages) do
+    local input = stage.input.position
     if stage.kind == "finite" then
-      calls[i] = "    if (!all_finite(x))\n        return NULL;\n"
+      calls[i] = ("    if (!all_finite(v[%d] = v[%d]))\n        return 0;\n"):format(i, input)
     else
-      local arguments = put_parameters(put, stage, ("stage%d_"):format(i))
-      calls[i] = ("    x = %s(x, vector(buffer + %d, %d)%s);\n"):format(names[i], used, stage.size, arguments)
+      local arguments = stage.other and (", v[%d]"):format(stage.other.position)
+        or put_parameters(put, stage, ("stage%d_"):format(i))
+      local call = "    v[%d] = %s(v[%d], vector(buffer + %d, %d)%s);\n"
+      calls[i] = call:format(i, names[i], input, used, stage.size, arguments)
       used = used + stage.size + (stage.work or 0)
     end
   end
-  put(("\nenum { FEATURES = %d, SCORES = %d };\n"):format(inputs, stages.size))
+  local sizes = "\nenum { FEATURES = %d, STAGES = %d, SCORES = %d, SCORES_AT = %d };\n"
+  put(sizes:format(inputs, #stages, stages.size, stages.current.position))
   put(("static const size_t BUFFER_SIZE = %d;\n\n"):format(used))
-  put "static const double *run_stages(double *buffer)\n{\n    Vector x = vector(buffer, FEATURES);\n"
-  put(table.concat(calls), "    return x.at;\n}\n\n")
+  put "static int run_stages(double *buffer, Vector *v)\n{\n    v[0] = vector(buffer, FEATURES);\n"
+  put(table.concat(calls), "    return 1;\n}\n\n")
 end
 
 ---@param put fun(...: string)
@@ -111,12 +115,13 @@ end
 --- A label that is not a number is predicted as its position.
 ---@param put fun(...: string)
 ---@param self cleave.Model
-local function put_classes(put, self)
+---@param prefix string
+local function put_classes(put, self, prefix)
   local numbers, numeric = {}, true
   for position, label in ipairs(self.classes) do
     numbers[position], numeric = position - 1, numeric and type(label) == "number"
   end
-  put_array(put, "static const char *const LABELS", self.classes, quoted)
+  put_array(put, ("const char *const %s_class_names"):format(prefix), self.classes, quoted)
   put_list(put, "VALUES", "values", numeric and self.classes or numbers)
   put_list(put, "ELIGIBLE", "eligible", self.eligible)
 end
@@ -126,9 +131,10 @@ end
 ---@param options { prefix: string }
 function c.write(self, path, options)
   local stages, layout = stages_of(self), self.schema
-  local function named(code)
-    return (code:gsub("PREFIX", options.prefix))
+  local function named(code, output)
+    return (code:gsub("NAME", output or "NAME"):gsub("PREFIX", options.prefix))
   end
+  local outputs = tables.sorted_keys(stages.outputs)
   files.write(path, function(put)
     put(
       "/* A model exported by cleave ",
@@ -136,14 +142,21 @@ function c.write(self, path, options)
       ". Link with -lm. */\n",
       named(runtime.declarations)
     )
-    put(named(runtime.task_declarations[self.task]), "\n", runtime.opening)
+    put(named(runtime.task_declarations[self.task]))
+    for _, name in ipairs(outputs) do
+      put(named(runtime.output_declaration, name))
+    end
+    put("\n", runtime.opening)
     put_stages(put, stages, layout.count)
     put_categories(put, layout)
     put_array(put, named "const char *const PREFIX_feature_names", layout.names or {}, quoted)
     if self.classes then
-      put_classes(put, self)
+      put_classes(put, self, options.prefix)
     end
     put("\n", named(runtime.closing), named(runtime.tasks[self.task]))
+    for _, name in ipairs(outputs) do
+      put(named(runtime.output, name):format(stages.outputs[name].size, stages.outputs[name].position))
+    end
   end)
 end
 

@@ -28,6 +28,10 @@ runtime.task_declarations.classification = [=[
 /* The label if all labels are numbers, else its position among the sorted labels. NAN on failure. */
 double PREFIX_predict(const double *row);
 
+/* The labels as text, in the order of the scores and probabilities. */
+extern const size_t PREFIX_classes;
+extern const char *const PREFIX_class_names[];
+
 /* The label as text. NULL on failure. */
 const char *PREFIX_label(const double *row);
 ]=]
@@ -129,14 +133,68 @@ static Vector products(Vector x, Vector y, const size_t *factor, const size_t *p
 ]=]
 
 stages.affine = [=[
-static Vector affine(Vector x, Vector y, const double *biases, const double *weights)
+static Vector affine(Vector x, Vector y, const double *biases, size_t repeats, const double *weights)
 {
-    for (size_t k = 0; k < y.size; k++) {
-        double sum = 0;
-        for (size_t j = 0; j < x.size; j++)
-            sum += weights[k * x.size + j] * x.at[j];
-        y.at[k] = sum + biases[k];
+    size_t inputs = x.size / repeats, outputs = y.size / repeats;
+    for (size_t part = 0; part < repeats; part++) {
+        for (size_t k = 0; k < outputs; k++) {
+            double sum = 0;
+            for (size_t j = 0; j < inputs; j++)
+                sum += weights[k * inputs + j] * x.at[part * inputs + j];
+            y.at[part * outputs + k] = sum + biases[k];
+        }
     }
+    return y;
+}
+]=]
+
+stages.scale = [=[
+static Vector scale(Vector x, Vector y, const double *factors, const double *offsets)
+{
+    for (size_t k = 0; k < y.size; k++)
+        y.at[k] = x.at[k] * factors[k] + offsets[k];
+    return y;
+}
+]=]
+
+stages.pick = [=[
+static Vector pick(Vector x, Vector y, const size_t *source)
+{
+    for (size_t k = 0; k < y.size; k++)
+        y.at[k] = source[k] ? x.at[source[k] - 1] : 0;
+    return y;
+}
+]=]
+
+stages.join = [=[
+static Vector join(Vector x, Vector y, Vector other)
+{
+    for (size_t k = 0; k < y.size; k++)
+        y.at[k] = k < x.size ? x.at[k] : other.at[k - x.size];
+    return y;
+}
+]=]
+
+stages.greatest = [=[
+static Vector greatest(Vector x, Vector y)
+{
+    size_t group = x.size / y.size;
+    for (size_t j = 0; j < x.size; j++)
+        y.at[j / group] = j % group ? fmax(y.at[j / group], x.at[j]) : x.at[j];
+    return y;
+}
+]=]
+
+stages.softmax = [=[
+static Vector softmax(Vector x, Vector y)
+{
+    double largest = x.at[0], total = 0;
+    for (size_t k = 0; k < y.size; k++)
+        largest = fmax(largest, x.at[k]);
+    for (size_t k = 0; k < y.size; k++)
+        total += y.at[k] = exp(x.at[k] - largest);
+    for (size_t k = 0; k < y.size; k++)
+        y.at[k] /= total;
     return y;
 }
 ]=]
@@ -211,17 +269,17 @@ static double slope(const double *q, Vector p, size_t i)
 /* One round of coordinate descent on p' Q p. Gives 0 once LIBSVM's stopping rule holds. */
 static int improve(const double *q, Vector p, const size_t *order)
 {
-    double energy = 0, worst = 0;
+    double objective = 0, worst = 0;
     for (size_t i = 0; i < p.size; i++)
-        energy += p.at[i] * slope(q, p, i);
+        objective += p.at[i] * slope(q, p, i);
     for (size_t i = 0; i < p.size; i++)
-        worst = fmax(worst, fabs(slope(q, p, i) - energy));
+        worst = fmax(worst, fabs(slope(q, p, i) - objective));
     if (worst < 0.005 / (double)p.size)
         return 0;
     for (size_t turn = 0; turn < p.size; turn++) {
         size_t i = order[turn] - 1;
-        double own = q[i * p.size + i], change = (energy - slope(q, p, i)) / own;
-        energy = (energy + change * (change * own + 2 * slope(q, p, i))) / pow(1 + change, 2);
+        double own = q[i * p.size + i], change = (objective - slope(q, p, i)) / own;
+        objective = (objective + change * (change * own + 2 * slope(q, p, i))) / pow(1 + change, 2);
         p.at[i] += change;
         for (size_t j = 0; j < p.size; j++)
             p.at[j] /= 1 + change;
@@ -299,23 +357,43 @@ double PREFIX_category(size_t feature, const char *text)
     return 0;
 }
 
-static int score(const double *row, double *scores)
+/* Copies out the result of the stage at that position. */
+static int compute(const double *row, size_t position, double *out)
 {
+    Vector results[STAGES + 1];
     double *buffer = (double *)calloc(BUFFER_SIZE, sizeof *buffer);
     if (!buffer)
         return 0;
     memcpy(buffer, row, FEATURES * sizeof *row);
-    const double *result = run_stages(buffer);
-    int scored = result != NULL;
-    if (scored)
-        memcpy(scores, result, SCORES * sizeof *scores);
+    int computed = run_stages(buffer, results);
+    if (computed)
+        memcpy(out, results[position].at, results[position].size * sizeof *out);
     free(buffer);
-    return scored;
+    return computed;
 }
+
+static int score(const double *row, double *scores) { return compute(row, SCORES_AT, scores); }
 
 ]=]
 
+--- NAME is `decision` or `probability`.
+runtime.output_declaration = [=[
+
+/* Writes the PREFIX_NAME_size values that cleave's model:NAME gives. Gives 0 on failure. */
+extern const size_t PREFIX_NAME_size;
+int PREFIX_NAME(const double *row, double *out);
+]=]
+
+runtime.output = [=[
+
+const size_t PREFIX_NAME_size = %d;
+
+int PREFIX_NAME(const double *row, double *out) { return compute(row, %d, out); }
+]=]
+
 runtime.tasks.classification = [=[
+const size_t PREFIX_classes = sizeof VALUES / sizeof *VALUES;
+
 /* Counts from 1, and gives 0 on failure. */
 static size_t best_class(const double *row)
 {
@@ -340,7 +418,7 @@ double PREFIX_predict(const double *row)
 const char *PREFIX_label(const double *row)
 {
     size_t best = best_class(row);
-    return best ? LABELS[best - 1] : NULL;
+    return best ? PREFIX_class_names[best - 1] : NULL;
 }
 ]=]
 

@@ -3,5 +3,6 @@ return {
   libsvm = require("cleave.storage.libsvm").write,
   liblinear = require("cleave.storage.liblinear").write,
   lua = require("cleave.export.lua").write,
+  onnx = require("cleave.export.onnx").write,
   c = require("cleave.export.c").write,
 }

@@ -12,7 +12,7 @@ local export = {}
 local EXPORT = api.declare {
   name = "model:export",
   signature = "(path, options)",
-  summary = "Writes the model for use without cleave: as a LIBSVM or LIBLINEAR model, a Lua module or a C file.",
+  summary = "Writes the model for use without cleave: as ONNX, a Lua module, a C file, or a LIBSVM or LIBLINEAR model.",
   options = {
     {
       name = "format",

@@ -57,16 +57,20 @@ end
 
 ---@param put fun(...: string)
 ---@param self cleave.Model
----@param extra_features boolean?
-local function put_description(put, self, extra_features)
+---@param stages cleave.ExportStages
+local function put_description(put, self, stages)
   local layout = self.schema
   put("local model = {\ntask = ", quoted(self.task), ",\n")
+  put_field(put, "scores", stages.current.position)
+  for _, name in ipairs(tables.sorted_keys(stages.outputs)) do
+    put_field(put, name, stages.outputs[name].position)
+  end
   put_field(put, "count", layout.count)
   put_field(put, "unused", tables.sorted_keys(layout.unused or {}))
   if layout.names then
     put("features = ", texts(layout.names), ",\n")
   elseif layout.first_index then
-    put(("first_index = %d,\nextra_features = %s,\n"):format(layout.first_index, extra_features))
+    put(("first_index = %d,\nextra_features = %s,\n"):format(layout.first_index, stages.extra_features))
   end
   local columns, sizes, all = {}, {}, {}
   for _, j in ipairs(source.text_columns(layout)) do
@@ -91,10 +95,11 @@ function lua.write(self, path)
   files.write(path, function(put)
     put("-- A model exported by cleave ", native.version, ".\n", runtime.opening)
     local names = source.put_functions(put, stages, runtime)
-    put_description(put, self, stages.extra_features)
+    put_description(put, self, stages)
     put "local stages = {\n"
     for i, stage in ipairs(stages) do
-      put(("{\nrun = %s,\nsize = %d,\n"):format(names[i], stage.size))
+      put(("{\nrun = %s,\nsize = %d,\ninput = %d,\n"):format(names[i], stage.size, stage.input.position))
+      put(stage.other and ("other = %d,\n"):format(stage.other.position) or "")
       for _, name in ipairs(tables.sorted_keys(stage.parameters)) do
         put_field(put, name, stage.parameters[name])
       end

@@ -10,9 +10,10 @@ runtime.opening = [=[
 --
 -- predict(row) takes a list of values in the order of `features`, or a table keyed by their names.
 -- A missing value is 0/0. It gives one of `classes`, a number, or a list for several outputs.
+-- decision(row) and probability(row), where the model has them, give what its methods give in cleave.
 
 local abs, exp, log, sqrt, huge = math.abs, math.exp, math.log, math.sqrt, math.huge
-local fabs, fmin, fmax = abs, math.min, math.max
+local cos, fabs, fmin, fmax = math.cos, abs, math.min, math.max
 local MISSING = 0 / 0
 
 local function tanh(x)
@@ -53,7 +54,7 @@ stages.finite = [=[
 local function finite(x)
   for j = 1, #x do
     if not is_finite(x[j]) then
-      error("the row has a missing or infinite value, which this model does not fill in", 3)
+      error("the row has a missing or infinite value, which this model does not fill in", 4)
     end
   end
   return x
@@ -89,15 +90,16 @@ local function normalize(x, s)
   if largest == 0 then
     return x
   end
+  local y = {}
   for j = 1, #x do
-    x[j] = x[j] / largest
-    total = total + (s.norm == 2 and x[j] * x[j] or abs(x[j]))
+    y[j] = x[j] / largest
+    total = total + (s.norm == 2 and y[j] * y[j] or abs(y[j]))
   end
   local length = s.norm == 2 and sqrt(total) or s.norm == 1 and total or 1
   for j = 1, #x do
-    x[j] = x[j] / length
+    y[j] = y[j] / length
   end
-  return x
+  return y
 end
 ]=]
 
@@ -113,13 +115,76 @@ end
 
 stages.affine = [=[
 local function affine(x, s)
-  local y, weights, inputs = {}, s.weights, math.floor(#s.weights / s.size)
-  for k = 1, s.size do
-    local sum, start = 0, (k - 1) * inputs
-    for j = 1, inputs do
-      sum = sum + weights[start + j] * x[j]
+  local y, weights, outputs = {}, s.weights, #s.biases
+  local inputs = math.floor(#weights / outputs)
+  for part = 0, s.repeats - 1 do
+    for k = 1, outputs do
+      local sum, start, first = 0, (k - 1) * inputs, part * inputs
+      for j = 1, inputs do
+        sum = sum + weights[start + j] * x[first + j]
+      end
+      y[part * outputs + k] = sum + s.biases[k]
     end
-    y[k] = sum + s.biases[k]
+  end
+  return y
+end
+]=]
+
+stages.scale = [=[
+local function scale(x, s)
+  local y = {}
+  for k = 1, s.size do
+    y[k] = x[k] * s.factors[k] + s.offsets[k]
+  end
+  return y
+end
+]=]
+
+stages.pick = [=[
+local function pick(x, s)
+  local y = {}
+  for k = 1, s.size do
+    y[k] = x[s.source[k]] or 0.0
+  end
+  return y
+end
+]=]
+
+stages.join = [=[
+local function join(x, s, other)
+  local y, first = {}, s.size - #other
+  for k = 1, s.size do
+    y[k] = k <= first and x[k] or other[k - first]
+  end
+  return y
+end
+]=]
+
+stages.greatest = [=[
+local function greatest(x, s)
+  local y, group = {}, math.floor(#x / s.size)
+  for k = 1, s.size do
+    y[k] = -huge
+    for j = (k - 1) * group + 1, k * group do
+      y[k] = fmax(y[k], x[j])
+    end
+  end
+  return y
+end
+]=]
+
+stages.softmax = [=[
+local function softmax(x, s)
+  local y, largest, total = {}, -huge, 0
+  for k = 1, s.size do
+    largest = fmax(largest, x[k])
+  end
+  for k = 1, s.size do
+    y[k] = exp(x[k] - largest)
+    total = total + y[k]
+  end
+  for k = 1, s.size do
+    y[k] = y[k] / total
   end
   return y
 end
@@ -226,19 +291,19 @@ local function couple(x, s)
     return sum
   end
   for _ = 1, math.max(100, k) do
-    local energy, worst = 0, 0
+    local objective, worst = 0, 0
     for i = 1, k do
-      energy = energy + p[i] * slope(i)
+      objective = objective + p[i] * slope(i)
     end
     for i = 1, k do
-      worst = math.max(worst, abs(slope(i) - energy))
+      worst = math.max(worst, abs(slope(i) - objective))
     end
     if worst < 0.005 / k then
       break
     end
     for _, i in ipairs(s.order) do
-      local change = (energy - slope(i)) / q[i][i]
-      energy = (energy + change * (change * q[i][i] + 2 * slope(i))) / (1 + change) ^ 2
+      local change = (objective - slope(i)) / q[i][i]
+      objective = (objective + change * (change * q[i][i] + 2 * slope(i))) / (1 + change) ^ 2
       p[i] = p[i] + change
       for j = 1, k do
         p[j] = p[j] / (1 + change)
@@ -251,11 +316,12 @@ end
 
 local MAP = [=[
 local function NAME(values, stage)
+  local results = {}
 %s  for position = 1, #values do
     local x = values[position]
-    values[position] = 0.0 + %s
+    results[position] = 0.0 + %s
   end
-  return values
+  return results
 end
 ]=]
 
@@ -312,7 +378,7 @@ local function cell(value, j)
   elseif codes[j] then
     return (codes[j].exact[tostring(value)] or codes[j].loose[loose_key(value)] or 0) + 0.0
   end
-  return (as_number(value) or error("feature " .. j .. " must be a number, not " .. tostring(value), 4)) + 0.0
+  return (as_number(value) or error("feature " .. j .. " must be a number, not " .. tostring(value), 5)) + 0.0
 end
 
 -- LIBSVM features go by index. Absent ones are 0, and any that training never saw come last.
@@ -323,7 +389,7 @@ local function read_indexed(row)
     x[j] = 0.0
   end
   for key, value in pairs(row) do
-    local j = (tonumber(key) or error("a feature's index must be a number, not " .. tostring(key), 3)) - first + 1
+    local j = (tonumber(key) or error("a feature's index must be a number, not " .. tostring(key), 4)) - first + 1
     if j >= 1 and j <= model.count then
       x[j] = cell(value, j)
     elseif model.extra_features then
@@ -336,12 +402,12 @@ end
 local function read_listed(row)
   local x, keyed = {}, type(next(row)) == "string" and row[1] == nil
   if not keyed and #row > model.count then
-    error("expected " .. model.count .. " features in a row, but got " .. #row, 3)
+    error("expected " .. model.count .. " features in a row, but got " .. #row, 4)
   end
   for j = 1, model.count do
     local key = keyed and (model.features and model.features[j] or "x" .. j) or j
     if row[key] == nil and not unused[j] then
-      error("the row lacks feature " .. key .. "; give 0/0 for a missing value", 3)
+      error("the row lacks feature " .. key .. "; give 0/0 for a missing value", 4)
     end
     x[j] = cell(row[key], j)
   end
@@ -360,14 +426,20 @@ local function best_class(scores)
   return best
 end
 
-local function predict(row)
+-- The row and the result of every stage, by position.
+local function compute(row)
   if type(row) ~= "table" then
-    error("predict takes a row as a table, not a " .. type(row), 2)
+    error("a row must be a table, not a " .. type(row), 3)
   end
-  local x = (model.first_index and read_indexed or read_listed)(row)
-  for _, stage in ipairs(stages) do
-    x = stage.run(x, stage)
+  local vectors = { [0] = (model.first_index and read_indexed or read_listed)(row) }
+  for position, stage in ipairs(stages) do
+    vectors[position] = stage.run(vectors[stage.input], stage, vectors[stage.other])
   end
+  return vectors
+end
+
+local function predict(row)
+  local x = compute(row)[model.scores]
   if model.classes then
     return model.classes[best_class(x)]
   elseif model.task == "outliers" then
@@ -376,7 +448,20 @@ local function predict(row)
   return #x == 1 and x[1] or x
 end
 
-return { predict = predict, features = model.features, classes = model.classes }
+local function output(position)
+  return position and function(row)
+    local x = compute(row)[position]
+    return #x == 1 and x[1] or x
+  end
+end
+
+return {
+  predict = predict,
+  decision = output(model.decision),
+  probability = output(model.probability),
+  features = model.features,
+  classes = model.classes,
+}
 ]=]
 
 return runtime

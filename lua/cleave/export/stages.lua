@@ -1,44 +1,137 @@
---- A fitted model as a list of stages, each from one vector to the next. A family's `export` hook
---- adds its stages. The exporters have a function for each kind of stage, and know nothing of families.
+--- A fitted model as a list of stages. Each makes a vector from an earlier one, by default the last.
+--- A family's `export` hook adds its stages. The exporters have a function for each kind of stage,
+--- and know nothing of families.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
+local model = require "cleave.model"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
----@class cleave.ExportStage
+--- A vector that the exported code computes: the row, or a stage's result.
+---@class cleave.ExportVector
+---@field position integer In the list of stages, where the row is 0.
+---@field size integer
+---@field categories? table<integer, string[]> The texts behind the codes in its columns.
+
+---@class cleave.ExportStage: cleave.ExportVector
 ---@field kind string
----@field size integer Of its result.
+---@field input cleave.ExportVector
+---@field other? cleave.ExportVector For the kind "join".
 ---@field parameters table<string, number|number[]> Positions count from 1.
 ---@field formula? string For the kind "map".
 ---@field code? { lua: string?, c: string? } For the kind "code".
 ---@field work? integer Further numbers that it needs room for.
 
+--- What a model's methods of these names give.
+---@alias cleave.ExportOutputs { decision: cleave.ExportVector?, probability: cleave.ExportVector? }
+
 ---@class cleave.ExportStages
 ---@field [integer] cleave.ExportStage
----@field size integer Of the last result.
+---@field current cleave.ExportVector What the next stage takes.
+---@field size integer Of that vector.
+---@field outputs cleave.ExportOutputs Of the model that was appended last.
 ---@field extra_features? boolean Whether LIBSVM features that training never saw count.
 local Stages = {}
 Stages.__index = Stages
 
+--- Goes on from an earlier vector, as `current` gave it.
+---@param vector cleave.ExportVector
+function Stages:from(vector)
+  self.current, self.size = vector, vector.size
+end
+
 ---@param kind string
 ---@param parameters? table
 ---@param size? integer By default that of its input.
+---@return cleave.ExportStage
 function Stages:add(kind, parameters, size)
-  self.size = size or self.size
-  self[#self + 1] = { kind = kind, parameters = parameters or {}, size = self.size }
+  local stage = { kind = kind, parameters = parameters or {}, input = self.current }
+  stage.position, stage.size = #self + 1, size or self.size
+  self[stage.position] = stage
+  self:from(stage)
+  return stage
 end
 
---- Gives weights · x + biases.
+--- Says that the current vector is what the model's `decision` or `probability` gives.
+---@param name "decision"|"probability"
+function Stages:output(name)
+  self.outputs[api.check(
+    "stages:output",
+    { name = "the name", choices = { "decision", "probability" } },
+    name
+  )] =
+    self.current
+end
+
+--- Gives weights · x + biases. With `repeats`, it does so for that many equal parts of x in turn.
 ---@param weights cleave.Matrix A row for each output.
 ---@param biases number[]
-function Stages:affine(weights, biases)
+---@param repeats? integer
+function Stages:affine(weights, biases, repeats)
   api.check("stages:affine", { name = "the weights", type = "cleave.Matrix" }, weights)
-  if weights.rows ~= #biases or weights.cols ~= self.size then
-    errors.raise("stages:affine needs %d x %d weights, a row for each bias", #biases, self.size)
+  repeats = repeats or 1
+  if weights.rows ~= #biases or weights.cols * repeats ~= self.size then
+    errors.raise("stages:affine needs %d x %d weights, a row for each bias", #biases, self.size // repeats)
   end
-  self:add("affine", { weights = native.values(weights:dense()), biases = biases }, #biases)
+  local parameters = { weights = native.values(weights:dense()), biases = biases, repeats = repeats }
+  self:add("affine", parameters, #biases * repeats)
 end
+
+--- Multiplies each value by its factor, and adds its offset.
+---@param factors number[]
+---@param offsets? number[]
+function Stages:scale(factors, offsets)
+  self:add("scale", { factors = factors, offsets = offsets or (native.column(factors) * 0):column(1) })
+end
+
+--- Gives the values at those positions. The position 0 gives 0.
+---@param positions integer[]
+function Stages:pick(positions)
+  local stage = self:add("pick", { source = positions }, #positions)
+  stage.categories = stage.input.categories and {}
+  for k, j in ipairs(stage.categories and positions or {}) do
+    stage.categories[k] = stage.input.categories[j]
+  end
+end
+
+--- Gives the values of the vectors, one after another.
+---@param vectors cleave.ExportVector[]
+function Stages:join(vectors)
+  self:from(vectors[1])
+  for i = 2, #vectors do
+    local stage = self:add("join", {}, self.size + vectors[i].size)
+    stage.other, stage.categories = vectors[i], tables.merge(stage.input.categories)
+    for j, texts in pairs(vectors[i].categories or {}) do
+      stage.categories[stage.input.size + j] = texts
+    end
+  end
+end
+
+--- Gives the sum of equally long vectors, each times its weight.
+---@param vectors cleave.ExportVector[]
+---@param weights number[]
+function Stages:blend(vectors, weights)
+  local size = vectors[1].size
+  local mixing = native.zeros(size, size * #vectors)
+  for i, weight in ipairs(weights) do
+    for k = 1, size do
+      mixing:set(k, (i - 1) * size + k, weight)
+    end
+  end
+  self:join(vectors)
+  self:dots(mixing)
+end
+
+--- Gives probabilities in proportion to the exponentials. One value z stands for the two scores 0 and z.
+function Stages:softmax()
+  if self.size == 1 then
+    self:pick { 0, 1 }
+  end
+  self:add "softmax"
+end
+
+local RESERVED = tables.positions { "input", "inputs", "other", "output", "outputs", "run", "size", "x", "y" }
 
 --- Checks a user's parameters, whose names become variables, and makes lists of matrices.
 ---@param parameters? table
@@ -48,6 +141,8 @@ local function named_numbers(parameters)
   for name, value in pairs(parameters or {}) do
     if type(name) ~= "string" or not name:find "^%a[%w_]*$" then
       errors.raise("a stage's parameter must be named like a variable, not %s", errors.show(name))
+    elseif RESERVED[name] then
+      errors.raise("a stage's parameter cannot be named %s, which the exported code uses", name)
     elseif native.typename(value) == "cleave.Matrix" then
       value = native.values(value:dense())
     elseif type(value) == "table" then
@@ -61,12 +156,12 @@ local function named_numbers(parameters)
 end
 
 --- Applies a formula in `x` to each value. It must be valid in both Lua and C: arithmetic, the
---- parameters, and the functions exp, log, sqrt, tanh, pow, fabs, fmin and fmax.
+--- parameters, and the functions exp, log, sqrt, tanh, cos, pow, fabs, fmin and fmax.
 ---@param formula string
 ---@param parameters? table<string, number>
 function Stages:map(formula, parameters)
-  self:add("map", named_numbers(parameters))
-  self[#self].formula = api.check("stages:map", { name = "the formula", type = "string" }, formula)
+  api.check("stages:map", { name = "the formula", type = "string" }, formula)
+  self:add("map", named_numbers(parameters)).formula = formula
 end
 
 --- Adds a stage from statements in Lua and in C that fill `y`, of `outputs` zeros, from `x`, of
@@ -75,8 +170,8 @@ end
 ---@param parameters? table<string, number|number[]|cleave.Matrix>
 ---@param size? integer
 function Stages:code(code, parameters, size)
-  self:add("code", named_numbers(parameters), size)
-  self[#self].code = api.check("stages:code", { name = "the code", type = "table" }, code)
+  api.check("stages:code", { name = "the code", type = "table" }, code)
+  self:add("code", named_numbers(parameters), size).code = code
 end
 
 --- Compressed rows: vector v is the entries after `ends[v - 1]`, up to `ends[v]`.
@@ -105,29 +200,50 @@ function Stages:distances(vectors)
   self:add("distances", compressed(vectors), vectors.rows)
 end
 
---- Adds the stages of a fitted model or transform, such as a part of a composite.
+--- Keeps the outputs that the model has. If its hook named none, and it has just one, that is the
+--- current vector. A user's stages need only rank the classes, so they must name their outputs.
+---@param self cleave.ExportStages
+---@param part cleave.Model
+local function settle_outputs(self, part)
+  local decides, weighs = model.has_decision(part), model.has_probability(part)
+  local named = self.outputs
+  if not (next(named) or part.family.definition) and not decides ~= not weighs then
+    named = { decision = self.current, probability = self.current }
+  end
+  self.outputs =
+    { decision = decides and named.decision or nil, probability = weighs and named.probability or nil }
+end
+
+--- Adds the stages of a fitted model or transform, such as a part of a composite. After a model's,
+--- `current` holds the scores that it predicts from, and `outputs` its other answers.
 ---@param part any
 function Stages:append(part)
   part = estimator.check_fitted(part)
   local family = part.family
+  local is_model = family.kind.name == "model"
   if not family.export then
     errors.raise("cannot export %s as code, since it has no `export` function; use model:save", family.name)
   elseif not part.parts then
-    if #self == 0 then
-      self.extra_features = family.extra_features
+    if self.current.position == 0 then
+      self.extra_features = self.extra_features ~= false and family.extra_features == true
     end
-    if family.kind.name == "model" and not family.raw then
+    if is_model and not family.raw then
       self:add "finite"
     end
   end
+  self.outputs = {}
   family.export(part, self)
+  if is_model then
+    settle_outputs(self, part)
+  end
 end
 
---- The last stage gives a regressor's outputs, or scores as `native.choose_labels` reads them.
+--- `current` ends as a regressor's outputs, or as scores that `native.choose_labels` would read.
 ---@param self cleave.Model
 ---@return cleave.ExportStages
 return function(self)
-  local stages = setmetatable({ size = self.schema.count }, Stages)
+  local stages = setmetatable({}, Stages)
+  stages:from { position = 0, size = self.schema.count, categories = self.schema.categories }
   stages:append(self)
   local classes = self.classes and #self.classes
   if classes and stages.size ~= classes and not (classes == 2 and stages.size == 1) then

@@ -4,7 +4,6 @@ local checks = require "cleave.storage.checks"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local examples = require "cleave.model.examples"
-local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local parts = require "cleave.estimator.parts"
 local statistics = require "cleave.data.statistics"
@@ -126,16 +125,12 @@ end
 ---@param stages cleave.ExportStages
 local function export(self, stages)
   stages:append(parts.main(self))
-  local offset, outputs = LOG_OFFSETS[self.options.how], #self.state.spreads
+  local offset = LOG_OFFSETS[self.options.how]
   if offset then
     stages:map("exp(x) - offset", { offset = offset })
-    return
+  else
+    stages:scale(self.state.spreads, self.state.centres)
   end
-  local diagonal = matrix.matrix(outputs, outputs)
-  for output, spread in ipairs(self.state.spreads) do
-    diagonal:set(output, output, spread)
-  end
-  stages:affine(diagonal, self.state.centres)
 end
 
 ---@type cleave.WrapperFamily

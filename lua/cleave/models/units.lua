@@ -64,6 +64,7 @@ end
 ---@param stages cleave.ExportStages
 function units.export(self, stages)
   stages:affine(self.state.weights:t(), self.state.biases:row(1))
+  stages:output "decision"
 end
 
 ---@param self { state: cleave.Units?, classes: any[] }

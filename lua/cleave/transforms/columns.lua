@@ -63,6 +63,27 @@ local function unused(self)
   return ignored
 end
 
+---@param self cleave.Transform
+---@param stages cleave.ExportStages
+local function export(self, stages)
+  local row, results, rest = stages.current, {}, tables.positions(tables.range(stages.size))
+  for i, step in ipairs(parts.of(self)) do
+    stages:from(row)
+    stages:pick(self.state.sources[i])
+    stages:append(step)
+    results[i] = stages.current
+    for _, j in ipairs(self.state.sources[i]) do
+      rest[j] = nil
+    end
+  end
+  if next(rest) then
+    stages:from(row)
+    stages:pick(tables.sorted_keys(rest))
+    results[#results + 1] = stages.current
+  end
+  stages:join(results)
+end
+
 ---@type cleave.TransformFamily
 local family = {
   name = "columns",
@@ -77,6 +98,7 @@ local family = {
   fit = fit,
   transform = apply,
   unused = unused,
+  export = export,
 }
 transform.family(family)
 

@@ -121,10 +121,6 @@ function plan.used_categories(self)
   return used
 end
 
---- For the columns that a list of stages has reached, the texts behind their codes.
----@type table<cleave.ExportStages, table<integer, string[]>>
-local exported_categories = setmetatable({}, { __mode = "k" })
-
 --- The `export` hook of such a family. Each step numbers categories in its own way, but exported code
 --- keeps the first step's numbers throughout, so the plan's codes are restated in those.
 ---@param self cleave.Transform
@@ -134,7 +130,7 @@ function plan.export(self, stages)
   for field in pairs(DEFAULTS) do
     parameters[field] = native.values(self.state[field])
   end
-  local incoming, outgoing, code_of = exported_categories[stages] or self.schema.categories or {}, {}, {}
+  local incoming, outgoing, code_of = stages.current.categories or self.schema.categories or {}, {}, {}
   for k, j in ipairs(parameters.source) do
     local own, matches = schema.categories(self.schema, j), parameters.match[k] ~= 0
     local codes = matches and parameters.match or parameters.fill
@@ -144,8 +140,7 @@ function plan.export(self, stages)
     end
     outgoing[k] = not matches and incoming[j] or nil
   end
-  exported_categories[stages] = outgoing
-  stages:add("encode", parameters, #parameters.source)
+  stages:add("encode", parameters, #parameters.source).categories = outgoing
 end
 
 return plan

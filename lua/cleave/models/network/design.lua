@@ -123,7 +123,7 @@ end
 ---@param before cleave.NetworkNode
 ---@param title string
 ---@return integer[]
-local function column_positions(net, columns, before, title)
+function design.column_positions(net, columns, before, title)
   local names = before.index == 0 and net.schema and net.schema.names or {}
   local positions = tables.positions(names)
   return tables.map(columns or tables.range(before.size), function(column)
@@ -151,7 +151,7 @@ local function native_fields(net, spec, before, title)
     stride = spec.stride or spec.size,
     init = spec.init or type(init) == "string" and init or nil,
     bias_rate = net.options.bias_rate,
-    columns = spec.layer == "embed" and column_positions(net, spec.columns, before, title) or nil,
+    columns = spec.layer == "embed" and design.column_positions(net, spec.columns, before, title) or nil,
   })
 end
 

@@ -1,12 +1,10 @@
 --- Feed-forward networks: `cleave.network` from a list of layers, and its two presets of dense
 --- layers, `cleave.mlp` with the usual defaults and `cleave.bp` with the textbook's.
 local design = require "cleave.models.network.design"
-local errors = require "cleave.errors"
 local layers = require "cleave.models.network.layers"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local options = require "cleave.models.network.options"
-local parameters = require "cleave.models.network.parameters"
 local registry = require "cleave.registry"
 local snapshot = require "cleave.models.network.snapshot"
 local tables = require "cleave.tables"
@@ -65,40 +63,10 @@ local function describe(net)
   return ("layers %s%s %d parameters%s"):format(shown, made.hidden and "," or ";", count, kept)
 end
 
----@param stages cleave.ExportStages
----@param name string
-local function export_activation(stages, name)
-  local formula = registry.get("activation", name).formula
-  if formula then
-    stages:map(formula)
-  elseif not registry.is_built_in("activation", name) then
-    errors.raise("cannot export the activation %s, which was registered with no `formula`", errors.show(name))
-  end
-end
-
---- A classifier's last stage gives the net inputs, as `decision` does.
----@param net cleave.Network
----@param stages cleave.ExportStages
-local function export(net, stages)
-  local all, values = net.design.layers, parameters.read(net, "values")
-  for l, layer in ipairs(all) do
-    local kind = not layer.spec.foreign and layer.spec.layer
-    if kind == "dense" then
-      stages:affine(values[l].weights:t(), native.values(0 - native.column(values[l].thresholds)))
-    elseif kind ~= "dropout" then
-      errors.raise("cannot export %s as code, only dense layers and dropout; use model:save", layer.title)
-    end
-    if kind == "dense" and l < #all then
-      export_activation(stages, layer.spec.activation)
-    end
-  end
-  if not net.classes and net.design.output == "sigmoid" then
-    stages:map(require("cleave.models.network.activations").sigmoid.formula)
-  end
-end
-
 local SHARED = {
-  export = export,
+  export = function(net, stages)
+    require "cleave.models.network.export"(net, stages)
+  end,
   row_methods = { "forward", "gradient", "activations" },
   task = task,
   allocate = native.network.new,

@@ -4,7 +4,7 @@ local native = require "cleave.native"
 local precomputed = require "cleave.models.svm.precomputed"
 local tables = require "cleave.tables"
 
---- The value for each pair of classes, and from those the votes or the probabilities.
+--- The value for each pair of classes, and from those the votes and any probabilities.
 ---@param self cleave.SVM
 ---@param stages cleave.ExportStages
 ---@param state table
@@ -19,12 +19,19 @@ local function add_pairs(self, stages, state)
     { classes = classes, ends = ends, coefficients = coefficients, rho = state.rho },
     #state.rho
   )
-  if state.prob_a then
-    local order = #self.eligible == classes and self.eligible or tables.range(classes)
-    stages:add("couple", { a = state.prob_a, b = state.prob_b, order = order }, classes)
-    stages[#stages].work = classes * classes
+  local pair_values = stages.current
+  if classes == 2 then
+    stages:scale { -1 }
   else
     stages:add("votes", {}, classes)
+  end
+  stages:output "decision"
+  if state.prob_a then
+    local order = #self.eligible == classes and self.eligible or tables.range(classes)
+    stages:from(pair_values)
+    stages:add("couple", { a = state.prob_a, b = state.prob_b, order = order }, classes).work = classes
+      * classes
+    stages:output "probability"
   end
 end
 
@@ -33,21 +40,15 @@ end
 return function(self, stages)
   local state = self.family.snapshot(self)
   if self.options.kernel == "precomputed" then
-    local parent = tables.map(state.rows, function()
-      return 0
-    end)
-    local columns = tables.map(state.rows, function(example)
+    stages:pick(tables.map(state.rows, function(example)
       return precomputed.column(self, example)
-    end)
-    stages:add("products", { parent = parent, factor = columns }, #parent)
+    end))
   else
     gram.export(stages, self.options, state.vectors)
   end
-  if not self.classes then
-    stages:affine(state.coefficients, { -state.rho[1] })
-  elseif #self.classes == 2 and not state.prob_a then
-    stages:affine(state.coefficients * -1, state.rho)
-  else
+  if self.classes then
     add_pairs(self, stages, state)
+  else
+    stages:affine(state.coefficients, { -state.rho[1] })
   end
 end

@@ -1,0 +1,65 @@
+-- Random pipelines give cleave's own answers in each export. `make check-onnx` has ONNX Runtime.
+local cleave = require "cleave"
+local helpers = require "spec.support.helpers"
+local pipelines = require "spec.export.pipelines"
+local runners = require "spec.export.runners"
+local samples = require "spec.storage.samples"
+
+describe("a random pipeline", function()
+  for seed = 1, 2 * pipelines.ROUND do
+    it(("of seed %d agrees with its Lua and C exports"):format(seed), function()
+      local model, data = pipelines.make(seed)
+      runners.assert_agree(model, data, runners.lua(model, data, seed % 2 == 0 and "luajit" or "lua5.4"))
+      runners.assert_agree(model, data, runners.c(model, data))
+    end)
+  end
+end)
+
+describe("an ONNX file", function()
+  it("is refused for a column whose name an output needs", function()
+    local data = cleave.dataset({ { 1 }, { 2 } }, { 0, 1 }, { features = { "decision" } })
+    helpers.raises(function()
+      runners.exported(cleave.svm():fit(data), "model.onnx")
+    end, 'the column "decision"', "rename")
+  end)
+
+  if not runners.onnx_python then
+    pending "agrees with cleave in ONNX Runtime (needs CLEAVE_ONNX_PYTHON; see make check-onnx)"
+    return
+  end
+
+  it("agrees with cleave in ONNX Runtime, for random pipelines", function()
+    local cases = {}
+    for seed = 1, 6 * pipelines.ROUND do
+      cases[seed] = { pipelines.make(seed) }
+    end
+    local answers = runners.onnx(cases)
+    for seed, case in ipairs(cases) do
+      local agrees, why = pcall(runners.assert_agree, case[1], case[2], answers[seed])
+      assert(agrees, ("seed %d, %s: %s"):format(seed, case[1], why))
+    end
+  end)
+
+  it("has an input for each column that is used, and fails on a gap that nothing fills", function()
+    local prepared = samples.fit(cleave.pipeline { cleave.prepare(), cleave.svm() }, samples.messy())
+    local plain = cleave.linear_svm():fit(samples.clouds { 1, 2 })
+    local answers = runners.onnx {
+      { prepared, samples.messy(5, 2) },
+      { plain, samples.clouds({ 1, 2 }, 5) },
+      { plain, cleave.dataset { { 1, 0 / 0, 2 } } },
+    }
+    assert.same({ 'col"our', "size", "income" }, answers[1].inputs)
+    assert.same({ "x" }, answers[2].inputs)
+    assert.matches("missing or infinite value", answers[3].error)
+  end)
+
+  it("keeps distances exact on a large offset, and gives several outputs", function()
+    local clouds = samples.clouds { 1, 2, 3 }
+    local far = cleave.dataset(clouds:matrix() + 1e7, clouds:labels())
+    local several = cleave.dataset(clouds:matrix(), clouds:matrix():totable())
+    local svm, net = cleave.svm():fit(far), samples.fit(cleave.mlp { hidden = { 3 }, epochs = 2 }, several)
+    local answers = runners.onnx { { svm, far }, { net, several } }
+    runners.assert_agree(svm, far, answers[1])
+    helpers.near(net:predict(several), answers[2].prediction, 1e-9)
+  end)
+end)
