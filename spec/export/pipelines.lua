@@ -51,6 +51,11 @@ local CLASSIFIERS = {
   function() return cleave.bp { epochs = 3 } end,
   function(random) return cleave.mlp { hidden = { 4, 3 }, epochs = 3, activation = one_of(random, ACTIVATIONS) } end,
   table_network,
+  function(random) return cleave.calibrate(one_of(random, { cleave.svm(), cleave.linear_svm(), table_network(random) })) end,
+  function(random)
+    local scaled = cleave.pipeline { cleave.minmax(), cleave.svm() }
+    return cleave.ensemble { scaled, table_network(random), folds = 2, method = one_of(random, { "mean", "stack" }) }
+  end,
 }
 
 -- stylua: ignore
@@ -59,6 +64,7 @@ local REGRESSORS = {
   function() return cleave.linear_svr() end,
   function() return cleave.oneclass() end,
   function() return cleave.transform_target(cleave.svr(), "standardize") end,
+  function(random) return cleave.ensemble { cleave.svr(), table_network(random), folds = 2 } end,
   table_network,
 }
 
@@ -108,7 +114,9 @@ function pipelines.make(seed)
   elseif new then
     local labels = CLASSIFIERS[choice] and one_of(random, LABELS)
     function data_for(count, data_seed)
-      return samples.clouds(labels, count, data_seed)
+      return samples
+        .clouds(labels, count, data_seed)
+        :with { task = labels and "classification" or "regression" }
     end
   end
   for _ = 1, new and random:integer(0, 2) or 0 do

@@ -13,6 +13,15 @@ describe("a random pipeline", function()
       runners.assert_agree(model, data, runners.c(model, data))
     end)
   end
+
+  it("keeps each member's own numbering of categories in an ensemble", function()
+    local first = cleave.pipeline { cleave.prepare(), cleave.svm() }
+    local second =
+      cleave.pipeline { cleave.impute(), cleave.onehot { max_categories = 2 }, cleave.linear_svm() }
+    local model = samples.fit(cleave.ensemble { first, second, folds = 3 }, samples.messy(14))
+    local data = samples.messy(20, 2)
+    runners.assert_agree(model, data, runners.lua(model, data, "lua5.4"))
+  end)
 end)
 
 describe("an ONNX file", function()
@@ -61,5 +70,30 @@ describe("an ONNX file", function()
     local answers = runners.onnx { { svm, far }, { net, several } }
     runners.assert_agree(svm, far, answers[1])
     helpers.near(net:predict(several), answers[2].prediction, 1e-9)
+  end)
+end)
+
+describe("the programs in docs/export.md", function()
+  local page, folder = helpers.read "docs/export.md", helpers.temporary "folder"
+  local blocks = {}
+  for language, code in page:gmatch "```(%a+)\n(.-)```" do
+    blocks[blocks[language] and "luajit" or language] = code
+  end
+
+  local function run(command, language)
+    local result =
+      helpers.run(("mkdir -p %s && cd %s && %s"):format(folder, folder, command), blocks[language])
+    assert.equal(0, result.status, result.err)
+    return result.out
+  end
+
+  it("print the same answer", function()
+    run(helpers.executable .. " -", "lua")
+    local expected = run("luajit -", "luajit")
+    assert.matches("^virginica 0%.9%d\n$", expected)
+    assert.equal(expected, run("cc -x c - -lm && ./a.out", "c"))
+    if runners.onnx_python then
+      assert.equal(expected, run(runners.onnx_python .. " -", "python"))
+    end
   end)
 end)

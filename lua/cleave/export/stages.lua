@@ -23,8 +23,8 @@ local tables = require "cleave.tables"
 ---@field code? { lua: string?, c: string? } For the kind "code".
 ---@field work? integer Further numbers that it needs room for.
 
---- What a model's methods of these names give.
----@alias cleave.ExportOutputs { decision: cleave.ExportVector?, probability: cleave.ExportVector? }
+--- What a model's methods of these names give. `pairwise` is for wrappers, and positive for a pair's first class.
+---@alias cleave.ExportOutputs table<"decision"|"probability"|"pairwise", cleave.ExportVector>
 
 ---@class cleave.ExportStages
 ---@field [integer] cleave.ExportStage
@@ -51,6 +51,15 @@ function Stages:add(kind, parameters, size)
   self[stage.position] = stage
   self:from(stage)
   return stage
+end
+
+--- Goes on from an output of the model that was appended last.
+---@param name "decision"|"probability"|"pairwise"
+function Stages:from_output(name)
+  self:from(
+    self.outputs[name]
+      or errors.raise("cannot export this model: the stages of a part do not give its %s", name)
+  )
 end
 
 --- Says that the current vector is what the model's `decision` or `probability` gives.
@@ -206,12 +215,13 @@ end
 ---@param part cleave.Model
 local function settle_outputs(self, part)
   local decides, weighs = model.has_decision(part), model.has_probability(part)
-  local named = self.outputs
+  local named, pairwise = self.outputs, self.outputs.pairwise
   if not (next(named) or part.family.definition) and not decides ~= not weighs then
     named = { decision = self.current, probability = self.current }
   end
   self.outputs =
     { decision = decides and named.decision or nil, probability = weighs and named.probability or nil }
+  self.outputs.pairwise = pairwise
 end
 
 --- Adds the stages of a fitted model or transform, such as a part of a composite. After a model's,
@@ -245,6 +255,7 @@ return function(self)
   local stages = setmetatable({}, Stages)
   stages:from { position = 0, size = self.schema.count, categories = self.schema.categories }
   stages:append(self)
+  stages.outputs.pairwise = nil
   local classes = self.classes and #self.classes
   if classes and stages.size ~= classes and not (classes == 2 and stages.size == 1) then
     errors.raise("the exported stages give %d scores for %d classes", stages.size, classes)

@@ -16,12 +16,11 @@ local MAX_STEPS = 100
 local MAX_HALVINGS = 30
 local TOLERANCE = 1e-10
 
---- Each class's lowest value against any other. Votes would say who wins, but not by how much.
----@param duels cleave.Matrix A column for each pair of classes, positive where it speaks for the later one.
+--- For each class, the positions of its pairs, and 1 where it is the later of the two or else -1.
 ---@param count integer
----@return cleave.Matrix
-local function worst_duels(duels, count)
-  local pairs_of, signs, pair, worst = {}, {}, 0, {}
+---@return integer[][], integer[][]
+local function duels_by_class(count)
+  local pairs_of, signs, pair = {}, {}, 0
   for class = 1, count do
     pairs_of[class], signs[class] = {}, {}
   end
@@ -33,9 +32,32 @@ local function worst_duels(duels, count)
       table.insert(pairs_of[second], pair)
       table.insert(signs[second], 1)
     end
-    worst[first] = (duels:columns(pairs_of[first]) * matrix.matrix(signs[first])):min(2):t()
+  end
+  return pairs_of, signs
+end
+
+--- Each class's lowest value against any other. Votes would say who wins, but not by how much.
+---@param duels cleave.Matrix A column for each pair of classes, positive where it speaks for the later one.
+---@param count integer
+---@return cleave.Matrix
+local function worst_duels(duels, count)
+  local pairs_of, signs = duels_by_class(count)
+  local worst = {}
+  for class = 1, count do
+    worst[class] = (duels:columns(pairs_of[class]) * matrix.matrix(signs[class])):min(2):t()
   end
   return native.stack_rows(worst):t()
+end
+
+--- Which of a model's answers are calibrated.
+---@param model cleave.Model
+---@return "probability"|"pairwise"|"decision"
+local function source_of(model)
+  local many = #model.classes > 2
+  if not models.has_decision(model) or many and models.has_probability(model) then
+    return "probability"
+  end
+  return many and models.learner(model).family.pairwise and "pairwise" or "decision"
 end
 
 --- Whether a fitted model has anything to calibrate.
@@ -50,11 +72,11 @@ end
 ---@param data cleave.Dataset
 ---@return cleave.Matrix
 function calibration.scores(model, data)
-  local count = #model.classes
-  if not models.has_decision(model) or count > 2 and models.has_probability(model) then
+  local source = source_of(model)
+  if source == "probability" then
     return model:probability(data):clip(LEAST_PROBABILITY):log()
-  elseif count > 2 and models.learner(model).family.name == "svm" then
-    return worst_duels(model:decision(data, { pairwise = true }), count)
+  elseif source == "pairwise" then
+    return worst_duels(model:decision(data, { pairwise = true }), #model.classes)
   end
   local scores = model:decision(data)
   return scores.cols == 1 and native.join_columns(matrix.matrix(scores.rows, 1), scores) or scores
@@ -153,6 +175,29 @@ function calibration.check(map, classes)
   for class = 1, #map.biases do
     checks.expect(api.is_finite(map.biases[class]), "calibration")
   end
+end
+
+--- Adds the stages of the model, and then those of slope * scores + biases.
+---@param map cleave.Calibration
+---@param model cleave.Model
+---@param stages cleave.ExportStages
+function calibration.export_logits(map, model, stages)
+  local source, count, slope = source_of(model), #model.classes, map.slope
+  stages:append(model)
+  stages:from_output(source)
+  if source == "probability" then
+    stages:map("log(fmax(x, least))", { least = LEAST_PROBABILITY })
+  elseif source == "pairwise" then
+    -- The stages' values have the other sign, so their greatest is minus the worst duel.
+    local pairs_of, signs = duels_by_class(count)
+    stages:pick(tables.map(native.values(matrix.matrix(pairs_of)), math.tointeger))
+    stages:scale(native.values(matrix.matrix(signs)))
+    stages:add("greatest", {}, count)
+    slope = -slope
+  elseif stages.size == 1 then
+    stages:pick { 0, 1 }
+  end
+  stages:scale((matrix.matrix(1, count) + slope):row(1), map.biases)
 end
 
 return calibration

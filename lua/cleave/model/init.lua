@@ -26,6 +26,7 @@ local tables = require "cleave.tables"
 ---@field decision? fun(self: any, data: cleave.Dataset, options: table): cleave.Matrix
 ---@field probability? fun(self: any, data: cleave.Dataset): cleave.Matrix
 ---@field has_decision? fun(self: any): boolean By default, whether there is a `decision` hook.
+---@field pairwise? boolean Whether `decision` counts votes, and gives each pair's value on request.
 ---@field has_probability? fun(self: any): boolean By default, whether there is a `probability` hook.
 ---@field describe? fun(self: any): string A line about the fitted state.
 ---@field run? fun(self: any, data: cleave.Dataset, options: table) A wrapper's stand-in for `fit.run`.

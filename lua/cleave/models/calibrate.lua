@@ -3,6 +3,7 @@ local api = require "cleave.api"
 local calibration = require "cleave.model.calibration"
 local folds = require "cleave.evaluation.folds"
 local held_out = require "cleave.model.held_out"
+local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local parts = require "cleave.estimator.parts"
 local wrapper = require "cleave.model.wrapper"
@@ -19,6 +20,23 @@ local function always()
   return true
 end
 
+---@param self cleave.Model
+---@param stages cleave.ExportStages
+local function export(self, stages)
+  calibration.export_logits(self.state, parts.main(self), stages)
+  local logits = stages.current
+  stages:softmax()
+  stages:output "probability"
+  if #self.classes == 2 then
+    stages:from(logits)
+    stages:dots(matrix.matrix { -1, 1 })
+  else
+    stages:map "log(x)"
+  end
+  stages:output "decision"
+  stages:from_output "probability"
+end
+
 ---@type cleave.WrapperFamily
 local family = {
   name = "calibrate",
@@ -33,6 +51,7 @@ print(cleave.calibrate(cleave.linear_svm()):fit(iris):probability(iris:head(3)))
     self.state = calibration.fit(scores, tested, self.classes)
   end,
   predict = model.classify,
+  export = export,
   has_decision = always,
   has_probability = always,
   decision = function(self, data)

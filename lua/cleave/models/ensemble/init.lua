@@ -272,6 +272,22 @@ function Ensemble:join(other, ...)
   return joined
 end
 
+---@param self cleave.Ensemble
+---@param stages cleave.ExportStages
+local function export(self, stages)
+  local row, outputs, weights = stages.current, {}, {}
+  for i, fitted in ipairs(self.state.members) do
+    for _, copy in ipairs(self.state.weights[i] > 0 and fitted.copies or {}) do
+      stages:from(row)
+      member.export_copy(fitted, copy, stages)
+      table.insert(outputs, stages.current)
+      table.insert(weights, self.state.weights[i] / #fitted.copies)
+    end
+  end
+  stages:blend(outputs, weights)
+  stages.outputs = { probability = stages.current }
+end
+
 ---@type cleave.Family
 local family = {
   name = "ensemble",
@@ -319,6 +335,7 @@ local family = {
   task = common_task,
   fit = fit,
   predict = predict,
+  export = export,
   probability = blend,
   snapshot = snapshot,
   restore = restore,

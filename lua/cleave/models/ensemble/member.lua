@@ -100,4 +100,20 @@ function member.check(self, ensemble)
   end
 end
 
+--- Adds the stages of one copy's probabilities or numbers.
+---@param self cleave.Member
+---@param copy cleave.Model
+---@param stages cleave.ExportStages
+function member.export_copy(self, copy, stages)
+  if self.calibration then
+    calibration.export_logits(self.calibration, copy, stages)
+    stages:softmax()
+  else
+    stages:append(copy)
+    if copy.classes then
+      stages:from_output "probability"
+    end
+  end
+end
+
 return member

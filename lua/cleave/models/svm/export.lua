@@ -19,7 +19,7 @@ local function add_pairs(self, stages, state)
     { classes = classes, ends = ends, coefficients = coefficients, rho = state.rho },
     #state.rho
   )
-  local pair_values = stages.current
+  stages.outputs.pairwise = stages.current
   if classes == 2 then
     stages:scale { -1 }
   else
@@ -28,7 +28,7 @@ local function add_pairs(self, stages, state)
   stages:output "decision"
   if state.prob_a then
     local order = #self.eligible == classes and self.eligible or tables.range(classes)
-    stages:from(pair_values)
+    stages:from_output "pairwise"
     stages:add("couple", { a = state.prob_a, b = state.prob_b, order = order }, classes).work = classes
       * classes
     stages:output "probability"

@@ -185,6 +185,7 @@ local svm = {}
 
 svm.svm = family {
   name = "svm",
+  pairwise = true,
   summary = "A support vector classifier, one-vs-one for many classes. It solves LIBSVM's C-SVC or ν-SVC.",
   example = "local train, test = cleave.datasets.iris():split()\nprint(cleave.svm { C = 10 }:fit(train):score(test))",
   options = options.svm,
