@@ -3,9 +3,12 @@
  *
  * Sparse rows stay sparse, so that the work goes by their entries.
  *
- * With few rows and many inputs, threads share out the inputs instead of the rows. Each multiplies
- * one slice of x by its rows of W, and forward adds up those partial sums. The same thread later
- * updates that slice of W, which thus stays in one core's cache. Slices depend on sizes alone.
+ * With few rows and many inputs, threads share out the inputs instead of the rows. These are cut
+ * into slices, and part p of n takes slices p, p + n, ... It multiplies each slice of x by its rows
+ * of W, and later updates those rows, which thus stay in one core's cache. The slices depend on
+ * sizes alone, and their partial sums are added in a fixed tree: the upper half onto the lower,
+ * again and again. Each part does the levels that are within its own slices, and forward does the
+ * rest.
  *
  * SGD with an update for every row (Flow.per_row) would stream all of W through the cache each
  * time. But row j's update adds (x_i . x_j + 1) dy_j to the y of a later row i, where dy_j includes
@@ -41,9 +44,14 @@ static size_t count_slices(const Node *node)
     return count;
 }
 
+static size_t slice_count(const Node *node)
+{
+    return node->saved[SLICE_INPUTS].rows / node->flow->capacity;
+}
+
 static Range slice_of(const Node *node, size_t slice)
 {
-    size_t inputs = node->flow->x->cols, slices = size_max(node->before_parts, 1);
+    size_t inputs = node->flow->x->cols, slices = slice_count(node);
     size_t first = slice * inputs / slices;
     return (Range){first, (slice + 1) * inputs / slices - first};
 }
@@ -73,8 +81,11 @@ static void first_dense_open(Node *node)
     size_t cols = divide_up(inputs, slices);
     size_t stride = ((divide_up(cols, LINE_REALS) + 1) | 1) * LINE_REALS;
     node->saved[SLICE_INPUTS] = tensor_new(flow, rows, cols, stride);
-    node->before_parts = slices > 1 || flow->per_row ? slices : 0;
-    node->gradient_parts = slices > 1 ? slices : divide_up(inputs, CHUNK_INPUTS);
+    size_t parts = slices;
+    while (parts / 2 >= (size_t)flow->threads)
+        parts /= 2;
+    node->before_parts = slices > 1 || flow->per_row ? parts : 0;
+    node->gradient_parts = slices > 1 ? parts : divide_up(inputs, CHUNK_INPUTS);
     if (node->before_parts > 0)
         node->saved[SLICE_SUMS] = tensor_new(flow, rows, node->y.cols, node->y.stride);
     if (flow->per_row) {
@@ -153,13 +164,10 @@ static void multiply_slice(const Node *node, size_t slice, Range rows, Real *sum
     }
 }
 
-/* A slice's partial sums and, for per-row updates, its part of the rows' dot products. */
-static void first_dense_slice(const Node *node, size_t slice, void *scratch)
+/* A slice's share of the dot products between the block's rows. */
+static void find_dots(const Node *node, size_t slice, void *scratch)
 {
     const Flow *flow = node->flow;
-    multiply_slice(node, slice, flow->rows, slice_row(node, SLICE_SUMS, slice, 0));
-    if (!flow->per_row)
-        return;
     const Real *inputs = slice_row(node, SLICE_INPUTS, slice, 0);
     size_t stride = node->saved[SLICE_INPUTS].stride;
     PRODUCTS.transpose(inputs, flow->capacity, stride, scratch, flow->capacity);
@@ -175,22 +183,56 @@ static void first_dense_slice(const Node *node, size_t slice, void *scratch)
     });
 }
 
-static void sum_slices(const Node *node, int saved, Range rows, Real *sums)
+/* Adds these rows of two slices. `sums` may be the first one's. */
+static void add_slices(const Node *node, int saved, size_t slice, size_t other, Range rows,
+                       Real *sums)
 {
-    size_t stride = node->saved[saved].stride, apart = node->flow->capacity * stride;
-    const Real *parts = slice_row(node, saved, 0, rows.first);
-    for (size_t j = 0, slices = node->before_parts; j < rows.count * stride; j += LANES) {
-        Reals sum = reals_load(parts + j);
-        for (size_t slice = 1; slice < slices; slice++)
-            sum += reals_load(parts + slice * apart + j);
-        reals_store(sums + j, sum);
+    const Real *a = slice_row(node, saved, slice, rows.first),
+               *b = slice_row(node, saved, other, rows.first);
+    for (size_t j = 0, count = rows.count * node->saved[saved].stride; j < count; j += LANES)
+        reals_store(sums + j, reals_load(a + j) + reals_load(b + j));
+}
+
+/* The tree's levels that halve `count` slices down to `left`, for the slices first, first + step...
+ */
+static void fold_slices(const Node *node, int saved, Range rows, size_t count, size_t left,
+                        size_t first, size_t step)
+{
+    for (size_t half = count / 2; half >= left; half /= 2)
+        for (size_t slice = first; slice < half; slice += step)
+            add_slices(node, saved, slice, slice + half, rows,
+                       slice_row(node, saved, slice, rows.first));
+}
+
+static void first_dense_multiply_part(const Node *node, size_t part, void *scratch)
+{
+    const Flow *flow = node->flow;
+    size_t slices = slice_count(node), parts = node->before_parts;
+    for (size_t slice = part; slice < slices; slice += parts) {
+        multiply_slice(node, slice, flow->rows, slice_row(node, SLICE_SUMS, slice, 0));
+        if (flow->per_row)
+            find_dots(node, slice, scratch);
     }
+    fold_slices(node, SLICE_SUMS, flow->rows, slices, parts, part, parts);
+    if (flow->per_row)
+        fold_slices(node, SLICE_DOTS, flow->rows, slices, parts, part, parts);
+}
+
+/* The last levels of the tree. */
+static void sum_parts(const Node *node, int saved, Range rows, Real *sums)
+{
+    fold_slices(node, saved, rows, node->before_parts, 2, 0, 1);
+    if (node->before_parts > 1)
+        add_slices(node, saved, 0, 1, rows, sums);
+    else
+        memcpy(sums, slice_row(node, saved, 0, rows.first),
+               rows.count * node->saved[saved].stride * sizeof *sums);
 }
 
 /* Adds to row i's outputs what the updates of the rows before it would have. */
 static void add_delayed_updates(const Node *node, size_t i, Real *dots)
 {
-    sum_slices(node, SLICE_DOTS, (Range){i, 1}, dots);
+    sum_parts(node, SLICE_DOTS, (Range){i, 1}, dots);
     for (size_t j = 0; j < node->flow->capacity; j += LANES)
         reals_store(dots + j, reals_load(dots + j) + 1); /* the input of a bias */
     PRODUCTS.multiply(&(Product){
@@ -211,7 +253,7 @@ static void sparse_forward(const Node *node, Range rows)
         prefetch_sparse_row(node->flow, i);
         Real *y = row_of(node->y, i);
         memcpy(y, values_of(node, DENSE_BIASES).data, node->y.stride * sizeof *y);
-        PRODUCTS.combine(terms_of(node->flow, i, slice_of(node, 0)),
+        PRODUCTS.combine(terms_of(node->flow, i, (Range){0, node->flow->x->cols}),
                          values_of(node, DENSE_WEIGHTS).data, node->y.stride, y);
     }
 }
@@ -223,7 +265,7 @@ static void first_dense_forward(const Node *node, Range rows, void *scratch)
     else if (node->before_parts == 0)
         multiply_slice(node, 0, rows, row_of(node->y, rows.first));
     else
-        sum_slices(node, SLICE_SUMS, rows, row_of(node->y, rows.first));
+        sum_parts(node, SLICE_SUMS, rows, row_of(node->y, rows.first));
     if (node->flow->per_row && rows.first > 0)
         add_delayed_updates(node, rows.first, scratch);
 }
@@ -240,13 +282,10 @@ static void sparse_gradient(const Node *node, size_t part)
     finish_gradient(node, DENSE_WEIGHTS, inputs, sums);
 }
 
-/* A part is a slice or, if there is only one, a chunk of it. */
-static void slice_gradient(const Node *node, size_t part, void *scratch)
+/* For some of a slice's inputs, counted from its first. */
+static void slice_gradient(const Node *node, size_t slice, Range own, void *scratch)
 {
-    bool sliced = node->before_parts > 1;
-    size_t slice = sliced ? part : 0;
     Range columns = slice_of(node, slice);
-    Range own = sliced ? (Range){0, columns.count} : nth_range(part, CHUNK_INPUTS, columns.count);
     size_t length = chunk_length(own.count);
     for (size_t k = own.first; k < end_of(own); k += length)
         dense_weight_gradient(node, (Range){columns.first + k, size_min(length, end_of(own) - k)},
@@ -258,8 +297,11 @@ static void first_dense_gradient(const Node *node, size_t part, void *scratch)
 {
     if (keeps_rows_sparse(node->flow->x))
         sparse_gradient(node, part);
+    else if (slice_count(node) == 1)
+        slice_gradient(node, 0, nth_range(part, CHUNK_INPUTS, node->flow->x->cols), scratch);
     else
-        slice_gradient(node, part, scratch);
+        for (size_t slice = part; slice < slice_count(node); slice += node->gradient_parts)
+            slice_gradient(node, slice, (Range){0, slice_of(node, slice).count}, scratch);
     if (part == 0)
         dense_bias_gradient(node);
 }
@@ -267,7 +309,7 @@ static void first_dense_gradient(const Node *node, size_t part, void *scratch)
 static const LayerType FIRST_DENSE = {
     .name = "dense",
     .open = first_dense_open,
-    .before_forward = first_dense_slice,
+    .before_forward = first_dense_multiply_part,
     .forward = first_dense_forward,
     .gradient = first_dense_gradient,
 };
