@@ -168,8 +168,12 @@ describe("a model defined in one file", function()
     local iris = cleave.datasets.iris()
     local model, search = cleave.tune(iris, { model = nearest_mean(), jobs = 1 })
     assert.same({ 2, { shrink = 0 } }, { #search.trials, search.best.params })
-    check_lua(model, iris)
-    check_c(model, iris)
+    for _, answers in ipairs { runners.lua(model, iris, "luajit"), runners.c(model, iris) } do
+      assert.same({ prediction = model:predict(iris) }, answers) -- its stages only rank the classes
+    end
+    helpers.raises(function()
+      exported(model, "model.onnx")
+    end, "written in Lua and C alone")
   end)
 
   it("is exported if it is hebb or adaline", function()

@@ -216,7 +216,7 @@ end
 local function settle_outputs(self, part)
   local decides, weighs = model.has_decision(part), model.has_probability(part)
   local named, pairwise = self.outputs, self.outputs.pairwise
-  if not (next(named) or part.family.definition) and not decides ~= not weighs then
+  if not (next(named) or part.parts or part.family.definition) and not decides ~= not weighs then
     named = { decision = self.current, probability = self.current }
   end
   self.outputs =
