@@ -46,7 +46,10 @@ run-kernel-checks: $(KERNEL_CHECKS)
 	  printf '%s ' $$program; $(EMULATOR) $$program || status=1; \
 	done; exit $$status
 
-# Each builds everything with warnings as errors.
+# Each builds everything with warnings as errors. clang's build also runs the specs that fork or use threads.
+check-gcc:
+	$(MAKE) $(PARALLEL) suite-programs BUILD=$(BUILD)/gcc CC=gcc CFLAGS='-O2 -Werror'
+
 check-clang: require-clang
-check-gcc check-clang: check-%:
-	$(MAKE) $(PARALLEL) suite-programs BUILD=$(BUILD)/$* CC=$* CFLAGS='-O2 -Werror'
+	$(MAKE) $(PARALLEL) check BUILD=$(BUILD)/clang CC=clang CFLAGS='-O2 -Werror' \
+	  SPEC='spec/sweep spec/runtime spec/simd spec/models/contract_spec.lua'

@@ -91,8 +91,9 @@ local function places(call)
   for position = call.first, arguments.n + 1 do
     add(arguments[position], position)
   end
-  for _, option in ipairs(call.options or {}) do
-    list[#list + 1] = arguments[arguments.n][option.name] == nil and { arguments.n, option.name } or nil
+  local options = arguments[arguments.n] -- an option that is a plain argument is spoiled above
+  for _, option in ipairs(type(options) == "table" and call.options or {}) do
+    list[#list + 1] = options[option.name] == nil and { arguments.n, option.name } or nil
   end
   return list
 end
