@@ -16,7 +16,7 @@ local function fit_many(count)
   local status <close> = assert(io.open "/proc/self/status")
   return tonumber(status:read("a"):match "VmHWM:%s*(%d+)"), collectgarbage "count"
 end
-local resident, heap = fit_many(1000)
+local resident, heap = fit_many(4000)
 local resident_after, heap_after = fit_many(10000)
 print(resident_after - resident, heap_after - heap)
 ]]

@@ -1,6 +1,6 @@
 #ifndef CLEAVE_BASE_VERSION_H
 #define CLEAVE_BASE_VERSION_H
 
-#define CLEAVE_VERSION "0.1.0"
+#define CLEAVE_VERSION "0.2.0"
 
 #endif
