@@ -1,5 +1,6 @@
-/* One register of numbers, in GCC's vector extensions. Only simd/kernels includes this, and all
- * intrinsics are here. The build defines SIMD_ISA (a name) and SIMD_BYTES for each pass.
+/* One register of numbers, in GCC's vector extensions. Only simd/kernels and the network's layers
+ * include this, and all intrinsics are here. The build defines SIMD_ISA (a name) and SIMD_BYTES for
+ * each pass.
  *
  * Operators work lane by lane, and a comparison gives a mask of all ones or zeros in each lane.
  * The compiler may not contract a * b + c, so a value never depends on where a loop computed it. */

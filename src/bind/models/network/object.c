@@ -28,12 +28,6 @@ Network *check_network(lua_State *L)
     return network;
 }
 
-void check_agreement(lua_State *L, bool agrees)
-{
-    if (!agrees)
-        raise_error(L, "the values do not match the shape of the network");
-}
-
 double *check_dense(lua_State *L, int index, size_t rows, size_t cols)
 {
     Matrix *matrix = check_matrix(L, index);

@@ -73,8 +73,9 @@ static void first_dense_open(Node *node)
     Flow *flow = node->flow;
     size_t inputs = flow->x->cols, slices = count_slices(node), rows = slices * flow->capacity;
     if (keeps_rows_sparse(flow->x)) {
-        /* Each part searches every row for its columns, so there are only a few for a thread. */
-        node->gradient_parts = flow->threads > 1 ? size_min(inputs, 4 * (size_t)flow->threads) : 1;
+        /* Each part searches every row for its columns, so there is at most one for a thread. */
+        size_t worthwhile = size_min(inputs, inputs * node->y.stride / MIN_SLICE_WEIGHTS);
+        node->gradient_parts = size_max(1, size_min(worthwhile, (size_t)flow->threads));
         return;
     }
     /* A line to spare for products to read, and an odd number to spread rows over the cache. */
