@@ -16,18 +16,23 @@ describe("the demo", function()
 end)
 
 describe("the Fashion-MNIST script", function()
-  -- Images of 2 x 2 pixels, in which the label is the bright one.
-  local function tiny_folder()
+  -- Images of 2 x 2 pixels by default, in which the label is the bright quarter.
+  local function tiny_folder(side)
+    side = side or 2
+    local quarter = side * side // 4
     local folder, images, labels = helpers.temporary "fashion", {}, {}
     for i = 1, 400 do
-      images[i] = ("\0"):rep(i % 4) .. "\255" .. ("\0"):rep(3 - i % 4)
+      images[i] = ("\0"):rep(i % 4 * quarter) .. ("\255"):rep(quarter) .. ("\0"):rep((3 - i % 4) * quarter)
       labels[i] = string.char(i % 4)
     end
     helpers.run { "mkdir", folder }
     local files = require "cleave.files"
     for _, part in ipairs { "train", "t10k" } do
       local stem = folder .. "/" .. part
-      files.write(stem .. "-images-idx3-ubyte", (">I4I4I4I4"):pack(0x803, 400, 2, 2) .. table.concat(images))
+      files.write(
+        stem .. "-images-idx3-ubyte",
+        (">I4I4I4I4"):pack(0x803, 400, side, side) .. table.concat(images)
+      )
       files.write(stem .. "-labels-idx1-ubyte", (">I4I4"):pack(0x801, 400) .. table.concat(labels))
     end
     return folder
@@ -47,6 +52,12 @@ describe("the Fashion-MNIST script", function()
       "1.0000 +%S+ +0.782\n.*0.871.*0.897\n",
       run_script("fashion_mnist", "--published", tiny_folder()).out
     )
+  end)
+
+  it("has a convolutional counterpart", function()
+    local result = run_script("fashion_conv", tiny_folder(28))
+    assert.equal(0, result.status, result.err)
+    assert.matches("epoch 10 .*pool 7x7x32.*test accuracy 1.0000", result.out)
   end)
 
   it("refuses an unknown flag", function()

@@ -58,10 +58,10 @@ local function must_be_columns(columns)
   local valid, listed = true, 0
   for _, column in pairs(columns) do
     listed = listed + 1
-    local position = type(column) == "number" and math.tointeger(column)
+    local position = type(column) == "number" and math.tointeger(column) or 0
     valid = valid
       and columns[listed] ~= nil
-      and (type(column) == "string" or position and position >= 1 and position < 1 << 31)
+      and (type(column) == "string" or position >= 1 and position < 1 << 31)
   end
   return not (valid and listed > 0) and "a list of names or positions of columns" or nil
 end

@@ -120,6 +120,7 @@ function layers.checked(spec, position)
       errors.show(name)
     )
   end
+  ---@cast name string
   registry.get("activation", spec.activation or "identity")
   local options = tables.merge(spec)
   options.layer, options.foreign = nil, nil

@@ -68,7 +68,7 @@ local function plan_of(net, saved)
   local plan = { inputs = inputs, outputs = sizes[#sizes] }
   plan.hidden = net.options.hidden and tables.slice(sizes, 2, #sizes - 1)
   for _, name in ipairs { "output", "loss", plan.hidden and "activation" } do
-    plan[name] = api.check(CALLER, net.family.declaration:option(name), saved[name])
+    plan[name] = api.check(CALLER, net.family.declaration:option(name) --[[@as cleave.Option]], saved[name])
   end
   return plan
 end
