@@ -45,6 +45,7 @@ local CLASSIFIERS = {
   function(random) return cleave.svm(kernel(random, { probability = true })) end,
   function() return cleave.svm { nu = 0.2, probability = true } end,
   function() return cleave.linear_svm() end,
+  function(random) return cleave.linear_svm { loss = "logistic", penalty = one_of(random, { "l1", "l2" }) } end,
   function() return cleave.perceptron { epochs = 3, average = true } end,
   function() return cleave.perceptron { epochs = 3, form = "dual", kernel = "rbf" } end,
   function() return cleave.adaline { epochs = 5 } end,

@@ -5,6 +5,7 @@ local problems = require "spec.support.problems"
 local it_with_data = helpers.with_data(it, pending)
 local objective = problems.objective
 local LOSSES = { "squared_hinge", "hinge" }
+local SMOOTH = { { loss = "logistic" }, { loss = "logistic", penalty = "l1" }, { penalty = "l1" } }
 
 local function own_objective(X, y, model)
   local classes = model.classes
@@ -22,6 +23,9 @@ end
 local function liblinear_objective(X, y, path, model)
   local options, output = model.options, helpers.temporary "liblinear.model"
   local solver = options.loss == "hinge" and (model.classes and 3 or 13) or (model.classes and 2 or 11)
+  if options.loss == "logistic" or options.penalty == "l1" then
+    solver = options.penalty == "l2" and 0 or options.loss == "logistic" and 6 or 5
+  end
   local result = helpers.run {
     "liblinear-train",
     "-q",
@@ -106,6 +110,24 @@ describe("a linear SVM", function()
           assert.is_true(model.report.converged)
           assert_close(ours, model.report.objective, 1e-9)
           assert_close(theirs, ours, 1e-4)
+          assert.is_true(ours <= theirs * (1 + 1e-7))
+        end
+      end
+    end)
+
+    it("agrees with LIBLINEAR's logistic loss and L1 penalty on problems that are " .. name, function()
+      for seed, classes in ipairs { 2, 3 } do
+        shape.seed, shape.classes = seed, classes
+        local X, y = problems.linear(shape)
+        local path = problems.write(X, y)
+        for _, options in ipairs(SMOOTH) do
+          local model =
+            cleave.linear_svm(options):with({ C = 1.5 / seed, tolerance = 1e-7 }):fit(cleave.load(path))
+          local ours, theirs = own_objective(X, y, model), liblinear_objective(X, y, path, model)
+          assert.is_true(model.report.converged)
+          assert_close(ours, model.report.objective, 1e-9)
+          -- On wide data, LIBLINEAR's -s 5 runs out of iterations well above the optimum.
+          assert_close(theirs, ours, (options.loss or shape.rows > shape.cols) and 1e-4 or 0.1)
           assert.is_true(ours <= theirs * (1 + 1e-7))
         end
       end
@@ -276,5 +298,78 @@ describe("linear SVR", function()
     helpers.raises(function()
       cleave.linear_svr():fit({ { 1 }, { 2 } }, { 1e200, -1e200 })
     end, "scale the targets")
+  end)
+end)
+
+describe("logistic regression and the L1 penalty", function()
+  local rows, labels = { { 1 }, { -1 } }, { "yes", "no" }
+
+  -- The least of |w| + 2C log(1 + exp(-w)) is at log(2C - 1), and of |w| + 2C(1 - w)² at 1 - 1/4C.
+  it("find the optimum of two rows, which is 0 for a small C", function()
+    for _, C in ipairs { 1e-9, 0.2, 3, 1e6 } do
+      local optima =
+        { logistic = math.log(math.max(2 * C - 1, 1)), squared_hinge = math.max(1 - 0.25 / C, 0) }
+      for loss, expected in pairs(optima) do
+        local model =
+          cleave.linear_svm({ C = C, loss = loss, penalty = "l1", tolerance = 1e-7 }):fit(rows, labels)
+        assert.is_true(model.report.converged)
+        assert_close(expected, model:weights()[1], 1e-3)
+      end
+    end
+  end)
+
+  it("give a useless feature a weight of exactly 0", function()
+    local X = { { 1, 0.1 }, { 2, -0.2 }, { -1, 0.2 }, { -2, 0.1 } }
+    for _, loss in ipairs { "logistic", "squared_hinge" } do
+      local w = cleave.linear_svm({ loss = loss, penalty = "l1" }):fit(X, { 2, 2, 1, 1 }):weights()
+      assert.is_true(w[1] > 0 and w[2] == 0)
+    end
+  end)
+
+  it("count a weight as so many copies of the row", function()
+    local X, y = problems.linear { rows = 40, cols = 5, classes = 3 }
+    local weights, copies = {}, {}
+    for i = 1, #X do
+      weights[i] = i % 3
+      table.move({ i, i }, 1, weights[i], #copies + 1, copies)
+    end
+    for _, options in ipairs(SMOOTH) do
+      local weighted = cleave.linear_svm(options):fit(cleave.dataset(X, y, { weights = weights }))
+      local repeated = cleave.linear_svm(options):fit(cleave.dataset(X, y):take(copies))
+      assert_close(repeated.report.objective, weighted.report.objective, 2e-5)
+    end
+  end)
+
+  it("reach the same optimum from another model's planes, with any number of threads", function()
+    local data = cleave.datasets.digits():head(300)
+    local other = cleave.linear_svm({ loss = "hinge", C = 100 }):fit(data)
+    for _, options in ipairs(SMOOTH) do
+      local function fitted()
+        return cleave.linear_svm(options):fit(data, { from = other })
+      end
+      local warm = problems.with_threads(1, fitted)
+      assert.is_true(warm.report.converged)
+      assert.same({ warm:weights(3) }, { problems.with_threads(3, fitted):weights(3) })
+      assert_close(cleave.linear_svm(options):fit(data).report.objective, warm.report.objective, 2e-5)
+    end
+  end)
+
+  it("give probabilities that sum to 1, however far away the row is", function()
+    local model = cleave.linear_svm({ loss = "logistic" }):fit(rows, labels)
+    local yes = 1 / (1 + math.exp(-model:decision { 0.7 }))
+    helpers.near({ 1 - yes, yes }, model:probability { 0.7 }, 1e-15)
+    assert.same({ 1, 0 }, model:probability { -1e9 })
+    local text = "solver_type L2R_LR\nnr_class 3\nlabel 1 2 3\nnr_feature 1\nbias -1\nw\n1 3 2\n"
+    assert.same({ 1, 0, 0 }, cleave.restore(text):probability { -1e4 })
+    assert.equal(2, cleave.restore(text):predict { 1e4 })
+  end)
+
+  it("refuse what has no meaning", function()
+    helpers.raises(function()
+      cleave.linear_svm { loss = "hinge", penalty = "l1" }
+    end, "needs a smooth loss")
+    helpers.raises(function()
+      cleave.linear_svm():fit(rows, labels):probability { 1 }
+    end, "gives no probabilities")
   end)
 end)

@@ -196,8 +196,9 @@ describe("LIBLINEAR files", function()
   it("load from every solver, whatever the order of their labels", function()
     for solver = 0, 7 do
       local trainer = ("liblinear-train -s %d -B %s"):format(solver, solver % 2 == 0 and "-1" or "2.5")
-      check_import(trainer, "liblinear-predict", LABELS[1 + solver // 2 % 2])
-      check_import(trainer, "liblinear-predict", LABELS[3 + solver // 2 % 2])
+      local predictor = "liblinear-predict -b " .. ((solver == 0 or solver >= 6) and 1 or 0)
+      check_import(trainer, predictor, LABELS[1 + solver // 2 % 2])
+      check_import(trainer, predictor, LABELS[3 + solver // 2 % 2])
     end
     for solver = 11, 13 do
       check_import("liblinear-train -B 1 -s " .. solver, "liblinear-predict", nil)
@@ -207,6 +208,8 @@ describe("LIBLINEAR files", function()
   it("are written for classes and for regression", function()
     for _, labels in ipairs(LABELS) do
       check_export(cleave.linear_svm(), "liblinear-predict", labels)
+      check_export(cleave.linear_svm { penalty = "l1" }, "liblinear-predict", labels)
+      check_export(cleave.linear_svm { loss = "logistic" }, "liblinear-predict -b 1", labels)
     end
     check_export(
       cleave.linear_svm { loss = "hinge", class_weight = { [2] = 0 } },

@@ -59,11 +59,19 @@ end
 -- The primal objective of one plane. `positive` is its class, or nil in regression.
 function problems.objective(X, y, options, positive, w, b)
   local sum = (problems.value(w, 0, w) + b * b) / 2
+  if options.penalty == "l1" then
+    sum = math.abs(b)
+    for _, weight in ipairs(w) do
+      sum = sum + math.abs(weight)
+    end
+  end
   for i, row in ipairs(X) do
     local value = problems.value(w, b, row)
     local miss = positive and 1 - (y[i] == positive and value or -value)
       or math.abs(y[i] - value) - options.epsilon
-    sum = sum + options.C * math.max(miss, 0) ^ (options.loss == "hinge" and 1 or 2)
+    local loss = options.loss == "logistic" and math.log(1 + math.exp(miss - 1))
+      or math.max(miss, 0) ^ (options.loss == "hinge" and 1 or 2)
+    sum = sum + options.C * loss
   end
   return sum
 end

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { DOT_ROWS = 4, STRIP = 24 };
+enum { DOT_ROWS = 4, STRIP = 24, LOGISTIC_ROWS = 64 };
 
 /* Dense rows that share each load of a weight vector. A short block repeats its last row. */
 typedef struct RowBlock {
@@ -51,6 +51,9 @@ typedef struct LinearKernels {
     /* As dot_block and add_block, for vectors of 2 * words floats. */
     void (*dot_codes)(const CodeBlock *block, const float *vector, float *products);
     void (*add_codes)(const CodeBlock *block, const float *factors, float *sum);
+
+    /* losses = log(1 + e^-m) and doubts = 1 / (1 + e^m), for LOGISTIC_ROWS margins m. */
+    void (*logistic)(const double *margins, double *losses, double *doubts);
 } LinearKernels;
 
 DECLARE_KERNELS(LinearKernels, linear_kernels)

@@ -115,26 +115,43 @@ api.declare {
   example = "local w, b = cleave.linear_svr():fit({ { 1 }, { 2 }, { 3 } }, { 2, 4, 6 }):weights()\nprint(w[1], b)",
 }
 
+---@param self cleave.LinearSVM
+---@return boolean
+local function is_logistic(self)
+  return self.options.loss == "logistic"
+end
+
+--- The planes' probabilities are normalised through their logarithms, which cannot all vanish.
+---@param self cleave.LinearSVM
+---@param stages cleave.ExportStages
+local function export(self, stages)
+  local state = planes.snapshot(fitted_planes(self))
+  stages:affine(state.weights, state.biases)
+  stages:output "decision"
+  if is_logistic(self) then
+    local decisions = stages.current
+    if stages.size > 1 then
+      stages:map "fmin(x, 0) - log(1 + exp(-fabs(x)))"
+    end
+    stages:softmax()
+    stages:output "probability"
+    stages:from(decisions)
+  end
+end
+
 --- Completes a family with all that the two share.
 ---@param family table
----@param own_option cleave.Option
+---@param own_options cleave.Option[]
 ---@return fun(options: table?): cleave.LinearSVM
-local function define(family, own_option)
+local function define(family, own_options)
   family.options = {
     {
       name = "C",
       type = "number",
       above = 0,
       default = 1,
-      help = "The cost of the loss, against ½‖w‖².",
+      help = "The cost of the loss, against the penalty on the weights.",
     },
-    {
-      name = "loss",
-      choices = { "squared_hinge", "hinge" },
-      default = "squared_hinge",
-      help = "Whether a row pays the square of its miss, or the miss itself.",
-    },
-    own_option,
     {
       name = "tolerance",
       type = "number",
@@ -145,12 +162,11 @@ local function define(family, own_option)
     },
     api.seed,
   }
-  family.fit, family.one_target, family.batch_only = learn, true, true
-  family.model_format = "liblinear"
-  function family.export(self, stages)
-    local state = family.snapshot(self)
-    stages:affine(state.weights, state.biases)
+  for position, option in ipairs(own_options) do
+    table.insert(family.options, 1 + position, option)
   end
+  family.fit, family.one_target, family.batch_only = learn, true, true
+  family.model_format, family.export = "liblinear", export
   function family.snapshot(self)
     return planes.snapshot(fitted_planes(self))
   end
@@ -163,7 +179,7 @@ end
 return {
   linear_svm = define({
     name = "linear_svm",
-    summary = "A linear SVM for many rows or features. Many classes are learned one against the rest.",
+    summary = "A linear SVM or logistic regression for many rows or features. Many classes are learned one against the rest.",
     example = "print(cleave.linear_svm { C = 10 }:fit(cleave.datasets.iris()))",
     task = model.always "classification",
     methods = Linear,
@@ -174,10 +190,37 @@ return {
       return { C = scales.powers(1, -10, 4, 2) }
     end,
     has_margins = function(self)
-      return #self.classes == 2
+      return #self.classes == 2 and not is_logistic(self)
+    end,
+    check = function(options)
+      if options.penalty == "l1" and options.loss == "hinge" then
+        errors.raise 'penalty = "l1" needs a smooth loss: "squared_hinge" or "logistic"'
+      end
     end,
     decision = values,
-  }, model.class_weight),
+    -- Probabilities rank the classes as the values do, but two of them may both round to 1.
+    predict = function(self, data)
+      return native.choose_labels(values(self, data), self.classes, self.eligible)
+    end,
+    has_probability = is_logistic,
+    probability = function(self, data)
+      return native.planes.probabilities(values(self, data))
+    end,
+  }, {
+    {
+      name = "loss",
+      choices = { "squared_hinge", "hinge", "logistic" },
+      default = "squared_hinge",
+      help = "Whether a row pays the square of its miss, the miss itself, or -log of its class's probability.",
+    },
+    {
+      name = "penalty",
+      choices = { "l2", "l1" },
+      default = "l2",
+      help = "½‖w‖², or the sum of |w|, which makes the weights of unhelpful features exactly 0.",
+    },
+    model.class_weight,
+  }),
   linear_svr = define({
     name = "linear_svr",
     summary = "Linear support vector regression for many rows or features.",
@@ -192,10 +235,18 @@ return {
       return native.values(values(self, data))
     end,
   }, {
-    name = "epsilon",
-    type = "number",
-    min = 0,
-    default = 0.1,
-    help = "Errors up to this size cost nothing.",
+    {
+      name = "loss",
+      choices = { "squared_hinge", "hinge" },
+      default = "squared_hinge",
+      help = "Whether a row pays the square of its miss, or the miss itself.",
+    },
+    {
+      name = "epsilon",
+      type = "number",
+      min = 0,
+      default = 0.1,
+      help = "Errors up to this size cost nothing.",
+    },
   }),
 }

@@ -14,21 +14,22 @@ local HEADER = { "solver_type", "nr_class", "label", "nr_feature", "bias", "rho"
 local SOLVERS = {
   L2R_L2LOSS_SVC_DUAL = { family = "linear_svm" },
   L2R_L2LOSS_SVC = { family = "linear_svm" },
-  L1R_L2LOSS_SVC = { family = "linear_svm" },
+  L1R_L2LOSS_SVC = { family = "linear_svm", penalty = "l1" },
   L2R_L1LOSS_SVC_DUAL = { family = "linear_svm", loss = "hinge" },
   MCSVM_CS = { family = "linear_svm", loss = "hinge", plane_for_each_class = true },
-  L2R_LR = { family = "linear_svm", logistic = true },
-  L1R_LR = { family = "linear_svm", logistic = true },
-  L2R_LR_DUAL = { family = "linear_svm", logistic = true },
+  L2R_LR = { family = "linear_svm", loss = "logistic" },
+  L1R_LR = { family = "linear_svm", loss = "logistic", penalty = "l1" },
+  L2R_LR_DUAL = { family = "linear_svm", loss = "logistic" },
   L2R_L2LOSS_SVR = { family = "linear_svr" },
   L2R_L2LOSS_SVR_DUAL = { family = "linear_svr" },
   L2R_L1LOSS_SVR_DUAL = { family = "linear_svr", loss = "hinge" },
 }
 
 local SOLVER_NAMES = {
-  linear_svm = { squared_hinge = "L2R_L2LOSS_SVC_DUAL", hinge = "L2R_L1LOSS_SVC_DUAL" },
+  linear_svm = { squared_hinge = "L2R_L2LOSS_SVC_DUAL", hinge = "L2R_L1LOSS_SVC_DUAL", logistic = "L2R_LR" },
   linear_svr = { squared_hinge = "L2R_L2LOSS_SVR_DUAL", hinge = "L2R_L1LOSS_SVR_DUAL" },
 }
+local L1_SOLVER_NAMES = { squared_hinge = "L1R_L2LOSS_SVC", logistic = "L1R_LR" }
 
 --- The file's planes in the order and with the sign of sorted classes.
 ---@param planes cleave.Matrix
@@ -60,12 +61,9 @@ function liblinear.read(bytes)
   local biases = tables.map(tables.range(planes.rows), function(k)
     return bias >= 0 and planes:get(k, features + 1) * bias or 0.0
   end)
-  if solver.logistic then
-    errors.notice "this logistic regression loads as a linear_svm, with its labels and decision values but no probabilities"
-  end
   return foreign.model("LIBLINEAR", {
     family = solver.family,
-    given = { loss = solver.loss },
+    given = { loss = solver.loss, penalty = solver.penalty },
     schema = { count = features, first_index = 1 },
     task = classes and "classification" or "regression",
     classes = classes,
@@ -96,8 +94,9 @@ function liblinear.write(self, path)
   local labels = self.classes and foreign.labels(self, "LIBLINEAR")
   local planes = native.join_columns(state.weights, native.column(state.biases))
   local lines = (labels and file_planes(planes, self.eligible) or planes):t()
+  local names = self.options.penalty == "l1" and L1_SOLVER_NAMES or SOLVER_NAMES[self.family.name]
   files.write(path, function(put)
-    put("solver_type ", SOLVER_NAMES[self.family.name][self.options.loss], "\n")
+    put("solver_type ", names[self.options.loss], "\n")
     put(labels and ("nr_class %d\nlabel %s\n"):format(#labels, foreign.join(labels)) or "nr_class 2\n")
     put(("nr_feature %d\nbias 1\nw\n"):format(self.schema.count))
     for j = 1, lines.rows do

@@ -8,6 +8,7 @@
 
 ---@class cleave.native.planes
 ---@field values fun(planes: cleave.Matrix, x: cleave.Matrix): cleave.Matrix A column for each plane.
+---@field probabilities fun(values: cleave.Matrix): cleave.Matrix Of each class, from the values of logistic planes.
 ---@field lengths fun(planes: cleave.Matrix): number[] ‖w‖ of each, without the bias.
 ---@field join fun(weights: cleave.Matrix, biases: number[]): cleave.Matrix
 ---@field split fun(planes: cleave.Matrix): cleave.Matrix, number[]

@@ -20,7 +20,8 @@ static Matrix *field_of_shape(lua_State *L, const char *name, size_t rows, size_
 
 static int native_train(lua_State *L)
 {
-    static const char *const LOSSES[] = {"hinge", "squared_hinge", NULL};
+    static const char *const LOSSES[] = {"hinge", "squared_hinge", "logistic", NULL};
+    static const char *const PENALTIES[] = {"l2", "l1", NULL};
     Examples examples = check_examples(L, 1);
     luaL_checktype(L, 2, LUA_TTABLE);
     luaL_checktype(L, 3, LUA_TTABLE);
@@ -28,10 +29,14 @@ static int native_train(lua_State *L)
     LinearSettings settings = {
         .cost = field_number(L, 2, "C"),
         .epsilon = field_number_or(L, 2, "epsilon", 0),
-        .squared = field_choice(L, 2, "loss", LOSSES),
+        .loss = (LossKind)field_choice(L, 2, "loss", LOSSES),
+        .l1 = field_flag(L, 2, "penalty") && field_choice(L, 2, "penalty", PENALTIES),
         .tolerance = field_number(L, 2, "tolerance"),
         .seed = (uint64_t)field_integer(L, 2, "seed"),
     };
+    bool is_svm = settings.loss != LOSS_LOGISTIC && !settings.l1;
+    if ((!is_svm && !examples.classes) || (settings.l1 && settings.loss == LOSS_HINGE))
+        raise_error(L, "there is no solver for this loss with this penalty and task");
     size_t count = planes_needed(&examples);
     LinearState state = {.planes = field_of_shape(L, "planes", count, examples.x->cols + 1)};
     if (field_flag(L, 3, "duals"))

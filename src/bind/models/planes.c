@@ -41,6 +41,14 @@ static int native_values(lua_State *L)
     return 1;
 }
 
+static int native_probabilities(lua_State *L)
+{
+    lua_settop(L, 1);
+    Matrix *probabilities = push_empty_matrix(L);
+    finish_matrix(L, probabilities, planes_probabilities(check_matrix(L, 1), probabilities));
+    return 1;
+}
+
 static int native_join(lua_State *L)
 {
     size_t count;
@@ -85,8 +93,12 @@ static int native_lengths(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"values", native_values},   {"join", native_join}, {"split", native_split},
-    {"lengths", native_lengths}, {NULL, NULL},
+    {"values", native_values},
+    {"join", native_join},
+    {"split", native_split},
+    {"lengths", native_lengths},
+    {"probabilities", native_probabilities},
+    {NULL, NULL},
 };
 
 void open_planes(lua_State *L)

@@ -128,7 +128,7 @@ static void factor_in_place(const Cholesky *self, Run *run)
     }
 }
 
-void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
+void cholesky_sum_rows(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
 {
     ASSERT(self->size == x->cols + 1);
     memset(self->upper, 0, self->stride * self->stride * sizeof(double));
@@ -148,6 +148,11 @@ void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *ru
         if (!matrix_is_sparse(x))
             add_packed(self, 1, depth, 0);
     }
+}
+
+void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
+{
+    cholesky_sum_rows(self, x, list, run);
     factor_in_place(self, run);
 }
 

@@ -25,6 +25,9 @@ Cholesky cholesky_new(Arena *arena, size_t size);
 /* Roughly the processor cycles for a factor of so many rows of x; infinite if x is too wide. */
 double cholesky_cycles(const Matrix *x, size_t rows);
 
+/* The first half of the next function: it leaves H - I in `upper`. */
+void cholesky_sum_rows(Cholesky *self, const Matrix *x, WeightedRows list, Run *run);
+
 /* Once the run has stopped, the factor means nothing. */
 void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run);
 

@@ -129,13 +129,13 @@ static void adopt_duals(PlaneFit *fit)
         fit->plane[j] *= t;
 }
 
-CoordinateDescent coordinate_descent_begin(PlaneFit *fit, uint64_t seed, size_t stream)
+CoordinateDescent coordinate_descent_begin(PlaneFit *fit, Random random)
 {
     adopt_duals(fit);
     fit_request(fit, fit->plane, fit->values);
     double passes = loss_is_squared(&fit->loss) ? SQUARED_HINGE_PASSES : HINGE_PASSES;
     return (CoordinateDescent){
-        .random = random_new(seed, stream),
+        .random = random,
         .violation = INFINITY,
         .budget = passes * (double)fit->rows->x->rows,
     };

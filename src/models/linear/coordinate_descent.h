@@ -18,7 +18,7 @@ typedef struct CoordinateDescent {
 } CoordinateDescent;
 
 /* Starts from the fit's duals, and replaces its plane. */
-CoordinateDescent coordinate_descent_begin(PlaneFit *fit, uint64_t seed, size_t stream);
+CoordinateDescent coordinate_descent_begin(PlaneFit *fit, Random random);
 
 /* Returns false, with the fit's values up to date, if the method is too slow for these rows. */
 bool coordinate_descent_round(CoordinateDescent *descent, PlaneFit *fit);

@@ -3,8 +3,10 @@
 
 #include "base/sizes.h"
 #include "base/threads.h"
+#include "data/rearrange.h"
 #include "models/linear/coordinate_descent.h"
 #include "models/linear/newton.h"
+#include "models/linear/proximal_newton.h"
 
 #include <string.h>
 
@@ -18,7 +20,12 @@ enum { TALL_FROM = 4 };
  * small data it may take this much. */
 enum { LEAST_BATCH_BYTES = 24 << 20 };
 
-typedef enum LinearMethod { METHOD_NONE, METHOD_DESCENT, METHOD_NEWTON } LinearMethod;
+typedef enum LinearMethod {
+    METHOD_NONE,
+    METHOD_DESCENT,
+    METHOD_NEWTON,
+    METHOD_PROXIMAL
+} LinearMethod;
 
 typedef struct LinearTraining {
     const Examples *examples;
@@ -37,6 +44,7 @@ typedef struct PlaneSolver {
     LinearMethod method;
     CoordinateDescent descent;
     PrimalNewton newton;
+    ProximalNewton proximal;
 } PlaneSolver;
 
 /* Newton's method wins on small or tall data, unless that is sparse and too wide to factor. */
@@ -52,13 +60,14 @@ static LinearLoss loss_of_plane(const LinearTraining *training, size_t index)
     const Examples *examples = training->examples;
     const LinearSettings *settings = training->settings;
     return (LinearLoss){
+        .kind = settings->loss,
         .targets = examples->y->values,
         .weights = examples->weights,
         .cost = settings->cost,
         .positive = examples->classes ? (double)positive_class(examples, index) : -1,
         .epsilon = settings->epsilon,
-        .diagonal = settings->squared ? 0.5 : 0,
-        .bound = settings->squared ? INFINITY : 1,
+        .diagonal = settings->loss == LOSS_SQUARED_HINGE ? 0.5 : 0,
+        .bound = settings->loss == LOSS_SQUARED_HINGE ? INFINITY : 1,
     };
 }
 
@@ -71,6 +80,7 @@ static void open_solver(PlaneSolver *solver, const LinearTraining *training, siz
         .rows = &training->rows,
         .width = x->cols + 1,
         .loss = loss_of_plane(training, index),
+        .l1 = training->settings->l1,
         .tolerance = training->settings->tolerance,
         .run = training->run,
         .best_plane = plane_at(training->state.planes, index),
@@ -98,7 +108,8 @@ static void prepare_start(PlaneFit *fit)
     for (size_t i = 0; i < rows; i++) {
         Interval interval = row_interval(loss, i);
         fit->total_cost += row_cost(loss, i);
-        fit->primal_at_zero += row_cost(loss, i) * row_loss(loss, interval, 0);
+        double at_zero = loss->kind == LOSS_LOGISTIC ? log(2) : row_loss(loss, interval, 0);
+        fit->primal_at_zero += row_cost(loss, i) * at_zero;
         double dual = guess ? proximal_dual(loss, interval, fit->values[i], 0, 1e-9)
                             : clip_dual(loss, fit->duals[i]);
         fit->duals[i] = fabs(active_end(interval, dual)) < OPEN_END ? dual : 0;
@@ -106,10 +117,15 @@ static void prepare_start(PlaneFit *fit)
 }
 
 /* Threads share the planes if there are several, and otherwise the rows of the one. */
+static bool shares_rows(const PlaneSolver *solver)
+{
+    return solver->training->state.planes->rows == 1;
+}
+
 static void begin_newton(PlaneSolver *solver)
 {
     solver->method = METHOD_NEWTON;
-    primal_newton_begin(&solver->newton, &solver->fit, solver->training->state.planes->rows == 1);
+    primal_newton_begin(&solver->newton, &solver->fit, shares_rows(solver));
 }
 
 static void first_round(PlaneSolver *solver)
@@ -118,13 +134,16 @@ static void first_round(PlaneSolver *solver)
     prepare_start(fit);
     if (!fit_record(fit, fit_primal(fit), 0))
         return;
-    if (suits_newton(fit->rows->x)) {
+    Random random = random_new(solver->training->settings->seed, solver->index);
+    if (fit->l1) {
+        solver->method = METHOD_PROXIMAL;
+        proximal_newton_begin(&solver->proximal, fit, random, shares_rows(solver));
+    } else if (fit->loss.kind == LOSS_LOGISTIC || suits_newton(fit->rows->x)) {
         begin_newton(solver);
-        return;
+    } else {
+        solver->method = METHOD_DESCENT;
+        solver->descent = coordinate_descent_begin(fit, random);
     }
-    solver->method = METHOD_DESCENT;
-    solver->descent =
-        coordinate_descent_begin(fit, solver->training->settings->seed, solver->index);
 }
 
 static void run_round(void *solvers, size_t index, int worker)
@@ -141,6 +160,9 @@ static void run_round(void *solvers, size_t index, int worker)
         break;
     case METHOD_NEWTON:
         primal_newton_round(&solver->newton, &solver->fit);
+        break;
+    case METHOD_PROXIMAL:
+        proximal_newton_round(&solver->proximal, &solver->fit);
         break;
     }
 }
@@ -203,10 +225,10 @@ static Status close_fit(PlaneFit *fit, LinearOutcome *outcome, Error *error)
 
 /* As many planes as fit, but at least two, and as nearly the same number in each batch as can be.
  */
-static size_t batch_size(const Matrix *x, size_t planes)
+static size_t batch_size(const Matrix *x, size_t planes, bool l1)
 {
     size_t vectors = 3 * (x->rows + x->cols) * sizeof(double) + x->rows * sizeof(uint32_t);
-    size_t bytes_each = newton_system_bytes(x) + vectors;
+    size_t bytes_each = (l1 ? lasso_bytes(x) : newton_system_bytes(x)) + vectors;
     size_t fitting = size_max(matrix_bytes(x) / 4 * 3, LEAST_BATCH_BYTES) / bytes_each;
     size_t largest = size_min(size_max(fitting, 2), PLANE_GROUP);
     return divide_up(planes, divide_up(planes, largest));
@@ -215,7 +237,8 @@ static size_t batch_size(const Matrix *x, size_t planes)
 static Status run_batches(const LinearTraining *training, Error *error)
 {
     LinearOutcome *outcome = training->outcome;
-    size_t planes = training->state.planes->rows, batch = batch_size(training->rows.x, planes);
+    size_t planes = training->state.planes->rows;
+    size_t batch = batch_size(training->rows.x, planes, training->settings->l1);
     Status status = STATUS_OK;
     for (size_t first = 0; first < planes && status == STATUS_OK; first += batch) {
         if (run_stopped(training->run)) {
@@ -247,7 +270,21 @@ static Status choose_storage(const Matrix *x, Matrix *copy)
     return nonzeros == entries ? STATUS_OK : matrix_to_sparse(copy, x);
 }
 
-static Status prepare_rows(TrainingRows *rows, const Matrix *x, Arena *arena)
+static Status prepare_for_l1(TrainingRows *rows, const Matrix *x, Arena *arena)
+{
+    *rows = (TrainingRows){.x = x};
+    if (!lasso_reads_columns(x))
+        return STATUS_OK;
+    rows->ones = arena_new(arena, x->rows, sizeof(double));
+    if (arena->failed)
+        return STATUS_NO_MEMORY;
+    for (size_t i = 0; i < x->rows; i++)
+        rows->ones[i] = 1;
+    Status status = matrix_transpose(&rows->columns, x);
+    return status == STATUS_INTERRUPTED ? STATUS_OK : status; /* the run stops before any round */
+}
+
+static Status prepare_for_l2(TrainingRows *rows, const Matrix *x, Arena *arena)
 {
     *rows = (TrainingRows){x, .quantized = quantized_new(x, arena)};
     rows->squared_norms = arena_new(arena, x->rows, sizeof(double));
@@ -269,11 +306,13 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
     Arena arena = {0};
     *outcome = (LinearOutcome){.converged = true};
     Status status = choose_storage(examples->x, &copy);
+    const Matrix *x = copy.values ? &copy : examples->x;
     if (status == STATUS_OK)
-        status = prepare_rows(&training.rows, copy.values ? &copy : examples->x, &arena);
+        status = (settings->l1 ? prepare_for_l1 : prepare_for_l2)(&training.rows, x, &arena);
     if (status == STATUS_OK)
         status = run_batches(&training, error);
     arena_release(&arena);
+    matrix_release(&training.rows.columns);
     matrix_release(&copy);
     return status;
 }

@@ -10,7 +10,9 @@
  *     L(w, a) = |w|^2 / 2 + sum of c[i] row_lagrangian(i),
  *     P(w) >= L(w, a) = D(a) + |w - u|^2 / 2 >= D(a).
  *
- * The duality gap P - D thus has two parts. Both are zero at the optimum, where w = u. */
+ * The duality gap P - D thus has two parts. Both are zero at the optimum, where w = u.
+ *
+ * The logistic loss has no interval. Its term of D is the entropy of the probability |a[i]|. */
 #ifndef CLEAVE_MODELS_LINEAR_LOSS_H
 #define CLEAVE_MODELS_LINEAR_LOSS_H
 
@@ -21,8 +23,11 @@
 /* Stands for an infinite end of an interval. It is finite so that zero times it is zero. */
 #define OPEN_END 1e300
 
+typedef enum LossKind { LOSS_HINGE, LOSS_SQUARED_HINGE, LOSS_LOGISTIC } LossKind;
+
 /* The loss of one plane over all rows. Loops copy it, so that it stays in registers. */
 typedef struct LinearLoss {
+    LossKind kind;
     const double *targets;
     const double *weights; /* may be NULL */
     double cost;
@@ -41,13 +46,22 @@ static inline double larger(double a, double b) { return a > b ? a : b; }
 
 static inline double smaller(double a, double b) { return a < b ? a : b; }
 
-static inline bool loss_is_squared(const LinearLoss *loss) { return loss->diagonal > 0; }
+static inline bool loss_is_squared(const LinearLoss *loss)
+{
+    return loss->kind == LOSS_SQUARED_HINGE;
+}
 
 static inline bool loss_is_regression(const LinearLoss *loss) { return loss->positive < 0; }
 
 static inline double row_cost(const LinearLoss *loss, size_t i)
 {
     return loss->weights ? loss->cost * loss->weights[i] : loss->cost;
+}
+
+/* y[i], which is 1 or -1. */
+static inline double row_side(const LinearLoss *loss, size_t i)
+{
+    return 2 * (loss->targets[i] == loss->positive) - 1;
 }
 
 static inline Interval row_interval(const LinearLoss *loss, size_t i)
@@ -99,5 +113,26 @@ static inline double row_lagrangian(const LinearLoss *loss, Interval interval, d
         larger(dual, 0) * (interval.low - value) + smaller(dual, 0) * (interval.high - value);
     return product - loss->diagonal / 2 * dual * dual;
 }
+
+/* The rest is for the smooth losses: the squared hinge and the logistic. */
+
+/* The rows' values after a step along a direction. `changes` may be NULL. */
+typedef struct LinePoint {
+    size_t rows;
+    const double *values, *changes;
+    double step;
+} LinePoint;
+
+/* Returns the sum of c[i] loss[i], and sets each a[i] to minus the slope of its row's loss. */
+double smooth_loss_at(const LinearLoss *loss, LinePoint point, double *duals);
+
+/* The second derivative of a row's loss, where the first is -dual. */
+static inline double smooth_curvature(const LinearLoss *loss, double dual)
+{
+    return loss->kind == LOSS_LOGISTIC ? fabs(dual) * (1 - fabs(dual)) : 2 * (dual != 0);
+}
+
+/* The first sum of D(scale a), for a classifier. */
+double smooth_dual_sum(const LinearLoss *loss, size_t rows, const double *duals, double scale);
 
 #endif

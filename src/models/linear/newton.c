@@ -47,16 +47,21 @@ static SmoothLoss smooth_loss(const PrimalNewton *newton, const PlaneFit *fit)
                         1 / (newton->smoothing + fit->loss.diagonal)};
 }
 
-/* proximal_dual(), with its division done once for all rows, and its derivative. */
+/* proximal_dual(), with its division done once for all rows, and its derivative. For the logistic
+ * loss, smooth_loss_at() must have seen this value last. */
 static inline Derivatives derivatives_at(const SmoothLoss *smooth, size_t i, double value)
 {
+    if (smooth->loss.kind == LOSS_LOGISTIC) {
+        double dual = smooth->multipliers[i];
+        return (Derivatives){dual, smooth_curvature(&smooth->loss, dual)};
+    }
     double shifted = value - smooth->smoothing * smooth->multipliers[i];
     double unclipped = smooth->curvature * signed_slack(row_interval(&smooth->loss, i), shifted);
     bool curved = (fabs(unclipped) > 0) & (fabs(unclipped) < smooth->loss.bound);
     return (Derivatives){clip_dual(&smooth->loss, unclipped), smooth->curvature * curved};
 }
 
-/* The objective's slope along the direction is piecewise linear and rising. This finds its root by
+/* The objective's slope along the direction is rising. This finds its root by
  * Newton's method in one variable, and bisects whenever that leaves the bracket [low, high]. */
 static double search_line(const PrimalNewton *newton, const PlaneFit *fit)
 {
@@ -67,6 +72,9 @@ static double search_line(const PrimalNewton *newton, const PlaneFit *fit)
     double low = 0, high = INFINITY, step = 1;
     for (int tries = 0; tries < MAX_LINE_TRIES && !run_stopped(fit->run); tries++) {
         double slope = w_dot_d + step * d_dot_d, curvature = d_dot_d;
+        LinePoint point = {fit->rows->x->rows, fit->values, changes, step};
+        if (smooth.loss.kind == LOSS_LOGISTIC)
+            smooth_loss_at(&smooth.loss, point, fit->duals);
         for (size_t i = 0; i < fit->rows->x->rows; i++) {
             Derivatives row = derivatives_at(&smooth, i, fit->values[i] + step * changes[i]);
             double change = row_cost(&smooth.loss, i) * changes[i];
@@ -92,7 +100,7 @@ static void take_step(PrimalNewton *newton, PlaneFit *fit)
 
     /* A short step means that rows become curved a few at a time, as they do near a hard margin.
      * More smoothing cures that, for the squared hinge too. */
-    if (step < SHORT_STEP && newton->inner_steps > EASY_STEPS) {
+    if (step < SHORT_STEP && newton->inner_steps > EASY_STEPS && fit->loss.kind != LOSS_LOGISTIC) {
         newton->smoothing = SOFTENING * (newton->smoothing + fit->loss.diagonal);
         newton->decrease = INFINITY;
     }
@@ -163,6 +171,8 @@ static void choose_direction(PrimalNewton *newton, PlaneFit *fit, double primal)
 {
     double gap_goal = fit_gap_goal(fit, primal);
     DualTerms terms = compute_gradient(newton, fit, gap_goal);
+    if (fit->loss.kind == LOSS_LOGISTIC)
+        terms.lagrangian = primal; /* since each a[i] is the exact slope */
     double dual = terms.lagrangian - terms.gradient;
     dual -= GAP_ALLOWANCE * (primal - dual);
     if (run_stopped(fit->run) || !fit_record(fit, primal, dual))
@@ -239,7 +249,7 @@ void primal_newton_begin(PrimalNewton *newton, PlaneFit *fit, bool threaded)
         .direction = arena_new(arena, fit->width, sizeof(double)),
         .changes = arena_new(arena, rows->x->rows, sizeof(double)),
         .decrease = INFINITY,
-        .smoothing = loss_is_squared(&fit->loss) ? 0 : mean_slack(fit),
+        .smoothing = fit->loss.kind == LOSS_HINGE ? mean_slack(fit) : 0,
     };
     newton->system = newton_system_new(&newton->sums, arena);
     newton->factors = newton->changes;

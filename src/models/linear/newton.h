@@ -13,7 +13,10 @@
  * width `smoothing`, by taking a[i](v) = proximal_dual(v, multiplier[i], smoothing). Whenever this
  * smooth subproblem is nearly solved, the multipliers become the a[i]. The subproblems' solutions
  * tend to the hinge's own optimum, even if the smoothing does not tend to 0. The multipliers are
- * kept in the fit's `duals`. */
+ * kept in the fit's `duals`.
+ *
+ * The logistic loss needs no smoothing (Lin, Weng and Keerthi 2008, "Trust region Newton method for
+ * large-scale logistic regression"). Its a[i](v) are costly, so `duals` keeps those instead. */
 #ifndef CLEAVE_MODELS_LINEAR_NEWTON_H
 #define CLEAVE_MODELS_LINEAR_NEWTON_H
 
@@ -27,7 +30,7 @@ typedef struct PrimalNewton {
     double *changes;    /* d . x[i] */
     double *factors;    /* one for each listed row; the same memory, between line searches */
     double decrease;    /* of the objective, as the last direction promised it */
-    double smoothing;   /* 0 for the squared hinge, unless that proves hard */
+    double smoothing;   /* 0 for a smooth loss, unless a squared hinge proves hard */
     size_t inner_steps; /* in the present subproblem */
     double drift;       /* how far rounding may have moved the values since they were computed */
     bool distrustful;   /* a verification has failed, so the values are computed after every step */

@@ -19,13 +19,33 @@ enum { MAX_IDLE_ITERATIONS = 200 };
 /* Rounding may change P by this share of the gap that ends the fit. */
 #define NOTICEABLE_SHARE 1e-3
 
-double fit_primal(const PlaneFit *fit)
+/* Whether the problem is an SVM's in the strict sense: a hinge, squared or not, and |w|^2 / 2. */
+static bool maximises_margin(const PlaneFit *fit)
+{
+    return !fit->l1 && fit->loss.kind != LOSS_LOGISTIC;
+}
+
+double fit_penalty(const PlaneFit *fit)
+{
+    if (!fit->l1)
+        return squared_norm(fit->plane, fit->width) / 2;
+    double sum = 0;
+    for (size_t j = 0; j < fit->width; j++)
+        sum += fabs(fit->plane[j]);
+    return sum;
+}
+
+double fit_primal(PlaneFit *fit)
 {
     const LinearLoss loss = fit->loss;
+    if (!maximises_margin(fit)) {
+        LinePoint here = {fit->rows->x->rows, .values = fit->values};
+        return smooth_loss_at(&loss, here, fit->duals) + fit_penalty(fit);
+    }
     double sum = 0;
     for (size_t i = 0; i < fit->rows->x->rows; i++)
         sum += row_cost(&loss, i) * row_loss(&loss, row_interval(&loss, i), fit->values[i]);
-    return sum + squared_norm(fit->plane, fit->width) / 2;
+    return sum + fit_penalty(fit);
 }
 
 double fit_gap_goal(const PlaneFit *fit, double primal)
@@ -47,13 +67,15 @@ double fit_value_rounding(const PlaneFit *fit, const double *vector)
     return DBL_EPSILON * norm(vector, fit->width) * fit->rows->largest_norm;
 }
 
-/* For the squared hinge, the
- * Cauchy-Schwarz inequality bounds the sum of c[i] slack[i] by sqrt(total_cost P). */
+/* For the squared hinge, the Cauchy-Schwarz inequality bounds the sum of c[i] slack[i] by
+ * sqrt(total_cost P). The logistic loss's slope is at most the loss itself. */
 bool fit_error_matters(const PlaneFit *fit, double primal, double error)
 {
     double slope = loss_is_squared(&fit->loss)
                        ? 2 * sqrt(fit->total_cost) * sqrt(primal) + error * fit->total_cost
                        : fit->total_cost;
+    if (fit->loss.kind == LOSS_LOGISTIC)
+        slope = smaller(primal, slope);
     return error * slope > NOTICEABLE_SHARE * fit_gap_goal(fit, smaller(primal, fit->best_primal));
 }
 
@@ -62,11 +84,9 @@ static double functional_margin(const PlaneFit *fit)
 {
     const LinearLoss loss = fit->loss;
     double least = loss_is_regression(&loss) ? 0 : INFINITY;
-    for (size_t i = 0; i < fit->rows->x->rows && least > 0; i++) {
-        double side = row_interval(&loss, i).low > 0 ? 1 : -1;
+    for (size_t i = 0; i < fit->rows->x->rows && least > 0; i++)
         if (row_cost(&loss, i) > 0)
-            least = smaller(side * fit->values[i], least);
-    }
+            least = smaller(row_side(&loss, i) * fit->values[i], least);
     return larger(least, 0);
 }
 
@@ -78,7 +98,8 @@ static void offer_plane(PlaneFit *fit, double primal)
 {
     double scale = (1 + fit->tolerance / 16) / functional_margin(fit);
     double scaled_primal = scale * scale * squared_norm(fit->plane, fit->width) / 2;
-    if (scale < INFINITY && scaled_primal <= primal * (1 + fit->tolerance / 4))
+    if (maximises_margin(fit) && scale < INFINITY &&
+        scaled_primal <= primal * (1 + fit->tolerance / 4))
         primal = scaled_primal;
     else
         scale = 1;
@@ -127,6 +148,11 @@ static FitStage final_stage(PlaneFit *fit, bool within_tolerance)
     return FIT_STALLED;
 }
 
+void fit_give_up(PlaneFit *fit)
+{
+    fit->stage = final_stage(fit, fit_relative_gap(fit) <= fit->tolerance);
+}
+
 bool fit_record(PlaneFit *fit, double primal, double dual)
 {
     ASSERT(fit->stage == FIT_RUNNING && !(primal < 0));
@@ -149,6 +175,6 @@ bool fit_record(PlaneFit *fit, double primal, double dual)
     if (proved && !at_start)
         fit->stage = final_stage(fit, true);
     else if (fit->idle_iterations > MAX_IDLE_ITERATIONS)
-        fit->stage = final_stage(fit, fit_relative_gap(fit) <= fit->tolerance);
+        fit_give_up(fit);
     return fit_is_running(fit);
 }

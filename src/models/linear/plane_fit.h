@@ -1,4 +1,4 @@
-/* The state of one plane's fit, which either method advances in rounds, and the stopping rule.
+/* The state of one plane's fit, which any method advances in rounds, and the stopping rule.
  *
  * Most of the time goes to reading the rows. So a round ends by requesting the product of one
  * vector with every row, and linear.c serves the requests of all planes in a single pass. */
@@ -16,6 +16,8 @@ typedef struct TrainingRows {
     QuantizedRows quantized;
     double *squared_norms; /* of each row with its 1 */
     double largest_norm;
+    Matrix columns; /* x transposed, if lasso.h needs that */
+    double *ones;   /* and then the bias's column; otherwise NULL */
 } TrainingRows;
 
 typedef enum FitStage {
@@ -29,6 +31,7 @@ typedef struct PlaneFit {
     const TrainingRows *rows;
     size_t width; /* of the plane: the features and the bias */
     LinearLoss loss;
+    bool l1;
     double total_cost;     /* the sum of c[i] */
     double primal_at_zero; /* P(0) */
     double tolerance;
@@ -66,8 +69,12 @@ static inline void fit_request(PlaneFit *fit, const double *vector, double *prod
     fit->request.products = products;
 }
 
-/* P(plane), computed from `values`. */
-double fit_primal(const PlaneFit *fit);
+/* The first term of P(plane). */
+double fit_penalty(const PlaneFit *fit);
+
+/* P(plane), computed from `values`. With the logistic loss or the L1 penalty the duals follow from
+ * the values, and this sets them. */
+double fit_primal(PlaneFit *fit);
 
 /* The duality gap that ends the fit, when P is about `primal`. */
 double fit_gap_goal(const PlaneFit *fit, double primal);
@@ -83,5 +90,8 @@ bool fit_error_matters(const PlaneFit *fit, double primal, double error);
 
 /* Takes note of P(plane) and of some D(a). Returns fit_is_running(). */
 bool fit_record(PlaneFit *fit, double primal, double dual);
+
+/* Ends a fit that can make no more progress. */
+void fit_give_up(PlaneFit *fit);
 
 #endif

@@ -27,12 +27,15 @@ static double sparse_dot(const double *weights, Row row)
     return even + odd;
 }
 
+double row_dot(const double *vector, Row row)
+{
+    return row.columns ? sparse_dot(vector, row)
+                       : linear_kernels()->dot(vector, row.values, row.count);
+}
+
 double plane_value(const double *plane, const Matrix *x, size_t i)
 {
-    Row row = matrix_row(x, i);
-    double sum =
-        row.columns ? sparse_dot(plane, row) : linear_kernels()->dot(plane, row.values, row.count);
-    return sum + plane[x->cols];
+    return row_dot(plane, matrix_row(x, i)) + plane[x->cols];
 }
 
 void plane_add_row(double *plane, double factor, const Matrix *x, size_t i)
@@ -167,6 +170,30 @@ Status planes_decide(const Matrix *planes, const Matrix *x, Matrix *scores)
             matrix_release(scores);
             status = STATUS_INTERRUPTED;
         }
+    }
+    return status;
+}
+
+/* The logarithm of 1 / (1 + e^-value). */
+static double log_sigmoid(double value) { return fmin(value, 0) - log1p(exp(-fabs(value))); }
+
+/* The curves are divided by the highest before they are summed, since all of them may underflow. */
+Status planes_probabilities(const Matrix *scores, Matrix *probabilities)
+{
+    size_t classes = size_max(scores->cols, 2);
+    Status status = matrix_init_dense(probabilities, scores->rows, classes);
+    for (size_t i = 0; status == STATUS_OK && i < scores->rows; i++) {
+        Row row = matrix_row(scores, i);
+        double *shares = plane_at(probabilities, i), highest = -INFINITY, sum = 0;
+        for (size_t k = 0; k < classes; k++) {
+            double value = row_value(row, scores->cols == 1 ? 0 : k);
+            shares[k] = log_sigmoid(scores->cols == 1 && k == 0 ? -value : value);
+            highest = fmax(highest, shares[k]);
+        }
+        for (size_t k = 0; k < classes; k++)
+            sum += shares[k] = exp(shares[k] - highest);
+        for (size_t k = 0; k < classes; k++)
+            shares[k] /= sum;
     }
     return status;
 }

@@ -30,6 +30,8 @@ static inline double norm(const double *vector, size_t length)
     return sqrt(squared_norm(vector, length));
 }
 
+double row_dot(const double *vector, Row row);
+
 bool all_zero(const double *values, size_t count);
 
 /* The stored entries in an average row, with its 1. */
@@ -108,6 +110,10 @@ bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,
 
 /* Fills an empty matrix with a row for each row of x and a column for each plane. */
 Status planes_decide(const Matrix *planes, const Matrix *x, Matrix *scores);
+
+/* Fills an empty matrix with a column for each class, from the scores of logistic planes. With more
+ * than two classes, each plane's probability is divided by the sum of them all. */
+Status planes_probabilities(const Matrix *scores, Matrix *probabilities);
 
 bool planes_are_finite(const Matrix *planes);
 

@@ -57,7 +57,8 @@ RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, bool threa
     };
 }
 
-/* result = start + sum of weights[k] x[k], each also times x[k] . along unless that is NULL. */
+/* result = start + sum of weights[k] x[k], each also times x[k] . along unless that is NULL.
+ * So may `start` be. */
 typedef struct RowSum {
     const RowSums *sums;
     WeightedRows list;
@@ -77,8 +78,11 @@ static void sum_part(void *context, size_t part, int worker)
     const RowSum *job = context;
     const RowSums *sums = job->sums;
     size_t bytes = (sums->x->cols + 1) * sizeof(double);
-    double *sum =
-        part == 0 ? memcpy(job->result, job->start, bytes) : memset(partial(sums, part), 0, bytes);
+    double *sum = part == 0 ? job->result : partial(sums, part);
+    if (part == 0 && job->start)
+        memcpy(sum, job->start, bytes);
+    else
+        memset(sum, 0, bytes);
     float *scratch = sums->scratch + part * quantized_scratch(sums->quantized);
     size_t first = job->list.count * part / sums->parts;
     size_t end = job->list.count * (part + 1) / sums->parts;
@@ -98,6 +102,11 @@ static void sum_rows(RowSum job)
     parallel_for(threads_for(pass_cycles(sums->x, job.list.count)), sums->parts, sum_part, &job);
     for (size_t part = 1; part < sums->parts; part++)
         linear_kernels()->add_scaled(job.result, 1, partial(sums, part), sums->x->cols + 1);
+}
+
+void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result)
+{
+    sum_rows((RowSum){sums, list, false, .result = result});
 }
 
 /* The sum of |weights[k]| times the quantized row's error, or times its square. It is infinite if

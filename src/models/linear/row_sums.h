@@ -23,6 +23,9 @@ RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, bool threa
 /* Roughly the processor cycles for reading and adding so many rows. */
 double pass_cycles(const Matrix *x, size_t rows);
 
+/* result = sum of weights[k] x[k], from the rows themselves. */
+void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result);
+
 typedef struct GradientScale {
     double expected; /* roughly, the gradient's length */
     double decisive; /* a gradient this short may end the fit, so it must be exact */

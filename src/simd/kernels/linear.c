@@ -1,5 +1,6 @@
 #include "simd/linear.h"
 
+#include "simd/elementary.h"
 #include "simd/vector.h"
 
 #include <float.h>
@@ -250,6 +251,33 @@ static void add_codes(const CodeBlock *rows, const float *factors, float *sum)
     }
 }
 
+/* log(1 + x) = 2 (s + s^3 / 3 + s^5 / 5 + ...) with s = x / (2 + x). For x from 0 to 1, each term
+ * is under a ninth of the last. */
+INLINE Doubles log_of_one_plus(Doubles x)
+{
+    enum { TERMS = 16 };
+    Doubles s = x / (x + 2.0), series = {0};
+    Doubles floored = doubles_max(s, doubles_all(DBL_EPSILON)); /* denormal squares are slow */
+    UNROLL
+    for (int k = TERMS - 1; k >= 0; k--)
+        series = doubles_fma(series, floored * floored, doubles_all(2.0 / (2 * k + 1)));
+    return s * series;
+}
+
+/* Beyond a margin of SURE, e^-m is far below any rounding error. It is taken as 0, so that the
+ * solvers can skip the row and meet no denormal numbers. */
+static void logistic(const double *margins, double *losses, double *doubts)
+{
+    enum { SURE = 200 };
+    const Doubles zero = {0}, one = doubles_all(1);
+    for (size_t k = 0; k < LOGISTIC_ROWS; k += DOUBLE_LANES) {
+        Doubles margin = doubles_load(margins + k), size = doubles_max(margin, -margin);
+        Doubles odds = doubles_select(size > doubles_all(SURE), zero, doubles_exp(-size));
+        doubles_store(losses + k, log_of_one_plus(odds) + doubles_max(zero, -margin));
+        doubles_store(doubts + k, doubles_select(margin > zero, odds, one) / (one + odds));
+    }
+}
+
 const LinearKernels KERNEL_TABLE(linear_kernels) = {
     .dot = dot,
     .add_scaled = add_scaled,
@@ -259,4 +287,5 @@ const LinearKernels KERNEL_TABLE(linear_kernels) = {
     .encode = encode,
     .dot_codes = dot_codes,
     .add_codes = add_codes,
+    .logistic = logistic,
 };
