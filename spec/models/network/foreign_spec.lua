@@ -119,6 +119,18 @@ describe("Lua parts of a network", function()
     end
   end)
 
+  it("are refused by name in an export", function()
+    for name, layer in pairs {
+      lua_linear = L.lua_linear(),
+      lua_tanh = L.dense { units = 2, activation = "lua_tanh" },
+    } do
+      local net = small({ layers = { layer } }):fit(DATA)
+      helpers.raises(function()
+        net:export(helpers.temporary "own.c")
+      end, "cannot export", name)
+    end
+  end)
+
   it("can be swept in workers, and have a page of help", function()
     local space =
       { layers = { { L.lua_linear { units = 2 } }, { L.dense { units = 3, activation = "lua_tanh" } } } }

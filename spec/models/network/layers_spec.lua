@@ -377,7 +377,7 @@ describe("a network of layers", function()
     end
   end)
 
-  it("takes parameters of the right shapes only, and refuses to export what code lacks", function()
+  it("takes parameters of the right shapes only", function()
     local net = fitted({ L.conv { filters = 2 } }, noise(6, 16), { input = { 4, 4 } })
     local before, wrong = net:layers(), net:layers()
     wrong[1].thresholds[1], wrong[2].weights[32] = 5, nil
@@ -385,8 +385,5 @@ describe("a network of layers", function()
       net:set_layers(wrong)
     end, "layer 2 (dense)", "32 rows of 3")
     assert.same(before, net:layers())
-    helpers.raises(function()
-      net:export(helpers.temporary "conv.c")
-    end, "layer 1 (conv)")
   end)
 end)
