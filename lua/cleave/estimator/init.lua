@@ -220,6 +220,22 @@ function estimator.check_idle(self)
   end
 end
 
+--- `with { model = other }` puts another model in place of a wrapper's main part, or of the model itself.
+---@param self any
+---@param changes table
+---@return any
+local function with_model(self, changes)
+  local other, rest = handle.instance(changes.model), tables.merge(changes)
+  if not (other and other.family.kind.name == "model" and self.family.kind == other.family.kind) then
+    errors.raise("`model` replaces one model by another, such as cleave.svm(), not by %s", errors.show(changes.model))
+  end
+  rest.model = nil
+  if self.family.main then
+    other = estimator.new(self.family, self.given, tables.merge(self.parts, { [#self.parts] = changes.model }))
+  end
+  return other:with(rest)
+end
+
 ---@param changes? table
 ---@return any
 function Estimator:with(changes)
@@ -227,6 +243,9 @@ function Estimator:with(changes)
   local family = self.family
   if changes ~= nil and type(changes) ~= "table" then
     family.declaration:resolve(changes)
+  end
+  if changes and changes.model ~= nil and not family.declaration:option "model" then
+    return with_model(self, changes)
   end
   local kept, own, by_part = tables.merge(self.given), parts.divide(self, changes or {})
   for _, option in ipairs(family.declaration.options or {}) do

@@ -126,6 +126,11 @@ end
 ---@param result cleave.CrossValidation
 ---@return string
 function display.cross_validation(result)
+  if result.metrics then
+    return tabulate({ ("%d folds"):format(#result.scores), "mean", "±" }, result.metrics, function(name)
+      return { name, display.number(result[name].mean), display.number(result[name].std) }
+    end, #result.metrics)
+  end
   local folds = tabulate({ "fold", result.metric }, result.scores, function(score, fold)
     return { fold, display.number(score) }
   end, MAX_PREVIEW_ROWS)

@@ -28,12 +28,18 @@ local BUILTIN_ORDER = {
   "recall",
   "f1",
   "mcc",
+  "positive_precision",
+  "positive_recall",
+  "positive_f1",
   "auc",
+  "average_precision",
   "log_loss",
+  "brier",
   "r2",
   "mse",
   "rmse",
   "mae",
+  "rmsle",
 }
 
 local EVALUATE = api.declare {
@@ -42,6 +48,7 @@ local EVALUATE = api.declare {
   summary = "Gives every metric that suits a fitted model, and for classes `confusion` and `per_class`.",
   options = {
     { name = "metrics", type = "table", default = {}, help = "Names of registered metrics to add." },
+    measure.positive_option,
   },
   example = "local train, test = cleave.datasets.iris():split()\nprint(cleave.evaluate(cleave.svm():fit(train), test))",
 }
@@ -49,8 +56,9 @@ local EVALUATE = api.declare {
 --- The metrics declared for the model's task that it can serve, and those asked for.
 ---@param model cleave.Model
 ---@param asked string[]
+---@param positive any
 ---@return string[]
-local function metrics_for(model, asked)
+local function metrics_for(model, asked, positive)
   local names, listed = {}, {}
   for _, candidates in ipairs { BUILTIN_ORDER, registry.names "metric", asked } do
     for _, name in ipairs(candidates) do
@@ -58,6 +66,7 @@ local function metrics_for(model, asked)
       local applies = metric.task
         and measure.suits(metric, model.task)
         and measure.method_for(model, metric.needs)
+        and not (metric.of_positive and positive == nil)
       if not listed[name] and (applies or candidates == asked) then
         names[#names + 1], listed[name] = name, true
       end
@@ -68,23 +77,25 @@ end
 
 ---@param model any
 ---@param data cleave.Dataset
----@param options? { metrics: string[]? }
+---@param options? { metrics: string[]?, positive: any }
 ---@return cleave.Evaluation
 local function evaluate(model, data, options)
   measure.check_arguments(EVALUATE.name, model, data)
   local _ <close> = errors.notice_once()
   data = measure.labelled(model, data, EVALUATE.name)
-  local names = metrics_for(model, EVALUATE:resolve(options).metrics)
-  local outputs, classes = { predict = model:predict(data) }, measure.classes(model)
-  local truth, evaluation =
-    data.y, --[[@as any[] ]]
-    {}
+  options = EVALUATE:resolve(options)
+  local truth, classes = data.y --[[@as any[] ]], measure.classes(model)
+  local positive = measure.positive(classes, measure.named_positive(model, options.positive))
+  local outputs, evaluation, names = { predict = model:predict(data) }, {}, {}
   measure.check_labels(model, truth)
-  for _, name in ipairs(names) do
-    local method = measure.required_method(name, model)
+  local counts = classes and tally.per_class(truth, outputs.predict)
+  for _, name in ipairs(metrics_for(model, options.metrics --[[@as string[] ]], positive)) do
+    local metric, method = registry.get("metric", name), measure.required_method(name, model)
     outputs[method] = outputs[method] or model[method](model, data)
-    local value = measure.apply(name, truth, outputs[method], classes)
+    local value = metric.of_counts and not metric.of_positive and metric.of_counts(counts)
+      or measure.apply(name, truth, outputs[method], classes, positive)
     evaluation[name] = value == value and value or nil
+    names[#names + 1] = (value == value or not metric.occasional) and name or nil
   end
   evaluation.rows, evaluation.metrics = #data, names
   if classes then
@@ -142,15 +153,34 @@ local function checked_scores(caller, truth, scores, classes)
   return truth, scores, classes
 end
 
---- A registered metric as a function that checks its arguments.
+--- Whether the positive class can change a metric's value.
+---@param metric cleave.Metric
+---@return boolean
+local function takes_positive(metric)
+  return metric.of_positive or metric.needs ~= nil and metric ~= builtins.log_loss
+end
+
+--- A registered metric as a function that checks its arguments. Options may stand in place of `classes`.
 ---@param name string
----@return fun(truth: any[], predicted: any, classes: any[]?, extra: nil): number
+---@return fun(truth: any[], predicted: any, classes: any[]?, options: table?): number
 local function as_function(name)
-  return function(truth, predicted, classes, extra)
-    local needs = registry.get("metric", name).needs or "predict"
-    api.refuse_options("cleave.metrics." .. name, extra or classes)
-    local check = needs == "predict" and checked_predictions or checked_scores
-    return measure.apply(name, check("cleave.metrics." .. name, truth, predicted, classes))
+  local caller = "cleave.metrics." .. name
+  return function(truth, predicted, classes, options)
+    local metric = registry.get("metric", name)
+    if options == nil and tables.is_plain(classes) and classes[1] == nil then
+      classes, options = nil, classes
+    end
+    local positive = api.rules(caller, { takes_positive(metric) and measure.positive_option or nil }):resolve(options).positive
+    if (metric.needs or "predict") ~= "predict" then
+      truth, predicted, classes = checked_scores(caller, truth, predicted, classes)
+      if predicted.cols == 1 and positive == classes[1] then -- one list of scores speaks for the positive class
+        classes = { classes[2], classes[1] }
+      end
+    else
+      checked_predictions(caller, truth, predicted)
+      classes = metric.of_positive and tally.classes(truth, predicted) or nil
+    end
+    return measure.apply(name, truth, predicted, classes, positive)
   end
 end
 
@@ -170,7 +200,11 @@ for name, metric in pairs(builtins) do
   metrics[name] = as_function(name)
   api.declare {
     name = "cleave.metrics." .. name,
-    signature = metric.needs and "(truth, scores, [classes]) -> number" or "(truth, predicted) -> number",
+    signature = ("(truth, %s%s) -> number"):format(
+      metric.needs and "scores, [classes]" or "predicted",
+      takes_positive(metric) and ", options" or ""
+    ),
+    options = takes_positive(metric) and { measure.positive_option } or nil,
     summary = metric.summary,
     example = ("print(cleave.metrics.%s({ 0, 1, 1 }, %s))"):format(
       name,

@@ -28,7 +28,7 @@ local experiment = {}
 ---@param ... cleave.Option
 ---@return cleave.Option[]
 function experiment.options(...)
-  return { folds.option, measure.option, api.seed, ... }
+  return { folds.option, measure.option, measure.positive_option, api.seed, ... }
 end
 
 --- An experiment whose arguments are already checked.
@@ -93,6 +93,15 @@ end
 function Experiment:fit(train, test)
   local training, held_out = self:cut(train, test)
   return self.model:with({}):fit(training), training, held_out
+end
+
+--- A metric of a fitted copy; by default the experiment's own.
+---@param fitted cleave.Model
+---@param rows cleave.Dataset
+---@param metric? string
+---@return number
+function Experiment:score(fitted, rows, metric)
+  return measure.metric(metric or self.metric, fitted, rows, self.options.positive)
 end
 
 --- Calls `visit` for each fold under a progress bar. A notice that every fit gives shows once.

@@ -58,12 +58,12 @@ end
 ---@param losses number[][]
 ---@param model cleave.Model
 ---@param data cleave.Dataset
----@param settings { metric: string, repeats: integer, random: cleave.Random }
+---@param settings { metric: string, positive: any, repeats: integer, random: cleave.Random }
 local function add_losses(losses, model, data, settings)
   local sign = registry.get("metric", settings.metric).goal == "max" and 1 or -1
   local x <close> = data.x:dense()
   local function score()
-    return measure.metric(settings.metric, model, dataset.derive(data, { x = x }))
+    return measure.metric(settings.metric, model, dataset.derive(data, { x = x }), settings.positive)
   end
   local intact = score()
   for j = 1, x.cols do

@@ -1,8 +1,10 @@
 --- Applies a metric to a fitted model: asks the model for what the metric needs, and checks the fit.
 local api = require "cleave.api"
 local errors = require "cleave.errors"
+local estimator = require "cleave.estimator"
 local examples = require "cleave.model.examples"
 local models = require "cleave.model"
+local parts = require "cleave.estimator.parts"
 local registry = require "cleave.registry"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
@@ -19,6 +21,43 @@ measure.option = {
   end,
   help = "A built-in or registered metric. By default accuracy, or R² for regression.",
 }
+
+---@type cleave.Option
+measure.positive_option = {
+  name = "positive",
+  type = "string|number|boolean",
+  help = "The label of the class to find. By default the second of two.",
+}
+
+--- The positive class: the one that is named, or the second of two. With more classes there may be none.
+---@param classes? any[]
+---@param named any
+---@return any
+function measure.positive(classes, named)
+  if named == nil and classes and #classes == 2 then
+    return classes[2]
+  elseif named ~= nil and not classes then
+    errors.raise "`positive` names a class, but this is a regression"
+  elseif named ~= nil and not tables.positions(classes --[[@as any[] ]])[named] then
+    errors.raise("the positive class %s is not among the labels: %s", errors.show(named), errors.show_list(classes))
+  end
+  return named
+end
+
+--- The class that a call names as positive, or else the one that a threshold in the model names.
+---@param model cleave.Model
+---@param named any
+---@return any
+function measure.named_positive(model, named)
+  local self = estimator.instance(model)
+  while named == nil and self do
+    if self.family.name == "threshold" then
+      named = self.options.positive
+    end
+    self = parts.main(self)
+  end
+  return named
+end
 
 --- Checks the first two arguments of a call that judges a model on a dataset.
 ---@param caller string
@@ -144,9 +183,15 @@ end
 ---@param truth any[]
 ---@param output any
 ---@param classes? any[]
+---@param positive any The label that the user named, if any.
 ---@return number
-function measure.apply(name, truth, output, classes)
-  local value = registry.get("metric", name).score(truth, output, classes)
+function measure.apply(name, truth, output, classes, positive)
+  local metric = registry.get("metric", name)
+  positive = measure.positive(classes, positive)
+  if metric.of_positive and positive == nil then
+    errors.raise('the metric "%s" needs two classes, or `positive` to name one of the %d', name, #classes)
+  end
+  local value = metric.score(truth, output, classes, positive)
   if type(value) ~= "number" then
     errors.raise('the metric "%s" must return a number, not %s', name, errors.show(value))
   end
@@ -157,12 +202,13 @@ end
 ---@param name string
 ---@param model cleave.Model
 ---@param data cleave.Dataset
+---@param positive any
 ---@return number
-function measure.metric(name, model, data)
+function measure.metric(name, model, data, positive)
   local output = models.methods[measure.required_method(name, model)](model, data)
   local truth = data.y --[[@as any[] ]]
   measure.check_labels(model, truth)
-  return measure.apply(name, truth, output, measure.classes(model))
+  return measure.apply(name, truth, output, measure.classes(model), measure.named_positive(model, positive))
 end
 
 --- The rows that can be scored. Matching to the training layout also finds the labels of a file

@@ -11,7 +11,10 @@ local tally = require "cleave.evaluation.tally"
 ---@field needs? cleave.Needs What `score` gets from the model; by default its predictions.
 ---@field task? "classification"|"regression" The only task that it suits, if any.
 ---@field summary? string
----@field score fun(truth: any[], predicted: any, classes: any[]?): number
+---@field score fun(truth: any[], predicted: any, classes: any[]?, positive: any): number
+---@field of_counts? fun(counts: cleave.ClassResult[], positive: any): number The same, from `tally.per_class`.
+---@field of_positive? boolean Whether it judges the positive class alone.
+---@field occasional? boolean Whether `evaluate` leaves it out where it is undefined.
 
 local UNDEFINED = 0 / 0
 --- Probabilities are kept this far from 0 and 1, so that one confident mistake costs a finite amount.
@@ -32,15 +35,73 @@ local function mean_of(list, value)
   return count > 0 and sum / count or UNDEFINED
 end
 
---- A `score` that averages one field of the per-class table.
+--- Completes a metric of labels that needs only each class's counts.
+---@param metric table
+---@return cleave.Metric
+local function counted(metric)
+  metric.goal, metric.task = "max", "classification"
+  function metric.score(truth, predicted, _, positive)
+    return metric.of_counts(tally.per_class(truth, predicted), positive)
+  end
+  return metric
+end
+
+--- The metric that averages one field of the per-class table.
+---@param field string
+---@param summary string
+---@return cleave.Metric
+local function macro_average(field, summary)
+  return counted {
+    summary = summary,
+    of_counts = function(counts)
+      return mean_of(counts, function(class)
+        return class[field]
+      end)
+    end,
+  }
+end
+
+--- The metric that is one field of the positive class's entry.
+---@param field string
+---@param summary string
+---@return cleave.Metric
+local function of_positive(field, summary)
+  return counted {
+    summary = summary,
+    of_positive = true,
+    of_counts = function(counts, positive)
+      for _, class in ipairs(counts) do
+        if class.label == positive then
+          return class[field]
+        end
+      end
+      return UNDEFINED
+    end,
+  }
+end
+
+--- A `score` that is one of `roc.areas`: of the positive class, or else the mean of each against the rest.
 ---@param field string
 ---@return function
-local function macro_average(field)
-  return function(truth, predicted)
-    return mean_of(tally.per_class(truth, predicted), function(class)
-      return class[field]
+local function area(field)
+  return function(truth, scores, classes, positive)
+    local wanted = positive == nil and tables.range(#classes) or { tables.positions(classes)[positive] }
+    return mean_of(roc.areas(truth, scores, classes, wanted), function(areas)
+      return areas[field] == areas[field] and areas[field] or nil
     end)
   end
+end
+
+--- The probability that a row gives to a class; 0 for a label that has no column.
+---@param probabilities cleave.Matrix A column for each class, or one for the second of two.
+---@param row integer
+---@param class? integer
+---@return number
+local function probability_of(probabilities, row, class)
+  if class and probabilities.cols == 1 then
+    return class == 2 and probabilities:get(row, 1) or 1 - probabilities:get(row, 1)
+  end
+  return class and probabilities:get(row, class) or 0
 end
 
 --- Numbers, or rows of numbers, as one list of floats for each output.
@@ -107,6 +168,17 @@ end
 ---@type table<string, cleave.Metric>
 local metrics = {}
 
+---@param counts cleave.ClassResult[]
+---@param field string
+---@return number
+local function total_of(counts, field)
+  local sum = 0.0
+  for _, class in ipairs(counts) do
+    sum = sum + class[field]
+  end
+  return sum
+end
+
 metrics.accuracy = {
   summary = "The share of rows with the right label.",
   goal = "max",
@@ -120,48 +192,35 @@ metrics.accuracy = {
     end
     return correct / #truth
   end,
+  of_counts = function(counts)
+    return total_of(counts, "correct") / total_of(counts, "support")
+  end,
 }
 
-metrics.balanced_accuracy = {
+metrics.balanced_accuracy = counted {
   summary = "The mean recall of the classes that have rows.",
-  goal = "max",
-  task = "classification",
-  score = function(truth, predicted)
-    return mean_of(tally.per_class(truth, predicted), function(class)
+  of_counts = function(counts)
+    return mean_of(counts, function(class)
       return class.support > 0 and class.recall or nil
     end)
   end,
 }
 
-metrics.precision = {
-  summary = "The share of a label's predictions that are right, averaged over the classes.",
-  goal = "max",
-  task = "classification",
-  score = macro_average "precision",
-}
+metrics.precision =
+  macro_average("precision", "The share of a label's predictions that are right, averaged over the classes.")
+metrics.recall = macro_average("recall", "The share of a label's rows that are found, averaged over the classes.")
+metrics.f1 = macro_average("f1", "The harmonic mean of precision and recall, averaged over the classes.")
 
-metrics.recall = {
-  summary = "The share of a label's rows that are found, averaged over the classes.",
-  goal = "max",
-  task = "classification",
-  score = macro_average "recall",
-}
+metrics.positive_precision = of_positive("precision", "The share of the positive predictions that are right.")
+metrics.positive_recall = of_positive("recall", "The share of the positive rows that are found.")
+metrics.positive_f1 = of_positive("f1", "The harmonic mean of the positive class's precision and recall.")
 
-metrics.f1 = {
-  summary = "The harmonic mean of precision and recall, averaged over the classes.",
-  goal = "max",
-  task = "classification",
-  score = macro_average "f1",
-}
-
-metrics.mcc = {
+metrics.mcc = counted {
   summary = "Matthews's correlation of labels and predictions: 1 is perfect and 0 is chance.",
-  goal = "max",
-  task = "classification",
-  score = function(truth, predicted)
-    local rows = #truth + 0.0
+  of_counts = function(counts)
+    local rows = total_of(counts, "support")
     local covariance, real_spread, given_spread = 0, rows * rows, rows * rows
-    for _, class in ipairs(tally.per_class(truth, predicted)) do
+    for _, class in ipairs(counts) do
       covariance = covariance + class.correct * rows - class.support * class.predicted
       real_spread, given_spread = real_spread - class.support ^ 2, given_spread - class.predicted ^ 2
     end
@@ -174,11 +233,15 @@ metrics.auc = {
   goal = "max",
   task = "classification",
   needs = "scores",
-  score = function(truth, scores, classes)
-    return mean_of(roc.curves(truth, scores, classes --[[@as any[] ]]), function(curve)
-      return curve.area
-    end)
-  end,
+  score = area "roc",
+}
+
+metrics.average_precision = {
+  summary = "The mean precision at each positive row's score; with many classes, the mean of each against the rest.",
+  goal = "max",
+  task = "classification",
+  needs = "scores",
+  score = area "average_precision",
 }
 
 metrics.log_loss = {
@@ -189,15 +252,31 @@ metrics.log_loss = {
   score = function(truth, probabilities, classes)
     local position, sum = tables.positions(classes --[[@as any[] ]]), 0
     for i = 1, #truth do
-      local class, probability = position[truth[i]], 0
-      if class and probabilities.cols == 1 then
-        probability = class == 2 and probabilities:get(i, 1) or 1 - probabilities:get(i, 1)
-      elseif class then
-        probability = probabilities:get(i, class)
-      end
+      local probability = probability_of(probabilities, i, position[truth[i]])
       sum = sum - math.log(math.min(math.max(probability, EPSILON), 1 - EPSILON))
     end
     return sum / #truth
+  end,
+}
+
+metrics.brier = {
+  summary = "The mean squared error of the positive class's probability; with many classes, summed over them.",
+  goal = "min",
+  task = "classification",
+  needs = "probability",
+  score = function(truth, probabilities, classes, positive)
+    local position, sum = tables.positions(classes --[[@as any[] ]]), 0
+    if positive ~= nil then
+      for i = 1, #truth do
+        sum = sum + (probability_of(probabilities, i, position[positive]) - (truth[i] == positive and 1 or 0)) ^ 2
+      end
+      return sum / #truth
+    end
+    for i = 1, #truth do
+      sum = sum + 1 - 2 * probability_of(probabilities, i, position[truth[i]])
+    end
+    local squares <close> = probabilities * probabilities
+    return math.max(0.0, sum + squares:sum()) / #truth
   end,
 }
 
@@ -214,6 +293,27 @@ metrics.rmse = {
   task = "regression",
   score = function(truth, predicted)
     return math.sqrt(metrics.mse.score(truth, predicted))
+  end,
+}
+
+local mean_squared_log_error = over_outputs(function(truth, predicted)
+  local sum = 0
+  for i = 1, #truth do
+    if truth[i] <= -1 then
+      return UNDEFINED
+    end
+    sum = sum + (math.log(1 + truth[i]) - (predicted[i] <= -1 and 0 or math.log(1 + predicted[i]))) ^ 2
+  end
+  return sum / #truth
+end)
+
+metrics.rmsle = {
+  summary = "The RMSE of ln(1 + value), which judges ratios. A prediction of -1 or less counts as 0.",
+  goal = "min",
+  task = "regression",
+  occasional = true,
+  score = function(truth, predicted)
+    return math.sqrt(mean_squared_log_error(truth, predicted))
   end,
 }
 

@@ -1,5 +1,7 @@
 --- The receiver operating characteristic: what a score catches and lets through at each threshold.
 local errors = require "cleave.errors"
+local native = require "cleave.native"
+local tables = require "cleave.tables"
 
 local roc = {}
 
@@ -83,6 +85,29 @@ function roc.curves(truth, scores, classes)
     end
   end
   return curves
+end
+
+--- The areas under the ROC and the precision-recall curve of some classes, each against the rest.
+---@param truth any[]
+---@param scores cleave.Matrix A column for each class, or one for the second of two.
+---@param classes any[]
+---@param wanted integer[] Positions in `classes`.
+---@return { roc: number, average_precision: number }[]
+function roc.areas(truth, scores, classes, wanted)
+  local position, numbers = tables.positions(classes), {}
+  for i = 1, #truth do
+    numbers[i] = position[truth[i]] or 0
+  end
+  local column <close> = native.column(numbers)
+  scores = scores.sparse and scores:dense() or scores
+  return tables.map(wanted, function(class)
+    local own = scores.cols == 1 and class == 1 and -scores or scores
+    local area, precision = native.ranking_areas(own, math.min(class, scores.cols), column, class)
+    if not area then
+      errors.raise("a ROC curve needs numbers as scores, but row %d has %s", precision, errors.show(0 / 0))
+    end
+    return { roc = area, average_precision = precision }
+  end)
 end
 
 return roc

@@ -40,6 +40,14 @@ local function share(part, whole)
   return whole > 0 and part / whole or 0.0
 end
 
+--- Fills in the rates that follow from a class's counts.
+---@param result cleave.ClassResult
+function tally.add_rates(result)
+  result.precision = share(result.correct, result.predicted)
+  result.recall = share(result.correct, result.support)
+  result.f1 = share(2 * result.correct, result.support + result.predicted)
+end
+
 --- One entry for each label that occurs in either list, in sorted order.
 ---@param truth any[]
 ---@param predicted any[]
@@ -59,9 +67,7 @@ function tally.per_class(truth, predicted, classes)
     end
   end
   for _, result in ipairs(results) do
-    result.precision = share(result.correct, result.predicted)
-    result.recall = share(result.correct, result.support)
-    result.f1 = share(2 * result.correct, result.support + result.predicted)
+    tally.add_rates(result)
   end
   return results
 end

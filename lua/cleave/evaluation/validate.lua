@@ -25,37 +25,62 @@ end
 ---@field mean number
 ---@field std number
 ---@field scores number[] By fold; NaN where undefined.
+---@field metrics? string[] If several were asked for. Each is then a field, with `mean`, `std` and `scores`.
+---@field [string] any
 local CrossValidation = { __name = "cleave.CrossValidation", __tostring = display.cross_validation }
 
 local CROSS_VALIDATE = api.declare {
   name = "cleave.cross_validate",
   signature = "(model, data, options) -> { mean, std, scores }",
   summary = "Fits a copy of the model for each fold, and scores it on the rows that it did not see.",
-  options = experiment.options(),
+  options = experiment.options {
+    name = "metrics",
+    type = "table",
+    help = "Several metrics from the same fits. Each becomes a field with `mean`, `std` and `scores`.",
+    check = function(names)
+      return #names == 0 and "a list of names of metrics" or nil
+    end,
+  },
   example = "print(cleave.cross_validate(cleave.svm(), cleave.datasets.iris()))",
 }
+
+---@param scores number[]
+---@param metric string
+---@return { mean: number, std: number, scores: number[] }
+local function summary_of(scores, metric)
+  local mean, std, defined = experiment.summarize(scores, metric)
+  if defined < #scores then
+    errors.notice("%s is undefined on %d of %d folds, which the mean leaves out", metric, #scores - defined, #scores)
+  end
+  return { mean = mean, std = std, scores = scores }
+end
 
 ---@param model cleave.Model
 ---@param data cleave.Dataset
 ---@param options? table
 ---@return cleave.CrossValidation
 function validate.cross_validate(model, data, options)
-  local run, scores = experiment.new(CROSS_VALIDATE, model, data, options), {}
-  run:suit_metric_to_folds()
+  local run, names, scores = experiment.new(CROSS_VALIDATE, model, data, options), {}, {}
+  local asked = run.options.metrics
+  if not asked then
+    run:suit_metric_to_folds()
+  end
+  for _, name in ipairs(asked and tables.append({ run.options.metric }, asked) or { run.metric }) do
+    measure.find(api.check(run.name, measure.option, name), run.task)
+    names[#names + 1], scores[name] = not scores[name] and name or nil, {}
+  end
   run:each_fold(function(fold, number)
     local fitted <close>, _, held_out = run:fit(fold.train, fold.test)
-    scores[number] = measure.metric(run.metric, fitted, held_out)
+    for _, name in ipairs(names) do
+      scores[name][number] = run:score(fitted, held_out, name)
+    end
   end)
-  local mean, std, defined = experiment.summarize(scores, run.metric)
-  if defined < #scores then
-    errors.notice(
-      "%s is undefined on %d of %d folds, which the mean leaves out",
-      run.metric,
-      #scores - defined,
-      #scores
-    )
+  local by_name = {}
+  for _, name in ipairs(names) do
+    by_name[name] = summary_of(scores[name], name)
   end
-  return setmetatable({ metric = run.metric, mean = mean, std = std, scores = scores }, CrossValidation)
+  local result = tables.merge(asked and by_name, by_name[names[1]], { metric = names[1], metrics = asked and names })
+  return setmetatable(result, CrossValidation)
 end
 
 --- A list with an entry for each row of the data: NaN where a row has no label or no fold tests it.
@@ -131,7 +156,7 @@ function validate.out_of_fold(model, data, options)
     by_row[run.rows and run.rows[row] or row], truth[i] = value, run.data.y[row]
   end
   local pooled = scored == "predict" and outputs.predict or matrix.matrix(outputs[scored])
-  local score = measure.apply(run.metric, truth, pooled, classes)
+  local score = measure.apply(run.metric, truth, pooled, classes, measure.named_positive(model, run.options.positive))
   local fields = { output = wanted, truth = data:labels(), metric = run.metric, score = score }
   return annotated(by_row, "cleave.OutOfFold", fields, display.out_of_fold)
 end
@@ -187,8 +212,8 @@ function validate.learning_curve(model, data, options)
     for _, point in ipairs(points) do
       local rows = tables.sorted_head(order, point.rows)
       local fitted <close>, training, held_out = run:fit(rows, fold.test)
-      point.train_scores[number] = measure.metric(run.metric, fitted, training)
-      point.test_scores[number] = measure.metric(run.metric, fitted, held_out)
+      point.train_scores[number] = run:score(fitted, training)
+      point.test_scores[number] = run:score(fitted, held_out)
     end
   end)
   for _, point in ipairs(points) do

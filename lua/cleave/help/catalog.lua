@@ -22,6 +22,7 @@ local TYPES = {
   ["cleave.Range"] = { owner = "range", maker = "cleave.uniform" },
   ["cleave.Evaluation"] = { maker = "cleave.evaluate" },
   ["cleave.CrossValidation"] = { maker = "cleave.cross_validate" },
+  ["cleave.Comparison"] = { owner = "comparison", maker = "cleave.compare" },
   ["cleave.Importance"] = { maker = "cleave.importance" },
   ["cleave.Splitter"] = { maker = "cleave.folds" },
 }

@@ -50,6 +50,19 @@ function summary.call(declaration, options)
   return any and table.concat(lines, "\n"):sub(1, -2) .. " }" or name
 end
 
+--- One line with the options that the user gave, such as `standardize > svm { C = 10 }`.
+---@param model any
+---@return string
+function summary.brief(model)
+  local self = require("cleave.estimator").instance(model)
+  local inner = tables.map(parts.of(self), summary.brief)
+  if self.family.sequence then
+    return table.concat(inner, " > ")
+  end
+  local call = summary.call(self.family.declaration, self.given):gsub("\n *", " ")
+  return inner[1] and ("%s (%s)"):format(call, table.concat(inner, ", ")) or call
+end
+
 ---@param report cleave.Report
 ---@param line_break string
 ---@return string[]

@@ -2,8 +2,9 @@
 local spaces = require "cleave.sweep.space"
 local tables = require "cleave.tables"
 
---- `coarse` is tried first. If there is a `fine`, it gives the values to try around the best.
----@alias cleave.TuneAxis { coarse: any[], fine: (fun(best: any): any[])? }
+--- `coarse` is tried first. Powers of two have a `step`, by which the exponent grows, and the search
+--- may go between and beyond them. Otherwise a `fine` may give the values to try around the best.
+---@alias cleave.TuneAxis { coarse: any[], step: integer?, fine: (fun(best: any): any[])? }
 
 --- The scale of the problem, from a sample of it.
 ---@class cleave.Scales
@@ -11,8 +12,7 @@ local tables = require "cleave.tables"
 ---@field resolved fun(): table The options as a fit on the sample resolves them, such as `gamma`.
 ---@field powers fun(scale: number, from: integer, to: integer, step: integer): cleave.TuneAxis
 
---- Powers of two, so that the fine grid meets the coarse one exactly. It reaches as far as the
---- coarse neighbours would, and so past the end of the coarse range if the best lay there.
+--- Powers of two, so that finer steps meet the coarse ones exactly.
 ---@param scale number Multiplies the values, after rounding to a power of two.
 ---@param from integer
 ---@param to integer
@@ -22,10 +22,7 @@ local function powers(scale, from, to, step)
   local shift = math.floor(math.log(scale, 2) + 0.5)
   return {
     coarse = spaces.powers(2, shift + from, shift + to, step),
-    fine = function(best)
-      local exponent = math.floor(math.log(best, 2) + 0.5)
-      return spaces.powers(2, exponent - 2, exponent + 2)
-    end,
+    step = step,
   }
 end
 

@@ -26,6 +26,7 @@ end
 local SHARED = {
   folds.option,
   measure.option,
+  measure.positive_option,
   {
     name = "jobs",
     type = "integer",
@@ -79,7 +80,7 @@ declarations.sweep = api.declare {
       name = "space",
       type = "table",
       required = true,
-      help = "For each parameter, a list of choices or a range such as cleave.loguniform(0.1, 100).",
+      help = "For each parameter, a list of choices or a range such as cleave.loguniform(0.1, 100). `model` lists models.",
     },
     {
       name = "search",

@@ -87,6 +87,8 @@ local function cell(self, value)
     or type(value) == "boolean"
   if scalar then
     return value
+  elseif require("cleave.model").is_model(value) then
+    return require("cleave.model.summary").brief(value)
   end
   return (self.codec:json(value, 1):gsub('^"(%S+) %x+"$', "%1"))
 end

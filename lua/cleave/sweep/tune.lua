@@ -2,6 +2,7 @@
 local api = require "cleave.api"
 local axes_of = require "cleave.sweep.axes"
 local cleave = require "cleave"
+local climb = require "cleave.sweep.climb"
 local dataset = require "cleave.data.dataset"
 local declarations = require "cleave.sweep.declarations"
 local errors = require "cleave.errors"
@@ -21,6 +22,7 @@ local SCALE_ROWS = 300
 local COARSE_ROWS = 2000
 local FINE_ROWS = 6000
 local MAX_KERNEL_ROWS = 100000
+local COSTLY_VALUES = 2
 
 ---@param data cleave.Dataset
 ---@return cleave.Model
@@ -89,14 +91,32 @@ local function scales_of(pipeline, sample, task)
   }
 end
 
---- The coarse space, or the fine one around the best point.
+--- The coarse space. A regression's fits slow down steeply along the family's path, so its highest
+--- values are left for the climb to reach if they help.
 ---@param axes table<string, cleave.TuneAxis>
----@param best? cleave.Params
+---@param costly? string The option of that path.
 ---@return cleave.Space
-local function space_of(axes, best)
+local function coarse_space(axes, costly)
   local space = {}
   for name, axis in pairs(axes) do
-    space[name] = best and axis.fine and axis.fine(best[name]) or best and { best[name] } or axis.coarse
+    local left_out = name == costly and axis.step and COSTLY_VALUES or 0
+    space[name] = tables.slice(axis.coarse, 1, math.max(1, #axis.coarse - left_out))
+  end
+  return space
+end
+
+--- The best point and its neighbours, a coarse step or a factor of two away.
+---@param axes table<string, cleave.TuneAxis>
+---@param best cleave.Params
+---@param finely boolean
+---@return cleave.Space
+local function around(axes, best, finely)
+  local space = {}
+  for name, axis in pairs(axes) do
+    local value, factor = best[name], axis.step and 2 ^ (finely and 1 or axis.step)
+    space[name] = factor and { value / factor, value, value * factor }
+      or finely and axis.fine and axis.fine(value)
+      or { value }
   end
   return space
 end
@@ -105,37 +125,41 @@ end
 ---@return boolean
 local function can_refine(axes)
   for _, axis in pairs(axes) do
-    if axis.fine then
+    if axis.step or axis.fine then
       return true
     end
   end
   return false
 end
 
---- Both searches. The coarse one may take half of any time limit.
+--- Both climbs. The coarse one may take half of any time limit.
 ---@param options table
 ---@param axes table<string, cleave.TuneAxis>
 ---@param sample fun(count: integer): cleave.Dataset
+---@param costly? string
 ---@return cleave.Sweep
-local function search(options, axes, sample)
+local function search(options, axes, sample, costly)
   local may_sample = type(options.folds) == "number" -- a list or a splitter refers to all the rows
   local limit, fine_data = options.time_limit, may_sample and sample(FINE_ROWS) or options.data
   if not can_refine(axes) then
-    return run(tables.merge(options, { data = fine_data, space = space_of(axes) }))
+    return run(tables.merge(options, { data = fine_data, space = coarse_space(axes) }))
   end
   local coarse_data = may_sample and sample(COARSE_ROWS) or options.data
-  local coarse = run(
-    tables.merge(options, { data = coarse_data, space = space_of(axes), time_limit = limit and limit / 2 })
-  )
+  local first = { data = coarse_data, space = coarse_space(axes, costly), time_limit = limit and limit / 2 }
+  local coarse = climb(tables.merge(options, first), function(best)
+    return around(axes, best, false)
+  end)
   if limit and coarse.seconds >= limit then
     return coarse
   end
-  local changes = {
+  local second = {
     data = fine_data,
-    space = space_of(axes, coarse.best.params),
+    space = around(axes, coarse.best.params, true),
     time_limit = limit and limit - coarse.seconds,
   }
-  local fine = run(tables.merge(options, changes), coarse_data == fine_data and coarse.trials or nil)
+  local fine = climb(tables.merge(options, second), function(best)
+    return around(axes, best, true)
+  end, coarse_data == fine_data and coarse or nil)
   return fine.timed_out and coarse_data ~= fine_data and coarse or fine
 end
 
@@ -161,7 +185,8 @@ function tune.tune(data, given)
       models.learner(pipeline).family.name
     )
   end
-  local sweep = search(tables.merge(options, { model = pipeline, data = data }), axes, sample)
+  local path = task == "regression" and models.learner(pipeline).family.path or {}
+  local sweep = search(tables.merge(options, { model = pipeline, data = data }), axes, sample, path.along)
   sweep.model = pipeline:with(sweep.best.params):fit(data)
   return sweep.model, sweep
 end

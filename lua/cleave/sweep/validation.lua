@@ -2,7 +2,6 @@
 local declarations = require "cleave.sweep.declarations"
 local errors = require "cleave.errors"
 local experiment = require "cleave.evaluation.experiment"
-local measure = require "cleave.evaluation.measure"
 local models = require "cleave.model"
 local native = require "cleave.native"
 local new_stages = require "cleave.sweep.stages"
@@ -47,10 +46,11 @@ local MIN_ROWS_PER_CLASS = 5
 ---@return cleave.Params others
 function Validation:divide(params)
   local own, others, model = {}, {}, self.experiment.model
-  local steps = parts.steps(model)
+  local steps, is_sequence = parts.steps(model), model.family.sequence
+  model = params.model and model:with { model = params.model } or model
   for name, value in pairs(params) do
     local position, option = parts.route(model, name)
-    if not model.family.sequence then
+    if not is_sequence or name == "model" then
       own[name] = value
     elseif position == #steps and parts.option(model, name) then
       own[option] = value
@@ -68,7 +68,11 @@ end
 ---@return cleave.Recipe recipe
 function Validation:candidate(params, budget)
   local own, others = self:divide(params)
-  local learner = self.learner:with(own)
+  local chosen = self.experiment.model.family.sequence and own.model
+  if chosen then
+    own.model = nil
+  end
+  local learner = (chosen or self.learner):with(own)
   local hooks = learner.family.path
   local pool_key = hooks and hooks.pool_key(learner) or false
   local key, pooled = self.codec:json { others, budget, pool_key }, pool_key ~= false
@@ -83,7 +87,7 @@ function Validation:score(params, task)
   self.stage = self.stage or self.stages:get(recipe, task.fold, learner)
   local stage = self.stage --[[@as cleave.Stage]]
   local function score(fitted, held_out)
-    return measure.metric(self.metric, fitted, held_out)
+    return self.experiment:score(fitted, held_out)
   end
   if not recipe.pooled then
     return score(learner:fit(stage.training), stage.held_out)
@@ -121,7 +125,7 @@ end
 ---@return number? place Along the chain.
 function Validation:kinship(trial)
   local own, others = self:divide(trial.params)
-  local hooks = self.learner.family.path
+  local hooks = (own.model or self.learner).family.path
   if not hooks then
     return self.codec:json { others, trial.budget }
   end
@@ -131,7 +135,8 @@ function Validation:kinship(trial)
   end
   local _ <close> = learner
   own[hooks.along] = nil
-  return recipe.key, recipe.pooled and self.codec:json(own) or nil, learner.options[hooks.along]
+  local pooled = recipe.pooled and learner.family.path == hooks
+  return recipe.key, pooled and self.codec:json(own) or nil, learner.options[hooks.along]
 end
 
 --- Trials that differ only along the family's path form a chain, in ascending order. Chains that share stages are
@@ -192,6 +197,7 @@ function Validation:identity()
     model = model,
     data = run.data,
     metric = { self.metric, registry.get("metric", self.metric) },
+    positive = run.options.positive,
     seed = run.options.seed,
     folds = tables.map(run.folds, function(fold)
       return { fold.test, rawget(fold, "train") }

@@ -4,7 +4,9 @@
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/module.h"
+#include "data/ranking.h"
 
+#include <math.h>
 #include <string.h>
 
 static int native_column(lua_State *L)
@@ -47,6 +49,32 @@ static int native_choose_labels(lua_State *L)
     return 1;
 }
 
+/* (scores, column, classes, positive) -> the areas under the ROC and the precision-recall curve, or nil
+ * and a row whose score is NaN. */
+static int native_ranking_areas(lua_State *L)
+{
+    const Matrix *scores = check_matrix(L, 1), *classes = check_matrix(L, 3);
+    lua_Integer column = luaL_checkinteger(L, 2);
+    double positive = luaL_checknumber(L, 4);
+    luaL_argcheck(L, !matrix_is_sparse(scores) && scores->rows > 0, 1, "dense rows expected");
+    luaL_argcheck(L, column >= 1 && (size_t)column <= scores->cols, 2, "no such column");
+    luaL_argcheck(L, !matrix_is_sparse(classes) && matrix_entries(classes) == scores->rows, 3,
+                  "a class for each row expected");
+    Ranking ranking = {scores->values + column - 1, scores->cols, classes->values, scores->rows, positive};
+    for (size_t i = 0; i < ranking.rows; i++) {
+        if (isnan(ranking.scores[i * ranking.stride])) {
+            lua_pushnil(L);
+            lua_pushinteger(L, (lua_Integer)i + 1);
+            return 2;
+        }
+    }
+    double *work = lua_newuserdatauv(L, ranking_work_size(&ranking) * sizeof *work, 0);
+    RankingAreas areas = ranking_areas(&ranking, work);
+    lua_pushnumber(L, areas.roc);
+    lua_pushnumber(L, areas.average_precision);
+    return 2;
+}
+
 static int native_values(lua_State *L)
 {
     const Matrix *matrix = check_matrix(L, 1);
@@ -68,6 +96,7 @@ static int native_bytes_before(lua_State *L)
 static const luaL_Reg FUNCTIONS[] = {
     {"bytes_before", native_bytes_before},
     {"column", native_column},
+    {"ranking_areas", native_ranking_areas},
     {"values", native_values},
     {"choose_labels", native_choose_labels},
     {NULL, NULL},

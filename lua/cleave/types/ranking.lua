@@ -1,0 +1,3 @@
+---@meta
+---@class cleave.native
+---@field ranking_areas fun(scores: cleave.Matrix, column: integer, classes: cleave.Matrix, positive: integer): number?, number The areas under the ROC and the precision-recall curve, or nil and a row whose score is NaN.
