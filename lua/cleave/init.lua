@@ -40,6 +40,7 @@ local EXPORTS = {
   ["cleave.models.ensemble"] = { "ensemble" },
   ["cleave.models.calibrate"] = { "calibrate" },
   ["cleave.models.threshold"] = { "threshold" },
+  ["cleave.evaluation.cuts"] = { "best_threshold" },
   ["cleave.evaluation.compare"] = { "compare" },
   ["cleave.evaluation.evaluate"] = { "evaluate", "metrics" },
   ["cleave.evaluation.folds"] = { "folds" },

@@ -29,7 +29,7 @@ describe("cleave.evaluate", function()
     local model = cleave.knn({ k = 1 }):fit({ { 1 }, { 2 }, { 3 }, { 4 } }, { 2.5, 0, 2, 8 })
     local result = cleave.evaluate(model, cleave.dataset({ { 1 }, { 2 }, { 3 }, { 4 } }, { 3, -0.5, 2, 7 }))
     assert.same({ 0.375, 0.5 }, { result.mse, result.mae })
-    assert.same({ "r2", "mse", "rmse", "mae" }, result.metrics)
+    assert.same({ "r2", "mse", "rmse", "mae", "rmsle" }, result.metrics)
     assert.matches("r2 +0.9486", tostring(result))
   end)
 

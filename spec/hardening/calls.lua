@@ -14,6 +14,10 @@ local function ensemble()
   return cleave.ensemble({ cleave.svm(), folds = 2 }):fit(support.classes())
 end
 
+local function comparison_options()
+  return { models = { a = cleave.svm(), b = cleave.hebb() }, data = support.classes(), folds = 2 }
+end
+
 local function sweep_options()
   return {
     model = cleave.svm(),
@@ -94,6 +98,9 @@ local ARGUMENTS = {
   ["cleave.columns"] = { function() return { { { 1 }, cleave.minmax() } } end },
   ["cleave.ensemble"] = { function() return { cleave.svm(), folds = 2 } end },
   ["ensemble:join"] = { function() return ensemble() end },
+  ["cleave.compare"] = { comparison_options },
+  ["cleave.threshold"] = { function() return cleave.svm(), { folds = 2 } end },
+  ["comparison:save"] = { function() return "table.md", {} end },
   ["cleave.formulas"] = { function() return { "a = 1" } end },
   ["cleave.define"] = { function() return { name = "misused", fit = nothing, predict = labels } end },
   ["cleave.load"] = { function() return saved(support.mixed(), "mixed.csv"), {} end },
@@ -143,6 +150,8 @@ local function receivers()
     { name = "range", new = function() return cleave.uniform(0, 1) end },
     { name = "sweep", new = PARAMETERS.sweep },
     { name = "evaluation", new = PARAMETERS.evaluation },
+    { name = "comparison", new = function() return cleave.compare(comparison_options()) end },
+    { name = "ensemble", new = ensemble },
     { name = "splitter", new = cleave.folds.time },
     { name = "neuron", new = function() return cleave.neuron { weights = { 1, 1 }, threshold = 1 } end },
   }

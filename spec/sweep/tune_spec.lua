@@ -33,8 +33,31 @@ describe("cleave.tune", function()
     local model, sweep =
       cleave.tune(cleave.datasets.iris(), { model = cleave.svm { gamma = 0.3 }, journal = journal })
     assert.equal(0.3, model.model.options.gamma)
-    assert.same({ 5, 0 }, { #sweep.trials, sweep.resumed })
-    assert.is_true(#support.query(journal, "SELECT * FROM trials") <= 9)
+    assert.same({ #sweep.trials, 0 }, { #support.query(journal, "SELECT * FROM trials"), sweep.resumed })
+  end)
+
+  it("follows the best point beyond its first grid", function()
+    local aiming = cleave.define {
+      name = "aiming",
+      task = "regression",
+      options = { guess = 1 },
+      axes = function(_, scales)
+        return { guess = scales.powers(1, 0, 4, 2) }
+      end,
+      fit = function()
+        return {}
+      end,
+      predict = function(self, x)
+        return (cleave.matrix(#x, 1) + self.options.guess):column(1)
+      end,
+    }
+    local data = cleave.dataset(
+      { { 1 }, { 2 }, { 4 }, { 9 } },
+      { 511, 513, 510, 514 },
+      { task = "regression" }
+    )
+    local _, sweep = cleave.tune(data, { model = aiming(), folds = 2, metric = "mae", jobs = 1 })
+    assert.same({ 512, {} }, { sweep.best.params.guess, sweep.edges })
   end)
 
   it("knows the other families, and says when there is nothing to vary", function()

@@ -42,7 +42,8 @@ RankingAreas ranking_areas(const Ranking *ranking, double *work)
     qsort(work, positives, sizeof *work, descending);
     work[positives] = NAN;
 
-    /* The negative rows that have k positive ones above them, and those of them that tie with the next. */
+    /* The negative rows that have k positive ones above them, and those of them that tie with the
+     * next. */
     double *placed = work + positives + 1, *tied = placed + positives + 1;
     memset(placed, 0, 2 * (positives + 1) * sizeof *placed);
     for (size_t i = 0; i < ranking->rows; i++) {

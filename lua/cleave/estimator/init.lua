@@ -162,7 +162,9 @@ end
 function estimator.adopt(target, source)
   target, source = handle.instance(target), handle.instance(source)
   for i, part in ipairs(target.parts or {}) do
-    estimator.adopt(part, source.parts[i])
+    if handle.instance(source.parts[i]).fitted then -- an ensemble's parts are only patterns
+      estimator.adopt(part, source.parts[i])
+    end
   end
   handle.point(target.handle, duplicate(source, target))
 end
@@ -227,11 +229,15 @@ end
 local function with_model(self, changes)
   local other, rest = handle.instance(changes.model), tables.merge(changes)
   if not (other and other.family.kind.name == "model" and self.family.kind == other.family.kind) then
-    errors.raise("`model` replaces one model by another, such as cleave.svm(), not by %s", errors.show(changes.model))
+    errors.raise(
+      "`model` replaces one model by another, such as cleave.svm(), not by %s",
+      errors.show(changes.model)
+    )
   end
   rest.model = nil
   if self.family.main then
-    other = estimator.new(self.family, self.given, tables.merge(self.parts, { [#self.parts] = changes.model }))
+    other =
+      estimator.new(self.family, self.given, tables.merge(self.parts, { [#self.parts] = changes.model }))
   end
   return other:with(rest)
 end

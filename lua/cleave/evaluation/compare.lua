@@ -65,7 +65,10 @@ local COMPARE = api.declare {
       type = "table",
       required = true,
       help = "The models, by name or as a list.",
-      check = collection_of(models.is_model, "models by name, such as { rbf = cleave.svm(), knn = cleave.knn() }"),
+      check = collection_of(
+        models.is_model,
+        "models by name, such as { rbf = cleave.svm(), knn = cleave.knn() }"
+      ),
     },
     {
       name = "data",
@@ -113,7 +116,8 @@ local function test_pairs(group, test)
         end
       end
       p_values[#tests + 1] = test(differences)
-      tests[#tests + 1] = { dataset = a.dataset, a = a.model, b = b.model, difference = sum / math.max(#differences, 1) }
+      tests[#tests + 1] =
+        { dataset = a.dataset, a = a.model, b = b.model, difference = sum / math.max(#differences, 1) }
     end
   end
   local against_best = {}
@@ -204,9 +208,12 @@ local function compare(given)
   local options = COMPARE:resolve(given)
   local _ <close> = errors.notice_once()
   local names, list = named(options.models, summary.brief)
-  local titles, datasets = named(type(options.data) == "table" and options.data or { options.data }, function(_, i)
-    return "data " .. i
-  end)
+  local titles, datasets = named(
+    type(options.data) == "table" and options.data or { options.data },
+    function(_, i)
+      return "data " .. i
+    end
+  )
   local runs = experiments(options, list, datasets)
   local self = { metric = options.metric, models = names, datasets = titles, tests = {} }
   for i, run in ipairs(runs) do
@@ -214,9 +221,12 @@ local function compare(given)
     for _, contender in ipairs(group) do
       self[#self + 1], contender.dataset = contender, titles[i]
     end
-    tables.append(self.tests, test_pairs(group, function(differences)
-      return significance.corrected_t(differences, share)
-    end))
+    tables.append(
+      self.tests,
+      test_pairs(group, function(differences)
+        return significance.corrected_t(differences, share)
+      end)
+    )
   end
   if #runs > 1 then
     self.overall = overall(self)
@@ -230,7 +240,11 @@ local SAVE = api.declare {
   signature = "(path, options)",
   summary = "Writes the table as CSV, Markdown or LaTeX.",
   options = {
-    { name = "format", choices = { "csv", "markdown", "latex" }, help = "By default .csv, .md or .tex decides." },
+    {
+      name = "format",
+      choices = { "csv", "markdown", "latex" },
+      help = "By default .csv, .md or .tex decides.",
+    },
   },
   example = [[
 local models = { svm = cleave.svm(), knn = cleave.knn() }
@@ -246,7 +260,10 @@ function Comparison:save(path, options)
   api.check(SAVE.name, { name = "the path", type = "string" }, path)
   local format = SAVE:resolve(options).format or FORMAT_OF[path:lower():match "%.(%w+)$"]
   if not format then
-    errors.raise("comparison:save: the name %s tells no format; end it in .csv, .md or .tex", errors.show(path))
+    errors.raise(
+      "comparison:save: the name %s tells no format; end it in .csv, .md or .tex",
+      errors.show(path)
+    )
   end
   files.write(path, comparison_table[format](self) .. "\n")
 end

@@ -4,7 +4,13 @@ local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 --- How a format writes a name, the best score, and a score that is significantly worse.
----@alias cleave.TableStyle { escape: (fun(name: string): string), best: string, worse: string, other: string, spread: string, below: string }
+---@class cleave.TableStyle
+---@field escape fun(name: string): string
+---@field best string
+---@field worse string
+---@field other string
+---@field spread string
+---@field below string
 
 local comparison_table = {}
 
@@ -38,9 +44,12 @@ local function cells(self, style)
     return style.escape(text.visible(value))
   end
   if not self.overall then
-    return tables.append({ { "model", name(self.metric), "p" } }, tables.map(self, function(contender)
-      return { name(contender.model), score(contender, style), p_value(contender.p, style) }
-    end))
+    return tables.append(
+      { { "model", name(self.metric), "p" } },
+      tables.map(self, function(contender)
+        return { name(contender.model), score(contender, style), p_value(contender.p, style) }
+      end)
+    )
   end
   local rows, ranks, p_values = { { name(self.metric) } }, { "mean rank" }, { "p" }
   for j, contender in ipairs(self.overall) do
@@ -72,7 +81,8 @@ end
 ---@param self cleave.Comparison
 ---@return string
 function comparison_table.text(self)
-  local style = { escape = tostring, best = "%s  ", worse = "%s *", other = "%s  ", spread = " ± ", below = "< " }
+  local style =
+    { escape = tostring, best = "%s  ", worse = "%s *", other = "%s  ", spread = " ± ", below = "< " }
   local rows, align = cells(self, style), { "left" }
   for j = 2, #rows[1] do
     align[j] = "right"
@@ -86,7 +96,8 @@ end
 function comparison_table.csv(self)
   local lines = { "dataset,model,metric,mean,std,rank,p" }
   for _, entry in ipairs(tables.append(tables.slice(self, 1, #self), self.overall or {})) do
-    local line = { entry.dataset or "", entry.model, self.metric, entry.mean or "", entry.std or "", entry.rank }
+    local line =
+      { entry.dataset or "", entry.model, self.metric, entry.mean or "", entry.std or "", entry.rank }
     lines[#lines + 1] = text.csv_line(tables.append(line, { entry.p or "" }))
   end
   return table.concat(lines, "\n")
@@ -101,7 +112,14 @@ end
 ---@param self cleave.Comparison
 ---@return string
 function comparison_table.markdown(self)
-  local style = { escape = escape_markdown, best = "**%s**", worse = "%s †", other = "%s", spread = " ± ", below = "< " }
+  local style = {
+    escape = escape_markdown,
+    best = "**%s**",
+    worse = "%s †",
+    other = "%s",
+    spread = " ± ",
+    below = "< ",
+  }
   local rows = cells(self, style)
   local lines = tables.map(rows, function(row)
     return "| " .. table.concat(row, " | ") .. " |"
@@ -125,9 +143,11 @@ local LATEX_ESCAPES = {
 ---@param name string
 ---@return string
 local function escape_latex(name)
-  return (name:gsub("[\\~^<>|%[*&%%$#_{}]", function(character)
-    return LATEX_ESCAPES[character] or "\\" .. character
-  end))
+  return (
+    name:gsub("[\\~^<>|%[*&%%$#_{}]", function(character)
+      return LATEX_ESCAPES[character] or "\\" .. character
+    end)
+  )
 end
 
 --- A `tabular` that needs no package. The legend follows as comments, for the caption.

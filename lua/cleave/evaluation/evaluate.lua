@@ -84,12 +84,16 @@ local function evaluate(model, data, options)
   local _ <close> = errors.notice_once()
   data = measure.labelled(model, data, EVALUATE.name)
   options = EVALUATE:resolve(options)
-  local truth, classes = data.y --[[@as any[] ]], measure.classes(model)
+  local truth, classes =
+    data.y, --[[@as any[] ]]
+    measure.classes(model)
   local positive = measure.positive(classes, measure.named_positive(model, options.positive))
   local outputs, evaluation, names = { predict = model:predict(data) }, {}, {}
   measure.check_labels(model, truth)
   local counts = classes and tally.per_class(truth, outputs.predict)
-  for _, name in ipairs(metrics_for(model, options.metrics --[[@as string[] ]], positive)) do
+  for _, name in
+    ipairs(metrics_for(model, options.metrics --[[@as string[] ]], positive))
+  do
     local metric, method = registry.get("metric", name), measure.required_method(name, model)
     outputs[method] = outputs[method] or model[method](model, data)
     local value = metric.of_counts and not metric.of_positive and metric.of_counts(counts)
@@ -170,7 +174,9 @@ local function as_function(name)
     if options == nil and tables.is_plain(classes) and classes[1] == nil then
       classes, options = nil, classes
     end
-    local positive = api.rules(caller, { takes_positive(metric) and measure.positive_option or nil }):resolve(options).positive
+    local positive = api
+      .rules(caller, { takes_positive(metric) and measure.positive_option or nil })
+      :resolve(options).positive
     if (metric.needs or "predict") ~= "predict" then
       truth, predicted, classes = checked_scores(caller, truth, predicted, classes)
       if predicted.cols == 1 and positive == classes[1] then -- one list of scores speaks for the positive class

@@ -208,7 +208,8 @@ metrics.balanced_accuracy = counted {
 
 metrics.precision =
   macro_average("precision", "The share of a label's predictions that are right, averaged over the classes.")
-metrics.recall = macro_average("recall", "The share of a label's rows that are found, averaged over the classes.")
+metrics.recall =
+  macro_average("recall", "The share of a label's rows that are found, averaged over the classes.")
 metrics.f1 = macro_average("f1", "The harmonic mean of precision and recall, averaged over the classes.")
 
 metrics.positive_precision = of_positive("precision", "The share of the positive predictions that are right.")
@@ -268,7 +269,8 @@ metrics.brier = {
     local position, sum = tables.positions(classes --[[@as any[] ]]), 0
     if positive ~= nil then
       for i = 1, #truth do
-        sum = sum + (probability_of(probabilities, i, position[positive]) - (truth[i] == positive and 1 or 0)) ^ 2
+        sum = sum
+          + (probability_of(probabilities, i, position[positive]) - (truth[i] == positive and 1 or 0)) ^ 2
       end
       return sum / #truth
     end

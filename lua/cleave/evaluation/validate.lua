@@ -50,7 +50,12 @@ local CROSS_VALIDATE = api.declare {
 local function summary_of(scores, metric)
   local mean, std, defined = experiment.summarize(scores, metric)
   if defined < #scores then
-    errors.notice("%s is undefined on %d of %d folds, which the mean leaves out", metric, #scores - defined, #scores)
+    errors.notice(
+      "%s is undefined on %d of %d folds, which the mean leaves out",
+      metric,
+      #scores - defined,
+      #scores
+    )
   end
   return { mean = mean, std = std, scores = scores }
 end
@@ -79,7 +84,8 @@ function validate.cross_validate(model, data, options)
   for _, name in ipairs(names) do
     by_name[name] = summary_of(scores[name], name)
   end
-  local result = tables.merge(asked and by_name, by_name[names[1]], { metric = names[1], metrics = asked and names })
+  local result =
+    tables.merge(asked and by_name, by_name[names[1]], { metric = names[1], metrics = asked and names })
   return setmetatable(result, CrossValidation)
 end
 
@@ -156,7 +162,8 @@ function validate.out_of_fold(model, data, options)
     by_row[run.rows and run.rows[row] or row], truth[i] = value, run.data.y[row]
   end
   local pooled = scored == "predict" and outputs.predict or matrix.matrix(outputs[scored])
-  local score = measure.apply(run.metric, truth, pooled, classes, measure.named_positive(model, run.options.positive))
+  local score =
+    measure.apply(run.metric, truth, pooled, classes, measure.named_positive(model, run.options.positive))
   local fields = { output = wanted, truth = data:labels(), metric = run.metric, score = score }
   return annotated(by_row, "cleave.OutOfFold", fields, display.out_of_fold)
 end

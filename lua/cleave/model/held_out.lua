@@ -9,6 +9,15 @@ local wrapper = require "cleave.model.wrapper"
 
 local held_out = {}
 
+--- Raises unless the fitted main part has scores for its classes.
+---@param self cleave.Model
+function held_out.check_scores(self)
+  if not (self.classes and calibration.has_scores(parts.main(self))) then
+    local message = "cleave.%s needs a classifier's decision values or probabilities, and this %s has neither"
+    errors.raise(message, self.family.name, models.learner(self).family.name)
+  end
+end
+
 --- Fits the main part on all the rows. Raises unless it is a classifier with scores.
 ---@param self cleave.Model
 ---@param data cleave.Dataset
@@ -21,9 +30,7 @@ function held_out.fit_classifier(self, data, options, fits)
   end
   options.time_limit = options.time_limit and options.time_limit / fits
   wrapper.fit_main(self, data, options)
-  if not calibration.has_scores(parts.main(self)) then
-    errors.raise("cleave.%s needs decision values or probabilities, and %s has neither", name, learner)
-  end
+  held_out.check_scores(self)
 end
 
 --- Fits the main part, and gives the outputs of copies of it for rows that they did not see.
@@ -31,7 +38,7 @@ end
 ---@param data cleave.Dataset
 ---@param options table
 ---@param output fun(fitted: cleave.Model, rows: cleave.Dataset): cleave.Matrix
----@param check? fun() Called before the copies are fitted.
+---@param check? fun(self: cleave.Model): any Called before the copies are fitted.
 ---@return cleave.Matrix
 ---@return cleave.Tested
 function held_out.fit(self, data, options, output, check)
@@ -40,7 +47,7 @@ function held_out.fit(self, data, options, output, check)
   local run = experiment.of("cleave." .. self.family.name, self.parts[1], data, folds)
   held_out.fit_classifier(self, data, options, #run.folds + 1)
   if check then
-    check()
+    check(self)
   end
   local known = parts.main(self).classes
   if #run.data.classes ~= #known then -- a resumed fit may see only some of them

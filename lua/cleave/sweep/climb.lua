@@ -61,7 +61,8 @@ return function(options, neighbours, earlier)
       break
     end
     local best, limit = sweep.best, options.time_limit and math.max(options.time_limit - spent, LEAST_SECONDS)
-    local step = run(tables.merge(options, { space = neighbours(best.params), time_limit = limit }), sweep.trials)
+    local step =
+      run(tables.merge(options, { space = neighbours(best.params), time_limit = limit }), sweep.trials)
     sweep, spent = joined(sweep, step), spent + step.seconds
     if math.abs(sweep.best.score - best.score) <= LEAST_GAIN * (best.std or 0) then
       break

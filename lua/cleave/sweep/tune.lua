@@ -23,6 +23,8 @@ local COARSE_ROWS = 2000
 local FINE_ROWS = 6000
 local MAX_KERNEL_ROWS = 100000
 local COSTLY_VALUES = 2
+--- Tolerances as shares of the target's spread. Ranking settings needs less precision than the last fit.
+local SEARCH_TOLERANCE, FINAL_TOLERANCE = 0.03, 0.001
 
 ---@param data cleave.Dataset
 ---@return cleave.Model
@@ -163,6 +165,17 @@ local function search(options, axes, sample, costly)
   return fine.timed_out and coarse_data ~= fine_data and coarse or fine
 end
 
+--- A tolerance in the target's unit must follow its spread, or prices would be solved to a tenth of a cent.
+---@param pipeline cleave.Model
+---@param tolerance number
+---@return cleave.Model
+local function with_tolerance(pipeline, tolerance)
+  local learner = models.learner(pipeline)
+  local is_open = tables.positions(learner.family.in_target_units or {}).tolerance
+    and not learner.given.tolerance
+  return is_open and pipeline:with { tolerance = tolerance } or pipeline
+end
+
 ---@param data cleave.Dataset
 ---@param given? table
 ---@return cleave.Model pipeline
@@ -178,7 +191,8 @@ function tune.tune(data, given)
   local sample = is_gram and function()
     return data
   end or sampler(examples.labelled(data, "cleave.tune"), task, options.seed)
-  local axes = axes_of(models.learner(pipeline), scales_of(pipeline, sample(SCALE_ROWS), task))
+  local scales = scales_of(pipeline, sample(SCALE_ROWS), task)
+  local axes = axes_of(models.learner(pipeline), scales)
   if next(axes) == nil then
     errors.raise(
       "cleave.tune: this %s has no option left that tune knows how to vary; use cleave.sweep with a `space`",
@@ -186,8 +200,9 @@ function tune.tune(data, given)
     )
   end
   local path = task == "regression" and models.learner(pipeline).family.path or {}
-  local sweep = search(tables.merge(options, { model = pipeline, data = data }), axes, sample, path.along)
-  sweep.model = pipeline:with(sweep.best.params):fit(data)
+  local rough = with_tolerance(pipeline, SEARCH_TOLERANCE * scales.target)
+  local sweep = search(tables.merge(options, { model = rough, data = data }), axes, sample, path.along)
+  sweep.model = with_tolerance(pipeline, FINAL_TOLERANCE * scales.target):with(sweep.best.params):fit(data)
   return sweep.model, sweep
 end
 

@@ -124,6 +124,21 @@ local function suit_target(learner, data, tuned)
   return learner:with(scaled)
 end
 
+--- The regressor, suited to the target as it sees it after any `--transform-target`.
+---@param learner cleave.Model
+---@param data cleave.Dataset
+---@param arguments table
+---@return cleave.Model
+local function regressor_for(learner, data, arguments)
+  local how = arguments.transform_target
+  if not how then
+    return suit_target(learner, data, arguments.tune)
+  end
+  local wrapped = models.check(cleave.transform_target(learner, how))
+  local transformed = wrapped.family.training_data(wrapped, data)
+  return cleave.transform_target(suit_target(learner, transformed, arguments.tune), how)
+end
+
 --- The features that a repeatable flag names, by name or by position in the file.
 ---@param data cleave.Dataset
 ---@param words string[]
@@ -201,7 +216,9 @@ function choose.model(arguments, data)
   local pipeline = cleave.pipeline { prepared, family.new() }
   local steps = command.check("--set", pipeline.with, pipeline, settings).steps
   if models.task_for(steps[2], data) == "regression" then
-    steps[2] = suit_target(steps[2], data, arguments.tune)
+    steps[2] = regressor_for(steps[2], data, arguments)
+  elseif arguments.transform_target then
+    command.misuse "--transform-target is for a numeric target; --task regression makes it one"
   end
   return choose.is_precomputed(steps[2]) and steps[2] or cleave.pipeline(steps)
 end

@@ -2,6 +2,7 @@
 local choose = require "cleave.tools.choose"
 local cleave = require "cleave"
 local command = require "cleave.tools.command"
+local decide = require "cleave.tools.decide"
 local errors = require "cleave.errors"
 local files = require "cleave.files"
 local forecast = require "cleave.tools.forecast"
@@ -50,6 +51,11 @@ function train.declare(parser)
   parser:flag("--tune", "Search for the options that --set leaves open.")
   parser:option("--metric", "What --tune optimises and the report adds, such as f1 or auc."):argname "NAME"
   parser:flag("--probability", "Fit an SVM's probabilities too, for cleave-predict --probability.")
+  decide.declare(parser)
+  parser
+    :option("--transform-target", "Learn the log, log1p or standardize of a numeric target.")
+    :argname("HOW")
+    :choices { "log", "log1p", "standardize" }
   parser
     :option("--folds", "How many folds; 0 skips cross-validation.", "5")
     :argname("N")
@@ -182,6 +188,7 @@ local function judge_and_fit(model, data, arguments)
     folds = data.groups and folds > 0 and cleave.folds.group { folds = folds } or folds,
     seed = arguments.seed,
     metric = arguments.metric,
+    positive = decide.positive(arguments, data),
   }
   if folds == 0 or task == "outliers" then
     return model:fit(data)
@@ -216,7 +223,7 @@ function train.main(arguments)
   end
   local path = output_path(arguments)
   local data, test = read_data(arguments)
-  local model = choose.model(arguments, data)
+  local model = decide.wrap(choose.model(arguments, data), arguments, data)
   if arguments.metric then
     command.check("--metric", measure.find, arguments.metric, models.task_for(model, data))
   end
@@ -226,7 +233,10 @@ function train.main(arguments)
   end
   model = judge_and_fit(model, data, arguments)
   if arguments.probability and not models.has_probability(model) then
-    errors.notice("%s gives no probabilities; svm and mlp do, for classes", models.learner(model).family.name)
+    errors.notice(
+      "%s gives no probabilities; svm and mlp do, for classes, and --calibrate adds them",
+      models.learner(model).family.name
+    )
   end
   report.section("Model", model)
   model:save(path)
@@ -234,7 +244,11 @@ function train.main(arguments)
   if test then
     report.section(
       "\nTest on " .. arguments.test,
-      cleave.evaluate(model, test, { metrics = { arguments.metric } })
+      cleave.evaluate(
+        model,
+        test,
+        { metrics = { arguments.metric }, positive = decide.positive(arguments, data) }
+      )
     )
   end
 end

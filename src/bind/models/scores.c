@@ -49,8 +49,8 @@ static int native_choose_labels(lua_State *L)
     return 1;
 }
 
-/* (scores, column, classes, positive) -> the areas under the ROC and the precision-recall curve, or nil
- * and a row whose score is NaN. */
+/* (scores, column, classes, positive) -> the areas under the ROC and the precision-recall curve, or
+ * nil and a row whose score is NaN. */
 static int native_ranking_areas(lua_State *L)
 {
     const Matrix *scores = check_matrix(L, 1), *classes = check_matrix(L, 3);
@@ -60,7 +60,8 @@ static int native_ranking_areas(lua_State *L)
     luaL_argcheck(L, column >= 1 && (size_t)column <= scores->cols, 2, "no such column");
     luaL_argcheck(L, !matrix_is_sparse(classes) && matrix_entries(classes) == scores->rows, 3,
                   "a class for each row expected");
-    Ranking ranking = {scores->values + column - 1, scores->cols, classes->values, scores->rows, positive};
+    Ranking ranking = {scores->values + column - 1, scores->cols, classes->values, scores->rows,
+                       positive};
     for (size_t i = 0; i < ranking.rows; i++) {
         if (isnan(ranking.scores[i * ranking.stride])) {
             lua_pushnil(L);
@@ -94,12 +95,9 @@ static int native_bytes_before(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"bytes_before", native_bytes_before},
-    {"column", native_column},
-    {"ranking_areas", native_ranking_areas},
-    {"values", native_values},
-    {"choose_labels", native_choose_labels},
-    {NULL, NULL},
+    {"bytes_before", native_bytes_before},   {"column", native_column},
+    {"ranking_areas", native_ranking_areas}, {"values", native_values},
+    {"choose_labels", native_choose_labels}, {NULL, NULL},
 };
 
 void open_scores(lua_State *L) { luaL_setfuncs(L, FUNCTIONS, 0); }

@@ -247,7 +247,7 @@ function Ensemble:join(other, ...)
   other = model.check_fitted(other)
   local mine, theirs = self.state, other.state
   if not (mine.tested and theirs.tested) then
-    errors.raise "ensemble:join needs out-of-fold outputs; fit both with `folds`, and join them before saving"
+    errors.raise "ensemble:join needs out-of-fold outputs; fit both with `folds`, and `retest` a loaded one"
   elseif self.task ~= other.task or not same_rows(mine.tested, theirs.tested) then
     errors.raise "ensemble:join: the two were fitted on different rows or folds; give both the same data, `folds` and `seed`"
   end
@@ -286,6 +286,37 @@ local function export(self, stages)
   end
   stages:blend(outputs, weights)
   stages.outputs = { probability = stages.current }
+end
+
+api.declare {
+  name = "ensemble:retest",
+  signature = "(data) -> model",
+  summary = "Gives a loaded ensemble its `out_of_fold` back, so that it can be joined. It needs the rows that it was fitted on.",
+  example = [[
+local iris = cleave.datasets.iris()
+local bytes = cleave.ensemble { cleave.svm(), folds = 3 }:fit(iris):dump()
+print(cleave.restore(bytes):retest(iris).out_of_fold.blend)]],
+}
+
+---@param data cleave.Dataset
+---@return cleave.Ensemble
+function Ensemble:retest(data, ...)
+  self = model.check_fitted(self)
+  api.check("ensemble:retest", { name = "the data", type = "cleave.Dataset" }, data)
+  api.refuse_options("ensemble:retest", ...)
+  local cuts = self.options.folds and experiment.of("ensemble:retest", self.handle, data, self.options)
+  local outputs = {}
+  for i, fitted in ipairs(self.state.members) do
+    if not cuts or #fitted.copies ~= #cuts.folds then
+      errors.raise(
+        "ensemble:retest: member %d has no copy for each fold; it needs `folds` and a weight above 0",
+        i
+      )
+    end
+    outputs[i] = member.retest(fitted, cuts)
+  end
+  self.state = tables.merge(self.state, { outputs = outputs, tested = cross_fit.tested(cuts) })
+  return self
 end
 
 ---@type cleave.Family

@@ -85,6 +85,18 @@ function member.fit_by_fold(model, run, how)
   return self, calibrated(self, raw)
 end
 
+--- The out-of-fold outputs of copies that were fitted on these folds.
+---@param self cleave.Member
+---@param run cleave.Experiment
+---@return cleave.Matrix
+function member.retest(self, run)
+  local by_fold = {}
+  for number, fold in ipairs(run.folds) do
+    by_fold[number] = raw_output(self.copies[number], run.data:take(fold.test))
+  end
+  return calibrated(self, native.stack_rows(by_fold))
+end
+
 --- Raises unless a value from a file is a member of this ensemble.
 ---@param self any
 ---@param ensemble cleave.Model
