@@ -88,3 +88,16 @@ Status matrix_combine(Matrix *result, const Matrix *a, Operator operation, const
     matrix_release(&b_copy);
     return status;
 }
+
+Status bytes_combine(StoredMatrix *result, const StoredMatrix *bytes, Operator operation,
+                     double number, bool number_first)
+{
+    double values[PALETTE_SIZE];
+    Operand palette = {bytes->palette->values, 1}, single = {&number, 0};
+    elementwise_kernels()->combine(values, number_first ? single : palette, operation,
+                                   number_first ? palette : single, PALETTE_SIZE);
+    Status status = stored_copy(result, bytes);
+    if (status == STATUS_OK)
+        stored_set_palette(result, values);
+    return status;
+}

@@ -5,31 +5,44 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct Selection {
-    Matrix *result;
-    const Matrix *source;
+    StoredMatrix *result;
+    const StoredMatrix *source;
     const uint32_t *columns;
 } Selection;
+
+/* `size` is a constant, so each copy is one instruction. */
+static inline void select_items(const Selection *job, size_t i, size_t size)
+{
+    size_t count = job->result->cols;
+    const char *from = stored_address(job->source, i * job->source->cols);
+    char *restrict to = stored_address(job->result, i * count);
+    for (size_t j = 0; j < count; j++)
+        memcpy(to + j * size, from + job->columns[j] * size, size);
+}
 
 static void select_in_rows(void *context, size_t first, size_t end)
 {
     const Selection *job = context;
-    size_t count = job->result->cols;
     for (size_t i = first; i < end; i++) {
-        Row row = matrix_row(job->source, i);
-        for (size_t j = 0; j < count; j++)
-            job->result->values[i * count + j] = row.values[job->columns[j]];
+        if (job->source->storage == STORAGE_BYTES)
+            select_items(job, i, 1);
+        else if (job->source->storage == STORAGE_FLOATS)
+            select_items(job, i, sizeof(float));
+        else
+            select_items(job, i, sizeof(double));
     }
 }
 
-static Status select_dense(Matrix *result, const Matrix *source, const uint32_t *columns,
-                           size_t count)
+static Status select_dense(StoredMatrix *result, const StoredMatrix *source,
+                           const uint32_t *columns, size_t count)
 {
-    Status status = matrix_init_dense(result, source->rows, count);
+    Status status = stored_init_like(result, source->rows, count, source);
     if (status != STATUS_OK)
         return status;
-    parallel_ranges_to_end(source->rows, (double)matrix_entries(result), select_in_rows,
+    parallel_ranges_to_end(source->rows, (double)stored_entries(result), select_in_rows,
                            &(Selection){result, source, columns});
     return STATUS_OK;
 }
@@ -67,9 +80,10 @@ static void move_entries(Matrix *result, const Matrix *source, const Move *moves
     }
 }
 
-Status columns_select(Matrix *result, const Matrix *source, const uint32_t *columns, size_t count)
+Status columns_select(StoredMatrix *result, const StoredMatrix *source, const uint32_t *columns,
+                      size_t count)
 {
-    if (!matrix_is_sparse(source))
+    if (!stored_is_sparse(source))
         return select_dense(result, source, columns, count);
     Move *moves = memory_new(count, 2 * sizeof *moves);
     if (!moves)
@@ -77,9 +91,10 @@ Status columns_select(Matrix *result, const Matrix *source, const uint32_t *colu
     for (uint32_t j = 0; j < count; j++)
         moves[j] = (Move){columns[j], j};
     qsort(moves, count, sizeof *moves, by_key);
-    Status status = matrix_init_sparse(result, source->rows, count, matrix_entries(source));
+    Status status =
+        matrix_init_sparse(&result->doubles, source->rows, count, stored_entries(source));
     if (status == STATUS_OK)
-        move_entries(result, source, moves, moves + count);
+        move_entries(&result->doubles, stored_doubles(source), moves, moves + count);
     free(moves);
     return status;
 }
@@ -165,18 +180,17 @@ void columns_recode(Matrix *matrix, size_t column, const double *values, size_t 
     }
 }
 
-void columns_count_codes(const Matrix *matrix, size_t column, size_t *uses, size_t count)
+void columns_count_codes(const StoredMatrix *matrix, size_t column, size_t *uses, size_t count)
 {
     for (size_t i = 0; i < matrix->rows; i++) {
-        Row row = matrix_row(matrix, i);
-        double value = row.columns ? row_value(row, column) : row.values[column];
+        double value = stored_value(matrix, i, column);
         if (is_code(value, count))
             uses[(size_t)value - 1]++;
     }
 }
 
 /* Every fit and prediction asks this, so it runs at the speed of memory: x * 0 is 0 or NaN. */
-static bool block_is_finite(const double *values, size_t count)
+static bool doubles_are_finite(const double *values, size_t count)
 {
     double total = 0;
 #pragma omp simd reduction(+ : total)
@@ -185,35 +199,56 @@ static bool block_is_finite(const double *values, size_t count)
     return total == 0 && isfinite(values[count / 2]);
 }
 
+static bool floats_are_finite(const float *values, size_t count)
+{
+    float total = 0;
+#pragma omp simd reduction(+ : total)
+    for (size_t k = 0; k < count / 2; k++)
+        total += values[k] * 0 + values[count - 1 - k] * 0;
+    return total == 0 && isfinite(values[count / 2]);
+}
+
 typedef struct FiniteCheck {
-    const double *values;
+    const StoredMatrix *matrix;
     atomic_bool finite;
 } FiniteCheck;
 
 static void check_range(void *context, size_t first, size_t end)
 {
     FiniteCheck *check = context;
-    if (!block_is_finite(check->values + first, end - first))
+    const void *values = stored_address(check->matrix, first);
+    if (!(check->matrix->storage == STORAGE_FLOATS ? floats_are_finite(values, end - first)
+                                                   : doubles_are_finite(values, end - first)))
         check->finite = false;
 }
 
-static bool all_finite(const double *values, size_t count)
+/* Of bytes it asks only the palette, which may hold values that no byte stands for. */
+static bool is_surely_finite(const StoredMatrix *matrix)
 {
-    FiniteCheck check = {values, true};
+    if (matrix->storage == STORAGE_BYTES)
+        return doubles_are_finite(matrix->palette->values, PALETTE_SIZE);
+    size_t count = stored_entries(matrix);
+    FiniteCheck check = {matrix, true};
     parallel_ranges_to_end(count, (double)count, check_range, &check);
     return check.finite;
 }
 
-bool columns_find_nonfinite(const Matrix *matrix, size_t *row, size_t *column)
+bool columns_find_nonfinite(const StoredMatrix *matrix, size_t *row, size_t *column)
 {
-    if (all_finite(matrix->values, matrix_entries(matrix)))
+    size_t entries = stored_entries(matrix);
+    size_t k = is_surely_finite(matrix) ? entries : 0;
+    while (k < entries && isfinite(stored_entry(matrix, k)))
+        k++;
+    if (k == entries)
         return false;
-    for (*row = 0;; ++*row) {
-        Row entries = matrix_row(matrix, *row);
-        for (size_t k = 0; k < entries.count; k++) {
-            *column = row_column(entries, k);
-            if (!isfinite(entries.values[k]))
-                return true;
-        }
+    if (!stored_is_sparse(matrix)) {
+        *row = k / matrix->cols;
+        *column = k % matrix->cols;
+        return true;
     }
+    const Matrix *sparse = stored_doubles(matrix);
+    for (*row = 0; sparse->row_start[*row + 1] <= k;)
+        ++*row;
+    *column = sparse->columns[k];
+    return true;
 }

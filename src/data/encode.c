@@ -5,11 +5,11 @@
 
 #include <math.h>
 
-bool plan_fits(const Plan *plan, const Matrix *source)
+bool plan_fits(const Plan *plan, size_t cols)
 {
     double previous = 1;
     for (size_t j = 0; j < plan->count; j++) {
-        if (!(plan->source[j] >= previous && plan->source[j] <= (double)source->cols))
+        if (!(plan->source[j] >= previous && plan->source[j] <= (double)cols))
             return false;
         previous = plan->source[j];
     }

@@ -20,7 +20,7 @@ typedef struct Plan {
     bool dense; /* otherwise sparse input stays sparse, provided that 0 gives 0 everywhere */
 } Plan;
 
-bool plan_fits(const Plan *plan, const Matrix *source);
+bool plan_fits(const Plan *plan, size_t cols);
 Status encode_columns(Matrix *result, const Matrix *source, const Plan *plan);
 
 typedef enum Norm { NORM_L1, NORM_L2, NORM_MAX } Norm;

@@ -31,10 +31,11 @@ static Status working_copy(Matrix *copy, const Matrix *a, const char *call, Erro
 {
     size_t row;
     size_t column;
+    StoredMatrix view = stored_view(a);
     if (a->rows * a->cols == 0 || a->rows * a->cols > MAX_VALUES)
         return error_set(error, "%s takes a matrix of 1 to %d values, not %zu x %zu", call,
                          MAX_VALUES, a->rows, a->cols);
-    if (columns_find_nonfinite(a, &row, &column))
+    if (columns_find_nonfinite(&view, &row, &column))
         return error_set(error, "%s: the value in row %zu, column %zu is not finite", call, row + 1,
                          column + 1);
     Status status = lapack_load(call, error);

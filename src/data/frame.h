@@ -12,7 +12,7 @@ typedef struct Categories {
 } Categories;
 
 typedef struct Frame {
-    const Matrix *x, *y;          /* with the same rows; `y` may have no column */
+    const StoredMatrix *x, *y;    /* with the same rows; `y` may have no column */
     const Categories *categories; /* for each column of the two */
 } Frame;
 
@@ -20,10 +20,8 @@ static inline size_t frame_width(const Frame *frame) { return frame->x->cols + f
 
 static inline double frame_value(const Frame *frame, size_t i, size_t j)
 {
-    bool is_feature = j < frame->x->cols;
-    Row row = matrix_row(is_feature ? frame->x : frame->y, i);
-    j -= is_feature ? 0 : frame->x->cols;
-    return row.columns ? row_value(row, j) : row.values[j];
+    size_t features = frame->x->cols;
+    return j < features ? stored_value(frame->x, i, j) : stored_value(frame->y, i, j - features);
 }
 
 /* The text that a code stands for, or NULL if it is missing. */

@@ -1,8 +1,10 @@
 #include "data/rearrange.h"
 
+#include "base/memory.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* A counting sort by column. While it runs, row_start[j] is where column j's next entry goes. */
@@ -78,23 +80,28 @@ static void append_row(Matrix *result, size_t i, Row row)
     result->row_start[i + 1] = next;
 }
 
-Status matrix_stack(Matrix *result, const Matrix *parts, size_t count)
+Status matrix_stack(Matrix *result, const StoredMatrix *parts, size_t count)
 {
     size_t rows = 0;
-    size_t entries = 0;
+    size_t entries = 0, room = 0;
     bool sparse = false;
     for (size_t p = 0; p < count; p++) {
         rows += parts[p].rows;
-        entries += matrix_entries(&parts[p]);
-        sparse |= matrix_is_sparse(&parts[p]);
+        entries += stored_entries(&parts[p]);
+        room = size_max(room, stored_row_room(&parts[p]));
+        sparse |= stored_is_sparse(&parts[p]);
     }
+    double *buffer = memory_new(room, sizeof *buffer);
+    if (!buffer)
+        return STATUS_NO_MEMORY;
     Status status = sparse ? matrix_init_sparse(result, rows, parts->cols, entries)
                            : matrix_init_dense(result, rows, parts->cols);
     for (size_t p = 0, filled = 0; p < count; p++) {
         for (size_t i = 0; status == STATUS_OK && i < parts[p].rows; i++) {
-            append_row(result, filled++, matrix_row(&parts[p], i));
+            append_row(result, filled++, stored_row(&parts[p], i, buffer));
             status = run_status(NULL);
         }
     }
+    free(buffer);
     return status;
 }

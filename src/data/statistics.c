@@ -47,20 +47,21 @@ static inline void add_powers(Sums *sums, double value, size_t times)
 
 /* Takes dense rows a block at a time, so that one column's sums can stay in registers. */
 __attribute__((always_inline)) static inline void
-visit(const Matrix *matrix, size_t first, size_t end, Sums *sums,
+visit(const StoredMatrix *matrix, size_t first, size_t end, Sums *sums,
       void (*add)(Sums *sums, double value, size_t times))
 {
     for (size_t top = 0; top < matrix->rows && !run_stopped(NULL); top += BLOCK_ROWS) {
         size_t bottom = size_min(top + BLOCK_ROWS, matrix->rows);
-        if (matrix_is_sparse(matrix)) {
-            for (size_t k = matrix->row_start[top]; k < matrix->row_start[bottom]; k++)
-                add(&sums[matrix->columns[k]], matrix->values[k], 1);
+        if (stored_is_sparse(matrix)) {
+            const Matrix *sparse = stored_doubles(matrix);
+            for (size_t k = sparse->row_start[top]; k < sparse->row_start[bottom]; k++)
+                add(&sums[sparse->columns[k]], sparse->values[k], 1);
             continue;
         }
         for (size_t j = first; j < end; j++) {
             Sums column = sums[j];
             for (size_t i = top; i < bottom; i++)
-                add(&column, matrix->values[i * matrix->cols + j], 1);
+                add(&column, stored_entry(matrix, i * matrix->cols + j), 1);
             sums[j] = column;
         }
     }
@@ -99,7 +100,7 @@ static ColumnSummary conclude(const Sums *sums)
 }
 
 typedef struct Summarizing {
-    const Matrix *matrix;
+    const StoredMatrix *matrix;
     size_t band; /* columns */
     Sums *sums;  /* `band` for each band, with a gap so that no two share a cache line */
     ColumnSummary *summaries;
@@ -120,12 +121,12 @@ static void summarize_band(void *context, size_t index, int worker)
         job->summaries[j] = conclude(&sums[j]);
 }
 
-Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries)
+Status summarize_columns(const StoredMatrix *matrix, ColumnSummary *summaries)
 {
-    int threads = threads_for((double)matrix_entries(matrix));
+    int threads = threads_for((double)stored_entries(matrix));
     size_t cols = size_max(matrix->cols, 1);
     size_t band =
-        matrix_is_sparse(matrix) ? cols : size_min(divide_up(cols, (size_t)threads), MAX_BAND);
+        stored_is_sparse(matrix) ? cols : size_min(divide_up(cols, (size_t)threads), MAX_BAND);
     Sums *sums = memory_zeroed(matrix->cols, sizeof *sums);
     if (!sums)
         return STATUS_NO_MEMORY;

@@ -2,7 +2,7 @@
 #ifndef CLEAVE_DATA_STATISTICS_H
 #define CLEAVE_DATA_STATISTICS_H
 
-#include "data/matrix.h"
+#include "data/stored.h"
 
 /* With nothing present, the measures are 0. A constant column has exactly its value as its mean. */
 typedef struct ColumnSummary {
@@ -14,7 +14,7 @@ typedef struct ColumnSummary {
 } ColumnSummary;
 
 /* Fills one summary for each column. */
-Status summarize_columns(const Matrix *matrix, ColumnSummary *summaries);
+Status summarize_columns(const StoredMatrix *matrix, ColumnSummary *summaries);
 
 /* The ascending columns in which a sparse matrix has a non-zero. Needs room for all its entries,
  * and returns how many it kept. */

@@ -2,10 +2,10 @@
 #ifndef CLEAVE_MODELS_EXAMPLES_H
 #define CLEAVE_MODELS_EXAMPLES_H
 
-#include "data/matrix.h"
+#include "data/stored.h"
 
 typedef struct Examples {
-    const Matrix *x;
+    const StoredMatrix *x;
     const Matrix *y;       /* dense: a column of class numbers from 0, or a column per output */
     const double *weights; /* row weight times class weight; NULL for all ones */
     size_t classes;        /* 0 unless classifying; a class may have no rows, or no weight */

@@ -10,6 +10,7 @@
 ---@field select_columns fun(x: cleave.Matrix, columns: integer[]): cleave.Matrix
 ---@field join_columns fun(left: cleave.Matrix, right: cleave.Matrix): cleave.Matrix
 ---@field stack_rows fun(parts: cleave.Matrix[]): cleave.Matrix
+---@field compact fun(x: cleave.Matrix, smallest?: "bytes"|"floats"): cleave.Matrix In place, if every value fits.
 ---@field shift_columns fun(x: cleave.Matrix, shift: integer, cols: integer): cleave.Matrix
 ---@field replace_column fun(x: cleave.Matrix, j: integer, column: cleave.Matrix): cleave.Matrix
 ---@field recode_column fun(x: cleave.Matrix, j: integer, values: number[]) In place: code c becomes values[c].
@@ -21,6 +22,7 @@
 ---@field rows integer
 ---@field cols integer
 ---@field sparse boolean
+---@field storage "doubles"|"floats"|"bytes"
 ---@field get fun(self: cleave.Matrix, i: integer, j: integer): number
 ---@field set fun(self: cleave.Matrix, i: integer, j: integer, value: number): cleave.Matrix
 ---@field row fun(self: cleave.Matrix, i: integer): number[]

@@ -18,7 +18,7 @@ static const ObjectType DATASET = {"cleave.Dataset", sizeof(Dataset), NULL};
 static int native_dataset(lua_State *L)
 {
     luaL_checktype(L, 1, LUA_TTABLE);
-    size_t rows = field_matrix(L, 1, "x")->rows;
+    size_t rows = field_stored(L, 1, "x")->rows;
     *(Dataset *)object_new_with_fields(L, &DATASET, 1) = (Dataset){rows};
     return 1;
 }
@@ -124,10 +124,10 @@ static int native_read_entries(lua_State *L)
 static int native_select_columns(lua_State *L)
 {
     size_t count;
-    const Matrix *source = check_matrix(L, 1);
+    const StoredMatrix *source = check_stored(L, 1);
     const uint32_t *columns = check_row_numbers(L, 2, source->cols, &count);
-    Matrix *result = push_empty_matrix(L);
-    finish_matrix(L, result, columns_select(result, source, columns, count));
+    StoredMatrix *result = push_empty_stored(L);
+    finish_stored(L, result, columns_select(result, source, columns, count));
     return 1;
 }
 
@@ -153,17 +153,17 @@ static int native_shift_columns(lua_State *L)
     return 1;
 }
 
-static size_t check_column(lua_State *L, int index, const Matrix *matrix)
+static size_t check_column(lua_State *L, int index, size_t cols)
 {
     lua_Integer column = luaL_checkinteger(L, index);
-    luaL_argcheck(L, column >= 1 && (size_t)column <= matrix->cols, index, "no such column");
+    luaL_argcheck(L, column >= 1 && (size_t)column <= cols, index, "no such column");
     return (size_t)column - 1;
 }
 
 static int native_replace_column(lua_State *L)
 {
     const Matrix *source = check_matrix(L, 1);
-    size_t column = check_column(L, 2, source);
+    size_t column = check_column(L, 2, source->cols);
     const Matrix *values = check_matrix(L, 3);
     luaL_argcheck(L, !matrix_is_sparse(values) && values->rows == source->rows && values->cols == 1,
                   3, "must be a dense column");
@@ -176,8 +176,9 @@ static int native_recode_column(lua_State *L)
 {
     size_t count;
     const double *values = check_numbers(L, 3, &count);
-    Matrix *matrix = object_check_unpinned(L, 1, &MATRIX_TYPE);
-    columns_recode(matrix, check_column(L, 2, matrix), values, count);
+    object_check_unpinned(L, 1, &MATRIX_TYPE);
+    Matrix *matrix = check_matrix(L, 1);
+    columns_recode(matrix, check_column(L, 2, matrix->cols), values, count);
     return 0;
 }
 
@@ -185,8 +186,8 @@ static int native_count_codes(lua_State *L)
 {
     size_t count = check_side(L, 3);
     size_t *uses = memset(push_scratch(L, count, sizeof *uses), 0, count * sizeof *uses);
-    const Matrix *matrix = check_matrix(L, 1);
-    columns_count_codes(matrix, check_column(L, 2, matrix), uses, count);
+    const StoredMatrix *matrix = check_stored(L, 1);
+    columns_count_codes(matrix, check_column(L, 2, matrix->cols), uses, count);
     lua_createtable(L, (int)count, 0);
     for (size_t k = 0; k < count; k++) {
         lua_pushinteger(L, (lua_Integer)uses[k]);
@@ -267,7 +268,7 @@ static int native_code_cells(lua_State *L)
 static int native_find_nonfinite(lua_State *L)
 {
     size_t row, column;
-    if (!columns_find_nonfinite(check_matrix(L, 1), &row, &column))
+    if (!columns_find_nonfinite(check_stored(L, 1), &row, &column))
         return 0;
     lua_pushinteger(L, (lua_Integer)row + 1);
     lua_pushinteger(L, (lua_Integer)column + 1);

@@ -30,7 +30,7 @@ Frame hold_frame(lua_State *L, int index)
     lua_getfield(L, index, "y");
     object_pin(L, lua_gettop(L) - 1, 2);
     lua_toclose(L, -1);
-    Frame frame = {.x = check_matrix(L, -3), .y = check_matrix(L, -2)};
+    Frame frame = {.x = check_stored(L, -3), .y = check_stored(L, -2)};
     luaL_argcheck(L, frame.x->rows == frame.y->rows, index, "the row counts differ");
     Categories *categories = push_scratch(L, frame_width(&frame), sizeof *categories);
     lua_newtable(L); /* keeps the spans alive */

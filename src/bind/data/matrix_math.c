@@ -49,9 +49,8 @@ static int method_smallest(lua_State *L)
 /* A number stands as a 1 x 1 matrix whose value lives in `number`. */
 static Matrix check_operand(lua_State *L, int index, double *number)
 {
-    const Matrix *matrix = object_test(L, index, &MATRIX_TYPE);
-    if (matrix)
-        return *matrix;
+    if (object_test(L, index, &MATRIX_TYPE))
+        return *check_matrix(L, index);
     if (lua_type(L, index) != LUA_TNUMBER)
         raise_error(L, "a matrix combines with a matrix or a number, not %s; see cleave.matrix",
                     luaL_typename(L, index));
@@ -63,8 +62,18 @@ static bool sides_fit(size_t a, size_t b) { return a == b || a == 1 || b == 1; }
 
 static int push_combined(lua_State *L, int left, Operator operation, int right)
 {
+    StoredMatrix *stored = push_empty_stored(L);
+    bool number_first = lua_type(L, left) == LUA_TNUMBER;
+    int number = number_first ? left : right;
+    const StoredMatrix *other = object_test(L, number_first ? right : left, &MATRIX_TYPE);
+    if (other && other->storage == STORAGE_BYTES && lua_type(L, number) == LUA_TNUMBER) {
+        finish_stored(
+            L, stored,
+            bytes_combine(stored, other, operation, lua_tonumber(L, number), number_first));
+        return 1;
+    }
     double numbers[2];
-    Matrix *result = push_empty_matrix(L);
+    Matrix *result = &stored->doubles;
     Matrix a = check_operand(L, left, &numbers[0]);
     Matrix b = check_operand(L, right, &numbers[1]);
     if (!sides_fit(a.rows, b.rows) || !sides_fit(a.cols, b.cols))
@@ -84,7 +93,7 @@ static int meta_binary(lua_State *L)
 
 static int method_unary(lua_State *L)
 {
-    check_matrix(L, 1);
+    check_stored(L, 1);
     lua_settop(L, 1);
     lua_pushnumber(L, -1); /* the factor of a negation, which the true functions ignore */
     return push_combined(L, 1, chosen(L), 2);
@@ -109,14 +118,14 @@ static int method_reduce(lua_State *L)
 
 static int method_greater(lua_State *L)
 {
-    check_matrix(L, 1);
+    check_stored(L, 1);
     lua_settop(L, 2);
     return push_combined(L, 1, GREATER, 2);
 }
 
 static int method_clip(lua_State *L)
 {
-    check_matrix(L, 1);
+    check_stored(L, 1);
     lua_settop(L, 3);
     bool numbers = lua_type(L, 2) == LUA_TNUMBER && lua_type(L, 3) == LUA_TNUMBER;
     if (numbers && !(lua_tonumber(L, 2) <= lua_tonumber(L, 3)))

@@ -206,14 +206,11 @@ static int method_array(lua_State *L)
         .by_column = field_flag(L, 2, "by_column"),
         .divisor = field_number_or(L, 2, "divisor", 1),
     };
-    size_t size = size_product(size_product(layout.rows, layout.cols), layout.item_bytes);
     Source *source = hold_self(L, &SOURCE_TYPE);
     Error error;
-    check_reading(L, source_fill(source, size, &error), &error);
-    Matrix *matrix = push_empty_matrix(L);
-    check_reading(L, array_decode(matrix, &layout, source->bytes, source->size, &error), &error);
-    source_consume(source, size);
-    finish_matrix(L, matrix, STATUS_OK);
+    StoredMatrix *matrix = push_empty_stored(L);
+    check_reading(L, array_read(matrix, &layout, source, &error), &error);
+    finish_stored(L, matrix, STATUS_OK);
     return 1;
 }
 

@@ -21,9 +21,9 @@ static void push_summary(lua_State *L, const ColumnSummary *summary)
 
 static int native_summarize(lua_State *L)
 {
-    size_t cols = check_matrix(L, 1)->cols;
+    size_t cols = check_stored(L, 1)->cols;
     ColumnSummary *summaries = push_scratch(L, cols, sizeof *summaries);
-    check_status(L, summarize_columns(check_matrix(L, 1), summaries), NULL);
+    check_status(L, summarize_columns(check_stored(L, 1), summaries), NULL);
     lua_createtable(L, (int)cols, 0);
     for (size_t j = 0; j < cols; j++) {
         push_summary(L, &summaries[j]);
@@ -59,9 +59,14 @@ static const double *plan_field(lua_State *L, int table, const char *name, size_
     return column->values;
 }
 
+static Status map_encode(Matrix *result, const Matrix *rows, const void *plan)
+{
+    return encode_columns(result, rows, plan);
+}
+
 static int native_encode(lua_State *L)
 {
-    const Matrix *source = check_matrix(L, 1);
+    const StoredMatrix *source = check_stored(L, 1);
     if (!lua_istable(L, 2))
         refuse_plan(L);
     Matrix *result = push_empty_matrix(L);
@@ -78,19 +83,24 @@ static int native_encode(lua_State *L)
         .offset = plan_field(L, 2, "offset", count),
         .dense = field_flag(L, 2, "dense"),
     };
-    if (!plan_fits(&plan, source))
+    if (!plan_fits(&plan, source->cols))
         refuse_plan(L);
-    finish_matrix(L, result, encode_columns(result, source, &plan));
+    finish_matrix(L, result, stored_map_rows(result, source, count, map_encode, &plan));
     return 1;
+}
+
+static Status map_normalize(Matrix *result, const Matrix *rows, const void *norm)
+{
+    return normalize_rows(result, rows, *(const Norm *)norm);
 }
 
 static int native_normalize(lua_State *L)
 {
     static const char *const NORMS[] = {"l1", "l2", "max", NULL};
-    const Matrix *source = check_matrix(L, 1);
+    const StoredMatrix *source = check_stored(L, 1);
     Norm norm = (Norm)luaL_checkoption(L, 2, NULL, NORMS);
     Matrix *result = push_empty_matrix(L);
-    finish_matrix(L, result, normalize_rows(result, source, norm));
+    finish_matrix(L, result, stored_map_rows(result, source, source->cols, map_normalize, &norm));
     return 1;
 }
 

@@ -24,14 +24,19 @@ Matrix *check_planes(lua_State *L, int index)
     return planes;
 }
 
+static Status map_decide(Matrix *scores, const Matrix *rows, const void *planes)
+{
+    return planes_decide(planes, rows, scores);
+}
+
 void push_plane_values(lua_State *L, const Matrix *planes, int rows)
 {
     Matrix *scores = push_empty_matrix(L);
-    const Matrix *x = check_matrix(L, rows);
+    const StoredMatrix *x = check_stored(L, rows);
     if (x->cols + 1 != planes->cols)
         raise_error(L, "the rows have %I features, but the model has %I weights",
                     (lua_Integer)x->cols, (lua_Integer)planes->cols - 1);
-    finish_matrix(L, scores, planes_decide(planes, x, scores));
+    finish_matrix(L, scores, stored_map_rows(scores, x, planes->rows, map_decide, planes));
 }
 
 static int native_values(lua_State *L)

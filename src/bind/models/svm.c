@@ -26,7 +26,7 @@ static void check_problem(lua_State *L, const Examples *examples, const SvmOptio
                     "%I classes are too many for one-vs-one, whose limit is %d; use "
                     "cleave.linear_svm, cleave.mlp or a regressor",
                     (lua_Integer)examples->classes, SVM_MAX_CLASSES);
-    const Matrix *x = examples->x;
+    const Matrix *x = stored_doubles(examples->x);
     if (options->kernel.kind == KERNEL_PRECOMPUTED && (matrix_is_sparse(x) || x->rows != x->cols))
         raise_error(L,
                     "a precomputed kernel must be square, with a column for each training row, "
@@ -109,6 +109,7 @@ static int svm_fit(lua_State *L)
     enum { SELF = 1, EXAMPLES, OPTIONS, RUN, SETUP };
     Svm *svm = object_check(L, SELF, &SVM_TYPE);
     Examples examples = check_examples(L, EXAMPLES);
+    field_matrix(L, EXAMPLES, "x"); /* widens it to doubles */
     SvmOptions options = check_svm_options(L, OPTIONS);
     check_problem(L, &examples, &options);
     SvmTraining training = {.options = &options, .examples = &examples};

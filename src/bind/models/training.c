@@ -25,7 +25,7 @@ Examples check_examples(lua_State *L, int index)
     luaL_checktype(L, index, LUA_TTABLE);
     const Matrix *weights = field_matrix_or_null(L, index, "weights");
     Examples examples = {
-        .x = field_matrix(L, index, "x"),
+        .x = field_stored(L, index, "x"),
         .y = field_matrix(L, index, "y"),
         .weights = weights ? weights->values : NULL,
         .classes = field_count(L, index, "classes"),

@@ -53,10 +53,17 @@ static int pack_list(lua_State *L)
     return 2;
 }
 
+/* The values are written as doubles, whatever their storage. */
 static int pack_matrix(lua_State *L)
 {
+    size_t entries = stored_entries(check_stored(L, 1));
+    if (stored_is_compact(check_stored(L, 1))) {
+        double *values = push_scratch(L, entries, sizeof *values);
+        stored_read(check_stored(L, 1), 0, entries, values);
+        lua_pushlstring(L, (const char *)values, entries * sizeof *values);
+        return 1;
+    }
     const Matrix *matrix = check_matrix(L, 1);
-    size_t entries = matrix_entries(matrix);
     lua_pushlstring(L, (const char *)matrix->values, entries * sizeof *matrix->values);
     if (!matrix_is_sparse(matrix))
         return 1;

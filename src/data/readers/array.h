@@ -2,7 +2,8 @@
 #ifndef CLEAVE_DATA_READERS_ARRAY_H
 #define CLEAVE_DATA_READERS_ARRAY_H
 
-#include "data/matrix.h"
+#include "data/readers/source.h"
+#include "data/stored.h"
 
 typedef enum ItemKind { ITEM_UNSIGNED, ITEM_SIGNED, ITEM_FLOAT } ItemKind;
 
@@ -14,8 +15,8 @@ typedef struct ArrayLayout {
     double divisor; /* of every value */
 } ArrayLayout;
 
-/* Refuses, before anything is allocated, an array that `size` bytes do not hold. */
-Status array_decode(Matrix *matrix, const ArrayLayout *layout, const char *bytes, size_t size,
-                    Error *error);
+/* Bytes stay bytes, and other items become floats if their type is exact in those. The file is read
+ * a block at a time, so memory is touched only for numbers that are really there. */
+Status array_read(StoredMatrix *matrix, const ArrayLayout *layout, Source *source, Error *error);
 
 #endif

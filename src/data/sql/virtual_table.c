@@ -191,10 +191,11 @@ static void find_match(Cursor *cursor)
     while (cursor->entry < cursor->end && cursor->entry->hash != cursor->hash)
         cursor->entry++;
     cursor->row = cursor->entry < cursor->end ? cursor->entry->row : cursor->frame->x->rows;
-    if (cursor->end - cursor->entry > PREFETCH_DISTANCE) {
-        Row coming = matrix_row(cursor->frame->x, cursor->entry[PREFETCH_DISTANCE].row);
-        __builtin_prefetch(coming.values);
-        __builtin_prefetch(coming.values + coming.count);
+    const StoredMatrix *x = cursor->frame->x;
+    if (cursor->end - cursor->entry > PREFETCH_DISTANCE && !stored_is_sparse(x)) {
+        size_t coming = cursor->entry[PREFETCH_DISTANCE].row;
+        __builtin_prefetch(stored_address(x, coming * x->cols));
+        __builtin_prefetch(stored_address(x, (coming + 1) * x->cols));
     }
 }
 

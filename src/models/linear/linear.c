@@ -302,11 +302,12 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
                     Run *run, LinearOutcome *outcome, Error *error)
 {
     LinearTraining training = {examples, settings, state, run, .outcome = outcome};
-    Matrix copy = {0};
+    Matrix widened = {0}, copy = {0};
     Arena arena = {0};
     *outcome = (LinearOutcome){.converged = true};
-    Status status = choose_storage(examples->x, &copy);
-    const Matrix *x = copy.values ? &copy : examples->x;
+    const Matrix *x = stored_as_doubles(examples->x, &widened);
+    Status status = x ? choose_storage(x, &copy) : STATUS_NO_MEMORY;
+    x = copy.values ? &copy : x;
     if (status == STATUS_OK)
         status = (settings->l1 ? prepare_for_l1 : prepare_for_l2)(&training.rows, x, &arena);
     if (status == STATUS_OK)
@@ -314,5 +315,6 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
     arena_release(&arena);
     matrix_release(&training.rows.columns);
     matrix_release(&copy);
+    matrix_release(&widened);
     return status;
 }

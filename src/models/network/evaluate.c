@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-static Pass double_pass(const Network *network, size_t depth, Reach reach, const Matrix *x,
+static Pass double_pass(const Network *network, size_t depth, Reach reach, const StoredMatrix *x,
                         Host host)
 {
     Flow flow = {.x = x, .host = host, .values = network->stores[STORE_VALUES]};
@@ -54,7 +54,7 @@ size_t network_reading_columns(const Network *network, Reading reading)
                     reading.probabilities ? 2 : 1);
 }
 
-Status network_evaluate(const Network *network, const Matrix *x, Reading reading, Host host,
+Status network_evaluate(const Network *network, const StoredMatrix *x, Reading reading, Host host,
                         Matrix *result)
 {
     if (x->rows == 0)
@@ -73,7 +73,7 @@ Status network_evaluate(const Network *network, const Matrix *x, Reading reading
 Status network_mean_error(const Network *network, const Objective *objective, Host host,
                           double *mean)
 {
-    const Matrix *x = objective->examples.x;
+    const StoredMatrix *x = objective->examples.x;
     Pass pass = double_pass(network, network->depth, REACH_ERRORS, x, host);
     pass.flow.objective = objective;
     Status status = pass_open(&pass, pass_block_rows(&pass, x->rows));

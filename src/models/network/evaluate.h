@@ -14,7 +14,7 @@ typedef struct Reading {
 size_t network_reading_columns(const Network *network, Reading reading);
 
 /* Fills the dense `result` with the reading for each row of x. */
-Status network_evaluate(const Network *network, const Matrix *x, Reading reading, Host host,
+Status network_evaluate(const Network *network, const StoredMatrix *x, Reading reading, Host host,
                         Matrix *result);
 
 /* The weighted mean of the rows' errors. */

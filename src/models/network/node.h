@@ -60,7 +60,7 @@ typedef struct Node Node;
 
 /* The state that the nodes of a pass share. */
 typedef struct Flow {
-    const Matrix *x;
+    const StoredMatrix *x;
     const Objective *objective; /* NULL when only predicting */
     Host host;
     bool training; /* whether dropout drops, and batch normalisation uses the batch */
@@ -103,9 +103,9 @@ static inline size_t flow_example(const Flow *flow, size_t i)
 }
 
 /* With under one entry in five columns, a dense first layer is quicker on the entries alone. */
-static inline bool keeps_rows_sparse(const Matrix *x)
+static inline bool keeps_rows_sparse(const StoredMatrix *x)
 {
-    return matrix_entries(x) < x->rows * x->cols / 5;
+    return stored_entries(x) < x->rows * x->cols / 5;
 }
 
 typedef void RowsStep(const Node *node, Range rows, void *scratch);

@@ -42,8 +42,8 @@ static bool starts_dense(const Pass *pass)
 
 static double row_work(const Pass *pass)
 {
-    const Matrix *x = pass->flow.x;
-    double work = 1, stored = (double)matrix_entries(x) / fmax(1, (double)(x->rows * x->cols));
+    const StoredMatrix *x = pass->flow.x;
+    double work = 1, stored = (double)stored_entries(x) / fmax(1, (double)(x->rows * x->cols));
     for (size_t l = 1; l < pass->depth; l++)
         work += pass->network->layers[l].work * (l == 1 && starts_dense(pass) ? stored : 1);
     return work;

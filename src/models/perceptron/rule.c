@@ -10,6 +10,21 @@ enum { POCKET_CHECKS_ALL = 256 };
 
 enum { ROWS_PER_STOP_CHECK = 1024 };
 
+Block read_compact_block(const StoredMatrix *x, const uint32_t *examples, size_t left,
+                         double *buffer)
+{
+    static const uint32_t IN_ORDER[] = {0, 1, 2, 3};
+    _Static_assert(COUNT_OF(IN_ORDER) == DOT_ROWS, "a block is DOT_ROWS rows");
+    size_t count = size_min(left, DOT_ROWS), bytes = x->cols * storage_size(x->storage);
+    for (size_t r = 0; r < count; r++) {
+        const char *next = stored_address(x, examples[size_min(r + DOT_ROWS, left - 1)] * x->cols);
+        for (size_t at = 0; at < bytes; at += CACHE_LINE)
+            __builtin_prefetch(next + at);
+        stored_read(x, examples[r] * x->cols, x->cols, buffer + r * x->cols);
+    }
+    return (Block){{.rows = count, .cols = x->cols, .values = buffer}, IN_ORDER, count};
+}
+
 /* The weight of the rows on the wrong side of a plane, counted no further than `enough`. */
 static double count_errors(const PerceptronRule *rule, const Unit *unit, double enough)
 {
@@ -18,27 +33,30 @@ static double count_errors(const PerceptronRule *rule, const Unit *unit, double 
     for (size_t i = 0; i < examples->x->rows && errors < enough; i++) {
         if ((i + 1) % ROWS_PER_STOP_CHECK == 0 && run_stopped(rule->run))
             return INFINITY;
+        uint32_t example = (uint32_t)i;
+        Block block = read_block(examples->x, &example, 1, unit->buffer);
+        Visit visit = {i, &block.x, block.rows[0]};
         double value =
-            value_with_sure_sign(rule, unit, i, plane_value(unit->plane, examples->x, i));
+            value_with_sure_sign(rule, unit, visit, plane_value(unit->plane, visit.x, visit.row));
         if ((value >= 0) != (plane_side(examples, unit->index, i) > 0))
             errors += example_weight(examples, i);
     }
     return errors;
 }
 
-static Unit unit_of(const Matrix *planes, size_t index)
+static Unit unit_of(const Matrix *planes, size_t index, double *buffer)
 {
     double *plane = plane_at(planes, index);
-    return (Unit){index, plane, .norm_bound = norm(plane, planes->cols)};
+    return (Unit){index, plane, .buffer = buffer, .norm_bound = norm(plane, planes->cols)};
 }
 
-Unit unit_new(const PerceptronRule *rule, size_t index)
+Unit unit_new(const PerceptronRule *rule, size_t index, double *buffer)
 {
     const Perceptron *model = rule->model;
-    Unit unit = unit_of(&model->current, index);
+    Unit unit = unit_of(&model->current, index, buffer);
     unit.tally = plane_at(&model->tallies, index);
     if (model->variant == PERCEPTRON_POCKET) {
-        Unit pocket = unit_of(&model->kept, index);
+        Unit pocket = unit_of(&model->kept, index, buffer);
         unit.pocket_errors = count_errors(rule, &pocket, INFINITY);
     }
     return unit;
@@ -65,14 +83,13 @@ static void end_streak(const PerceptronRule *rule, Unit *unit, double visits)
     unit->tally[TALLY_LAST_UPDATE] = visits;
 }
 
-static void add_example(const PerceptronRule *rule, double *plane, double factor, size_t i)
+static void add_example(const PerceptronRule *rule, double *plane, double factor, Visit visit)
 {
-    const Matrix *x = rule->examples->x;
     if (rule->settings->dual) {
-        plane[i] += factor;
-        plane[x->cols] += factor;
+        plane[visit.i] += factor;
+        plane[visit.x->cols] += factor;
     } else {
-        plane_add_row(plane, factor, x, i);
+        plane_add_row(plane, factor, visit.x, visit.row);
     }
 }
 
@@ -85,16 +102,17 @@ static void announce_update(const PerceptronRule *rule, const Unit *unit, size_t
         run_stop(rule->run, STOP_CALLBACK);
 }
 
-void unit_update(const PerceptronRule *rule, Unit *unit, size_t i, size_t visits)
+void unit_update(const PerceptronRule *rule, Unit *unit, Visit visit, size_t visits)
 {
+    size_t i = visit.i;
     const Perceptron *model = rule->model;
     double step = rule->settings->rate * example_weight(rule->examples, i);
     double factor = step * plane_side(rule->examples, unit->index, i);
     if (model->variant == PERCEPTRON_POCKET)
         end_streak(rule, unit, (double)visits);
     if (model->variant == PERCEPTRON_AVERAGED)
-        add_example(rule, plane_at(&model->lag, unit->index), factor * (double)visits, i);
-    add_example(rule, unit->plane, factor, i);
+        add_example(rule, plane_at(&model->lag, unit->index), factor * (double)visits, visit);
+    add_example(rule, unit->plane, factor, visit);
     /* The triangle inequality. A dual update changes two numbers by `step` each. */
     unit->norm_bound += step * (rule->settings->dual ? 2 : rule->row_norms[i]);
     unit->tally[TALLY_UPDATES]++;

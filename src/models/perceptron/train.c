@@ -27,7 +27,14 @@ typedef struct PerceptronTraining {
     size_t unit_count;
     uint32_t *order; /* of the rows, and then its tail again */
     size_t tail;     /* in rows */
+    double *buffers; /* of the units */
 } PerceptronTraining;
+
+/* In whole cache lines, which threads must not share. */
+static size_t unit_row_room(const StoredMatrix *x)
+{
+    return round_up(stored_row_room(x), CACHE_LINE / sizeof(double));
+}
 
 static bool in_tail(const PerceptronTraining *training)
 {
@@ -55,7 +62,7 @@ static void visit_rows(void *context, size_t group, int worker)
     const Chunk *chunk = context;
     const PerceptronTraining *training = chunk->training;
     const PerceptronRule *rule = &training->rule;
-    const Matrix *x = rule->examples->x;
+    const StoredMatrix *x = rule->examples->x;
     size_t first = group * chunk->group, length = chunk->length;
     size_t count = size_min(chunk->group, training->unit_count - first);
     Unit *units = training->units + first;
@@ -65,16 +72,18 @@ static void visit_rows(void *context, size_t group, int worker)
         planes[u] = units[u].plane;
     for (size_t at = 0; at < length; at += DOT_ROWS) {
         double values[PLANE_GROUP * DOT_ROWS];
-        planes_at_block(planes, count, x, rows + at, length - at, values);
+        Block block = read_block(x, rows + at, length - at, units->buffer + unit_row_room(x));
+        planes_at_block(planes, count, &block.x, block.rows, block.left, values);
         for (size_t u = 0; u < count; u++) {
             bool changed = false;
             for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++) {
-                size_t i = rows[at + r];
-                double value = changed ? plane_value(planes[u], x, i) : values[u * DOT_ROWS + r];
-                if (!unit_is_mistaken(rule, &units[u], i, value))
+                Visit visit = {rows[at + r], &block.x, block.rows[r]};
+                double value =
+                    changed ? plane_value(planes[u], visit.x, visit.row) : values[u * DOT_ROWS + r];
+                if (!unit_is_mistaken(rule, &units[u], visit, value))
                     continue;
-                unit_update(rule, &units[u], i, rule->model->visits + at + r);
-                units[u].loss += example_weight(rule->examples, i) * fabs(value);
+                unit_update(rule, &units[u], visit, rule->model->visits + at + r);
+                units[u].loss += example_weight(rule->examples, visit.i) * fabs(value);
                 changed = true;
             }
         }
@@ -85,12 +94,13 @@ static void visit_rows(void *context, size_t group, int worker)
  */
 static void visit_chunk(const PerceptronTraining *training)
 {
-    const Matrix *x = training->rule.examples->x;
+    const StoredMatrix *x = training->rule.examples->x;
     Perceptron *model = training->rule.model;
     bool watched = training->rule.settings->on_update != NULL;
     size_t units = training->unit_count;
     size_t end = in_tail(training) ? x->rows : x->rows - training->tail;
-    double row_products = (double)units * (mean_entries(x) + ROW_OVERHEAD);
+    double row_products =
+        (double)units * ((double)stored_entries(x) / (double)x->rows + 1 + ROW_OVERHEAD);
     size_t length = watched ? 1 : (size_t)(CHUNK_PRODUCTS / row_products) + 1;
     length = size_min(length, end - model->position);
     int threads = watched ? 1 : threads_for(row_products * (double)length / PRODUCTS_PER_OPERATION);
@@ -139,7 +149,7 @@ static void finish_epoch(PerceptronTraining *training, bool began_in_this_call)
 {
     Perceptron *model = training->rule.model;
     if (model->variant == PERCEPTRON_POCKET)
-        parallel_for(threads_for((double)matrix_entries(training->rule.examples->x)),
+        parallel_for(threads_for((double)stored_entries(training->rule.examples->x)),
                      training->unit_count, offer_to_pocket, training);
     size_t left = 0;
     for (size_t u = 0; u < training->unit_count; u++) {
@@ -199,43 +209,59 @@ static bool run_epochs(PerceptronTraining *training, PerceptronOutcome *outcome)
     return planes_are_finite(&model->current) && planes_are_finite(perceptron_planes(model));
 }
 
+static Status find_row_norms(Matrix *norms, const Matrix *rows, const void *unused)
+{
+    (void)unused;
+    Status status = matrix_init_dense(norms, rows->rows, 1);
+    if (status != STATUS_OK)
+        return status;
+    row_squared_norms(rows, norms->values);
+    for (size_t i = 0; i < rows->rows; i++)
+        norms->values[i] = sqrt(norms->values[i]);
+    return STATUS_OK;
+}
+
 static void prepare_units(const PerceptronTraining *training)
 {
-    const PerceptronRule *rule = &training->rule;
-    row_squared_norms(rule->examples->x, rule->row_norms);
-    for (size_t i = 0; i < rule->examples->x->rows; i++)
-        rule->row_norms[i] = sqrt(rule->row_norms[i]);
+    size_t room = (1 + DOT_ROWS) * unit_row_room(training->rule.examples->x);
     for (size_t k = 0; k < training->unit_count; k++)
-        training->units[k] = unit_new(rule, k);
+        training->units[k] = unit_new(&training->rule, k, training->buffers + k * room);
 }
 
 Status perceptron_train(Perceptron *self, const Examples *examples,
                         const PerceptronSettings *settings, Run *run, PerceptronOutcome *outcome,
                         Error *error)
 {
-    const Matrix *x = examples->x;
+    const StoredMatrix *x = examples->x;
     if (self->current.rows != planes_needed(examples) || self->current.cols != x->cols + 1 ||
         (settings->dual && x->rows != x->cols))
         return error_set(error, "the perceptron's weights do not fit this data");
     Arena arena = {0};
     size_t tail = settings->shuffle && self->current.rows > 1 ? x->rows / TAIL_PARTS : 0;
     PerceptronTraining training = {
-        .rule = {self, examples, settings, run, arena_new(&arena, x->rows, sizeof(double))},
+        .rule = {self, examples, settings, run},
         .units = arena_new(&arena, self->current.rows, sizeof(Unit)),
         .unit_count = self->current.rows,
         .order = arena_new(&arena, x->rows + tail, sizeof(uint32_t)),
         .tail = tail,
+        .buffers = arena_new(&arena, self->current.rows * (1 + DOT_ROWS),
+                             unit_row_room(x) * sizeof(double)),
     };
+    Matrix norms = {0};
     Status status = arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
     *outcome = (PerceptronOutcome){0};
     if (self->position >= x->rows) /* stopped part of the way through longer data */
         self->position = 0;
+    if (status == STATUS_OK)
+        status = stored_map_rows(&norms, x, 1, find_row_norms, NULL);
     if (status == STATUS_OK) {
+        training.rule.row_norms = norms.values;
         prepare_units(&training);
         if (!run_epochs(&training, outcome))
             status = error_set(error, "the perceptron's values overflowed; lower `rate`, or scale "
                                       "the data with cleave.standardize()");
     }
+    matrix_release(&norms);
     arena_release(&arena);
     return status;
 }

@@ -96,7 +96,7 @@ Status assembly_finish(Assembly *assembly, SvmModel *model, const SvmOptions *op
     model->coefficients = (Matrix){.rows = rows, .cols = count, .values = values};
     return options->kernel.kind == KERNEL_PRECOMPUTED
                ? matrix_init_dense(&model->vectors, count, 0)
-               : matrix_take(&model->vectors, examples->x, model->examples, count);
+               : stored_take_doubles(&model->vectors, examples->x, model->examples, count);
 }
 
 void assembly_release(Assembly *assembly)

@@ -68,7 +68,7 @@ static bool wants_most_products(const Examples *examples)
 
 Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions *options)
 {
-    Status status = svm_open_data(data, examples->x, options, examples->classes);
+    Status status = svm_open_data(data, stored_doubles(examples->x), options, examples->classes);
     if (status == STATUS_OK && wants_most_products(examples))
         status = kernel_data_share_products(data, options->cache_bytes);
     options->cache_bytes -=

@@ -71,7 +71,7 @@ static int native_evaluate(lua_State *L)
     object_pin(L, NETWORK, 4);
     lua_toclose(L, -1);
     const Network *network = check_network(L);
-    const Matrix *x = check_matrix(L, DATA);
+    const StoredMatrix *x = check_stored(L, DATA);
     lua_Integer layer = luaL_checkinteger(L, 5);
     check_agreement(L, x->cols == network_inputs(network) && (size_t)layer < network->depth);
     Reading reading = {(size_t)layer + 1, (OutputUnits)luaL_checkoption(L, 6, "identity", OUTPUTS),

@@ -98,10 +98,10 @@ static void first_dense_open(Node *node)
 }
 
 /* Where these columns of the dense data start, for row i of the block or else for the last row. */
-INLINE const double *data_at(const Flow *flow, size_t i, size_t column)
+INLINE const void *data_at(const Flow *flow, size_t i, size_t column)
 {
     size_t example = flow_example(flow, size_min(i, flow->x->rows - 1 - flow->position));
-    return matrix_row(flow->x, example).values + column;
+    return stored_address(flow->x, example * flow->x->cols + column);
 }
 
 /* Shuffled rows come from main memory. While a product is busy with one chunk of these rows, it
@@ -126,7 +126,7 @@ static void multiply_rows(const Node *node, size_t slice, Range rows, Real *sums
 {
     const Flow *flow = node->flow;
     Range columns = slice_of(node, slice);
-    bool prefetches = !matrix_is_sparse(flow->x) && flow->x->rows > rows.count;
+    bool prefetches = !stored_is_sparse(flow->x) && flow->x->rows > rows.count;
     for (size_t i = rows.first; i < end_of(rows); i++)
         read_columns(flow, i, columns, slice_row(node, SLICE_INPUTS, slice, i));
     for (size_t i = 0; prefetches && i < rows.count; i++) { /* so that misses of the TLB overlap */
@@ -151,7 +151,7 @@ static void multiply_rows(const Node *node, size_t slice, Range rows, Real *sums
             .start_stride = k > 0 ? node->y.stride : 0,
             .c = sums,
             .upcoming = prefetches ? upcoming : NULL,
-            .upcoming_bytes = length * sizeof(double),
+            .upcoming_bytes = length * storage_size(flow->x->storage),
         });
     }
 }

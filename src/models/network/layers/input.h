@@ -21,7 +21,7 @@ static size_t entries_before(Row row, size_t column)
 /* The entries in these columns of row i of the block, whose data is sparse. */
 static Terms terms_of(const Flow *flow, size_t i, Range columns)
 {
-    Row row = matrix_row(flow->x, flow_example(flow, i));
+    Row row = matrix_row(stored_doubles(flow->x), flow_example(flow, i));
     if (columns.count == flow->x->cols)
         return (Terms){row.values, row.columns, row.count};
     size_t first = entries_before(row, columns.first);
@@ -34,7 +34,7 @@ static void prefetch_sparse_row(const Flow *flow, size_t i)
 {
     if (flow->position + flow->capacity + i >= flow->x->rows)
         return;
-    Row row = matrix_row(flow->x, flow_example(flow, flow->capacity + i));
+    Row row = matrix_row(stored_doubles(flow->x), flow_example(flow, flow->capacity + i));
     __builtin_prefetch(row.columns);
     __builtin_prefetch(row.columns + row.count);
     __builtin_prefetch(row.values);
@@ -42,12 +42,20 @@ static void prefetch_sparse_row(const Flow *flow, size_t i)
     __builtin_prefetch(row.values + row.count);
 }
 
+INLINE void read_entries(const StoredMatrix *x, size_t first, size_t count, Real *to)
+{
+    if (!stored_is_compact(x))
+        reals_from_doubles(stored_doubles(x)->values + first, count, to);
+    else
+        _Generic(to, float * : stored_read_floats, double * : stored_read)(x, first, count, to);
+}
+
 /* Writes out these columns of row i of the block, zeros and all. */
 static void read_columns(const Flow *flow, size_t i, Range columns, Real *to)
 {
-    if (!matrix_is_sparse(flow->x)) {
-        Row row = matrix_row(flow->x, flow_example(flow, i));
-        reals_from_doubles(row.values + columns.first, columns.count, to);
+    if (!stored_is_sparse(flow->x)) {
+        read_entries(flow->x, flow_example(flow, i) * flow->x->cols + columns.first, columns.count,
+                     to);
         return;
     }
     prefetch_sparse_row(flow, i);
