@@ -18,6 +18,10 @@ enum { HESSIAN_PASSES = 100 };
  * HESSIAN_PASSES over the data, and on small data this many operations, or some milliseconds. */
 #define LEAST_BUDGET 2e7
 
+/* A constant column has no variance, and rounding could even make that negative. So it counts as
+ * at least this share of the column's mean square. */
+#define LEAST_VARIANCE 1e-12
+
 enum { PATTERN_PASSES = 3, STEP_OVERHEAD = 30, STEPS_PER_STOP_CHECK = 64 };
 
 bool lasso_reads_columns(const Matrix *x)
@@ -28,16 +32,17 @@ bool lasso_reads_columns(const Matrix *x)
 size_t lasso_bytes(const Matrix *x)
 {
     size_t width = x->cols + 1, images = lasso_reads_columns(x) ? 2 * x->rows : (width + 2) * width;
-    return (3 * width + images) * sizeof(double);
+    return (4 * width + images) * sizeof(double);
 }
 
-Lasso lasso_new(const TrainingRows *rows, Random random, Arena *arena)
+Lasso lasso_new(const Matrix *x, Arena *arena)
 {
-    size_t width = rows->x->cols + 1, image_size = rows->ones ? rows->x->rows : width;
+    bool columns = lasso_reads_columns(x);
+    size_t width = x->cols + 1, image_size = columns ? x->rows : x->cols;
     return (Lasso){
-        .random = random,
-        .hessian = rows->ones ? (Cholesky){0} : cholesky_new(arena, width),
+        .hessian = columns ? (Cholesky){0} : cholesky_new(arena, width),
         .diagonal = arena_new(arena, width, sizeof(double)),
+        .border = arena_zeroed(arena, width, sizeof(double)),
         .active = arena_new(arena, width, sizeof(uint32_t)),
         .image = arena_new(arena, image_size, sizeof(double)),
         .image_size = image_size,
@@ -54,12 +59,6 @@ typedef struct Subproblem {
 } Subproblem;
 
 static bool has_hessian(const Lasso *self) { return self->hessian.upper != NULL; }
-
-static Row column_of(const TrainingRows *rows, size_t j)
-{
-    return j < rows->x->cols ? matrix_row(&rows->columns, j)
-                             : (Row){rows->ones, NULL, rows->x->rows};
-}
 
 /* The distance from 0 to the objective's slopes in one weight, where the loss has this slope. */
 static double violation(double weight, double slope)
@@ -78,7 +77,8 @@ static double choose_active(const Subproblem *problem)
     for (size_t j = 0; j < problem->fit->width; j++) {
         double own = violation(plane[j], problem->gradient[j]);
         largest = larger(own, largest);
-        if (has_hessian(self) || plane[j] != 0 || own > 0)
+        bool is_bias = j + 1 == problem->fit->width;
+        if (!is_bias && (has_hessian(self) || plane[j] != 0 || own > 0))
             self->active[self->active_count++] = (uint32_t)j;
     }
     return largest;
@@ -101,28 +101,91 @@ static void write_hessian(const Subproblem *problem)
         for (size_t k = 0; k < j; k++)
             line[k] = hessian->upper[k * hessian->stride + j];
         problem->lasso->diagonal[j] = line[j];
+        problem->lasso->border[j] = line[fit->width - 1];
     }
 }
 
-static void sum_diagonal(void *context, size_t first, size_t end)
+static void sum_columns(void *context, size_t first, size_t end)
 {
     const Subproblem *problem = context;
     for (size_t at = first; at < end; at++) {
         size_t j = problem->lasso->active[at];
-        Row column = column_of(problem->fit->rows, j);
-        double sum = 0;
-        for (size_t k = 0; k < column.count; k++)
-            sum += problem->curvatures[row_column(column, k)] * column.values[k] * column.values[k];
-        problem->lasso->diagonal[j] = sum;
+        Row column = matrix_row(&problem->fit->rows->columns, j);
+        double sum = 0, squares = 0;
+        for (size_t k = 0; k < column.count; k++) {
+            double term = problem->curvatures[row_column(column, k)] * column.values[k];
+            sum += term;
+            squares += term * column.values[k];
+        }
+        problem->lasso->border[j] = sum;
+        problem->lasso->diagonal[j] = squares;
     }
 }
 
-/* (H d)[j] */
-static double curvature_term(const Subproblem *problem, size_t j)
+/* Fills in the diagonal and the border for the active features and the bias. */
+static void read_columns(Subproblem *problem)
+{
+    const Matrix *x = problem->fit->rows->x;
+    Lasso *self = problem->lasso;
+    double sum = 0;
+    for (size_t i = 0; i < x->rows; i++)
+        sum += problem->curvatures[i];
+    self->diagonal[x->cols] = self->border[x->cols] = sum;
+    parallel_ranges(problem->fit->run, self->active_count, pass_cycles(x, x->rows), sum_columns,
+                    problem);
+}
+
+/* A weight, and the quadratic's derivatives in it. */
+typedef struct Coordinate {
+    double weight, slope, curvature;
+} Coordinate;
+
+/* `product` is (H d)[j]. Rows far on the wrong side give the logistic loss a slope but no
+ * curvature, so a little is added. */
+static Coordinate coordinate_of(const Subproblem *problem, size_t j, double product)
+{
+    double gradient = problem->gradient[j];
+    return (Coordinate){problem->fit->plane[j] + problem->direction[j], gradient + product,
+                        problem->lasso->diagonal[j] + DBL_EPSILON * fabs(gradient) + DBL_MIN};
+}
+
+/* Soft thresholding: the change takes the weight to 0, unless a slope beyond 1 resists that. */
+static double best_change(Coordinate own)
+{
+    double lowest = -(own.slope + 1) / own.curvature, highest = -(own.slope - 1) / own.curvature;
+    return smaller(larger(-own.weight, lowest), highest);
+}
+
+typedef struct Step {
+    double change, bias_change;
+} Step;
+
+/* The best changes of a weight and the bias together. If the bias ends with a known sign, its
+ * penalty is linear and it can be eliminated. If neither sign proves right, it ends at 0. */
+static Step best_step(Coordinate own, Coordinate bias, double coupling)
+{
+    double mean = coupling / bias.curvature;
+    double curvature = larger(own.curvature - mean * coupling, LEAST_VARIANCE * own.curvature);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        double bias_slope = bias.slope + sign;
+        double change =
+            best_change((Coordinate){own.weight, own.slope - mean * bias_slope, curvature});
+        double bias_change = -bias_slope / bias.curvature - mean * change;
+        if (sign * (bias.weight + bias_change) > 0)
+            return (Step){change, bias_change};
+    }
+    own.slope -= coupling * bias.weight;
+    return (Step){best_change(own), -bias.weight};
+}
+
+/* (H d)[j], for a feature. */
+static double hessian_product(const Subproblem *problem, size_t j)
 {
     const Lasso *self = problem->lasso;
-    return has_hessian(self) ? self->image[j]
-                             : row_dot(self->image, column_of(problem->fit->rows, j));
+    const TrainingRows *rows = problem->fit->rows;
+    double product =
+        has_hessian(self) ? self->image[j] : row_dot(self->image, matrix_row(&rows->columns, j));
+    return product + self->border[j] * problem->direction[rows->x->cols];
 }
 
 static void update_image(const Subproblem *problem, size_t j, double change)
@@ -134,35 +197,43 @@ static void update_image(const Subproblem *problem, size_t j, double change)
         linear_kernels()->add_scaled(image, change, line, self->image_size);
         return;
     }
-    Row column = column_of(problem->fit->rows, j);
+    Row column = matrix_row(&problem->fit->rows->columns, j);
     for (size_t k = 0; k < column.count; k++) {
         size_t i = row_column(column, k);
         image[i] += change * column.values[k] * problem->curvatures[i];
     }
 }
 
-/* Steps once for each active feature, and returns the largest violation that it met. */
+/* A weight that goes to 0 gets there exactly. */
+static void move(const Subproblem *problem, size_t j, double change)
+{
+    double start = problem->fit->plane[j], *moved = &problem->direction[j];
+    *moved = change == -(start + *moved) ? -start : *moved + change;
+}
+
+/* Steps once for the bias alone and each active feature. Returns the largest violation it met. */
 static double run_pass(const Subproblem *problem)
 {
     Lasso *self = problem->lasso;
-    const double *plane = problem->fit->plane;
-    double largest = 0;
-    random_shuffle(&self->random, self->active, self->active_count);
+    size_t last = problem->fit->width - 1;
+    const LinearKernels *kernels = linear_kernels();
+    double bias_product = kernels->dot(self->border, problem->direction, last + 1);
+    Coordinate bias = coordinate_of(problem, last, bias_product);
+    double largest = violation(bias.weight, bias.slope), bias_change = best_change(bias);
+    move(problem, last, bias_change);
+    bias_product += self->border[last] * bias_change;
     for (size_t at = 0; at < self->active_count; at++) {
-        if ((at + 1) % STEPS_PER_STOP_CHECK == 0 && run_stopped(problem->fit->run))
+        if (at % STEPS_PER_STOP_CHECK == 0 && run_stopped(problem->fit->run))
             break;
         size_t j = self->active[at];
-        double weight = plane[j] + problem->direction[j];
-        double slope = problem->gradient[j] + curvature_term(problem, j);
-        largest = larger(violation(weight, slope), largest);
-        /* Rows far on the wrong side give the logistic loss a slope but no curvature. */
-        double curvature = self->diagonal[j] + DBL_EPSILON * fabs(problem->gradient[j]) + DBL_MIN;
-        double lowest = -(slope + 1) / curvature, highest = -(slope - 1) / curvature;
-        double change = smaller(larger(-weight, lowest), highest);
-        if (change == 0)
-            continue;
-        problem->direction[j] = change == -weight ? -plane[j] : problem->direction[j] + change;
-        update_image(problem, j, change);
+        Coordinate own = coordinate_of(problem, j, hessian_product(problem, j));
+        largest = larger(violation(own.weight, own.slope), largest);
+        Step step = best_step(own, coordinate_of(problem, last, bias_product), self->border[j]);
+        move(problem, j, step.change);
+        move(problem, last, step.bias_change);
+        bias_product += self->border[j] * step.change + self->border[last] * step.bias_change;
+        if (step.change != 0)
+            update_image(problem, j, step.change);
     }
     return largest;
 }
@@ -174,16 +245,19 @@ static void begin_pattern(const Subproblem *problem)
     memcpy(self->earlier_image, self->image, self->image_size * sizeof(double));
 }
 
+/* How far the pattern has moved a weight. */
+static double pattern_at(const Subproblem *problem, size_t j)
+{
+    return problem->direction[j] - problem->lasso->earlier_direction[j];
+}
+
 /* The penalty's slope after going on by `step` times the pattern. */
 static double penalty_slope(const Subproblem *problem, double step)
 {
-    const Lasso *self = problem->lasso;
     double sum = 0;
-    for (size_t at = 0; at < self->active_count; at++) {
-        size_t j = self->active[at];
-        double move = problem->direction[j] - self->earlier_direction[j];
-        double weight = problem->fit->plane[j] + problem->direction[j] + step * move;
-        sum += copysign(move, weight * move);
+    for (size_t j = 0; j < problem->fit->width; j++) {
+        double own = pattern_at(problem, j);
+        sum += copysign(own, own * (problem->fit->plane[j] + problem->direction[j] + step * own));
     }
     return sum;
 }
@@ -192,19 +266,26 @@ typedef struct Parabola {
     double slope, curvature;
 } Parabola;
 
-/* The quadratic part of the objective along the pattern. */
+/* The quadratic part of the objective along the pattern p: (g + H d) . p, and p . H p. */
 static Parabola along_pattern(const Subproblem *problem)
 {
     const Lasso *self = problem->lasso;
-    Parabola sum = {0};
-    for (size_t j = 0; j < problem->fit->width; j++)
-        sum.slope += problem->gradient[j] * (problem->direction[j] - self->earlier_direction[j]);
+    size_t last = problem->fit->width - 1;
+    double bias = problem->direction[last], bias_move = pattern_at(problem, last);
+    Parabola sum = {bias_move * (problem->gradient[last] + self->border[last] * bias),
+                    bias_move * bias_move * self->border[last]};
+    for (size_t j = 0; j < last; j++) {
+        double own = pattern_at(problem, j);
+        sum.slope += problem->gradient[j] * own +
+                     self->border[j] * (own * bias + problem->direction[j] * bias_move);
+        sum.curvature += 2 * self->border[j] * own * bias_move;
+    }
     for (size_t k = 0; k < self->image_size; k++) {
         double change = self->image[k] - self->earlier_image[k];
-        double move = has_hessian(self) ? problem->direction[k] - self->earlier_direction[k]
-                                        : change / larger(problem->curvatures[k], DBL_MIN);
-        sum.slope += move * self->image[k];
-        sum.curvature += move * change;
+        double own = has_hessian(self) ? pattern_at(problem, k)
+                                       : change / larger(problem->curvatures[k], DBL_MIN);
+        sum.slope += own * self->image[k];
+        sum.curvature += own * change;
     }
     return sum;
 }
@@ -246,7 +327,9 @@ void lasso_solve(Lasso *self, PlaneFit *fit, const double *gradient, double *cur
     memset(self->image, 0, self->image_size * sizeof(double));
     if (has_hessian(self))
         write_hessian(&problem);
-    else if (parallel_ranges(fit->run, self->active_count, data_cycles, sum_diagonal, &problem))
+    else
+        read_columns(&problem);
+    if (run_stopped(fit->run))
         return;
     double cycles = has_hessian(self) ? width * (width / 4 + STEP_OVERHEAD) : data_cycles;
     size_t passes = (size_t)(larger(HESSIAN_PASSES * data_cycles, LEAST_BUDGET) / cycles);

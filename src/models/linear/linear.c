@@ -47,12 +47,14 @@ typedef struct PlaneSolver {
     ProximalNewton proximal;
 } PlaneSolver;
 
-/* Newton's method wins on small or tall data, unless that is sparse and too wide to factor. */
-static bool suits_newton(const Matrix *x)
+/* Newton's method wins on small or tall data. The exception is the hinge, with its many Newton
+ * steps, on sparse data that is too wide to factor. Descent cannot fit the logistic loss. */
+static bool suits_newton(const Matrix *x, LossKind loss)
 {
     double cycles = cholesky_cycles(x, x->rows);
-    bool tall = x->rows >= TALL_FROM * x->cols && (!matrix_is_sparse(x) || cycles < INFINITY);
-    return tall || cycles < TRIVIAL_CYCLES;
+    bool slow = loss == LOSS_HINGE && matrix_is_sparse(x) && cycles == INFINITY;
+    bool tall = x->rows >= TALL_FROM * x->cols;
+    return loss == LOSS_LOGISTIC || (tall && !slow) || cycles < TRIVIAL_CYCLES;
 }
 
 static LinearLoss loss_of_plane(const LinearTraining *training, size_t index)
@@ -134,13 +136,13 @@ static void first_round(PlaneSolver *solver)
     prepare_start(fit);
     if (!fit_record(fit, fit_primal(fit), 0))
         return;
-    Random random = random_new(solver->training->settings->seed, solver->index);
     if (fit->l1) {
         solver->method = METHOD_PROXIMAL;
-        proximal_newton_begin(&solver->proximal, fit, random, shares_rows(solver));
-    } else if (fit->loss.kind == LOSS_LOGISTIC || suits_newton(fit->rows->x)) {
+        proximal_newton_begin(&solver->proximal, fit, shares_rows(solver));
+    } else if (suits_newton(fit->rows->x, fit->loss.kind)) {
         begin_newton(solver);
     } else {
+        Random random = random_new(solver->training->settings->seed, solver->index);
         solver->method = METHOD_DESCENT;
         solver->descent = coordinate_descent_begin(fit, random);
     }
@@ -270,16 +272,11 @@ static Status choose_storage(const Matrix *x, Matrix *copy)
     return nonzeros == entries ? STATUS_OK : matrix_to_sparse(copy, x);
 }
 
-static Status prepare_for_l1(TrainingRows *rows, const Matrix *x, Arena *arena)
+static Status prepare_for_l1(TrainingRows *rows, const Matrix *x)
 {
     *rows = (TrainingRows){.x = x};
     if (!lasso_reads_columns(x))
         return STATUS_OK;
-    rows->ones = arena_new(arena, x->rows, sizeof(double));
-    if (arena->failed)
-        return STATUS_NO_MEMORY;
-    for (size_t i = 0; i < x->rows; i++)
-        rows->ones[i] = 1;
     Status status = matrix_transpose(&rows->columns, x);
     return status == STATUS_INTERRUPTED ? STATUS_OK : status; /* the run stops before any round */
 }
@@ -309,7 +306,8 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
     Status status = x ? choose_storage(x, &copy) : STATUS_NO_MEMORY;
     x = copy.values ? &copy : x;
     if (status == STATUS_OK)
-        status = (settings->l1 ? prepare_for_l1 : prepare_for_l2)(&training.rows, x, &arena);
+        status = settings->l1 ? prepare_for_l1(&training.rows, x)
+                              : prepare_for_l2(&training.rows, x, &arena);
     if (status == STATUS_OK)
         status = run_batches(&training, error);
     arena_release(&arena);

@@ -61,7 +61,7 @@ static inline double row_cost(const LinearLoss *loss, size_t i)
 /* y[i], which is 1 or -1. */
 static inline double row_side(const LinearLoss *loss, size_t i)
 {
-    return 2 * (loss->targets[i] == loss->positive) - 1;
+    return copysign(1, 0.5 - fabs(loss->targets[i] - loss->positive)); /* no branch to mispredict */
 }
 
 static inline Interval row_interval(const LinearLoss *loss, size_t i)

@@ -18,7 +18,8 @@ enum { MAX_ITERATIONS = 250, MAX_SLOTS = 64 };
 #define THOROUGH_RESIDUAL 1e-2
 
 /* The diagonal preconditioner is I plus this share of the rest of H's diagonal, since all of it
- * would hide that H is near I in most directions (Hsia, Chiang and Lin 2018). */
+ * would hide that H is near I in most directions (Hsia, Chiang and Lin 2018). With more sparse rows
+ * than columns, however, H is nearly diagonal, and all of it counts. */
 #define DIAGONAL_SHARE 0.01
 
 /* So many dense rows estimate the diagonal to about a tenth, which is enough to precondition. */
@@ -28,8 +29,6 @@ enum { DIAGONAL_SAMPLE = 256 };
  * pass over quantized rows counts for much less: it is four times as fast, and data wide enough to
  * be quantized takes several iterations even with a factor. */
 enum { FREE_PASSES = 8, QUANTIZED_DISCOUNT = 16 };
-
-enum { ROWS_PER_STOP_CHECK = 256 };
 
 /* An iteration reads each pair twice, or 4 width numbers a slot. The ring may add an eighth to the
  * cost of a pass over the entries, and data under a million entries counts as that large. */
@@ -74,18 +73,11 @@ static double *y_of(const NewtonSystem *system, size_t pair)
 static void estimate_diagonal(const NewtonSystem *system, WeightedRows list)
 {
     const Matrix *x = system->sums->x;
-    for (size_t j = 0; j < system->width; j++)
-        system->diagonal[j] = 1;
     size_t every = matrix_is_sparse(x) ? 1 : list.count / DIAGONAL_SAMPLE + 1;
-    for (size_t k = 0; k < list.count; k += every) {
-        if ((k + 1) % ROWS_PER_STOP_CHECK == 0 && run_stopped(system->sums->run))
-            return;
-        Row row = matrix_row(x, list.rows[k]);
-        double weight = DIAGONAL_SHARE * list.weights[k] * (double)every;
-        for (size_t e = 0; e < row.count; e++)
-            system->diagonal[row_column(row, e)] += weight * row.values[e] * row.values[e];
-        system->diagonal[x->cols] += weight;
-    }
+    double share = matrix_is_sparse(x) && list.count >= x->cols ? 1 : DIAGONAL_SHARE;
+    sum_squared_rows(system->sums, list, every, system->diagonal);
+    for (size_t j = 0; j < system->width; j++)
+        system->diagonal[j] = 1 + share * (double)every * system->diagonal[j];
 }
 
 /* Makes the diagonal agree with H along the latest direction, where s . H s = 1, so that it is on

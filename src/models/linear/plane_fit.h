@@ -17,7 +17,6 @@ typedef struct TrainingRows {
     double *squared_norms; /* of each row with its 1 */
     double largest_norm;
     Matrix columns; /* x transposed, if lasso.h needs that */
-    double *ones;   /* and then the bias's column; otherwise NULL */
 } TrainingRows;
 
 typedef enum FitStage {

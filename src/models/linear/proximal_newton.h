@@ -26,7 +26,7 @@ typedef struct ProximalNewton {
 } ProximalNewton;
 
 /* Starts from the fit's plane and values. If `threaded`, threads share the plane's rows. */
-void proximal_newton_begin(ProximalNewton *newton, PlaneFit *fit, Random random, bool threaded);
+void proximal_newton_begin(ProximalNewton *newton, PlaneFit *fit, bool threaded);
 
 void proximal_newton_round(ProximalNewton *newton, PlaneFit *fit);
 

@@ -7,8 +7,8 @@
 #include <string.h>
 
 /* A part costs a vector to clear and add, and a hand-over to a thread. It must hold at least
- * ENTRIES_PER_COLUMN entries for each column and MIN_PART_ENTRIES more, to make both negligible. */
-enum { MAX_PARTS = 64, ENTRIES_PER_COLUMN = 64, MIN_PART_ENTRIES = 50000 };
+ * ENTRIES_PER_COLUMN entries for each column and MIN_PART_ENTRIES more, to make both small. */
+enum { MAX_PARTS = 256, ENTRIES_PER_COLUMN = 16, MIN_PART_ENTRIES = 50000 };
 
 /* So many rows are added between two looks at the run. It also limits the terms that are added in
  * single precision, and with them the rounding error. */
@@ -65,11 +65,24 @@ typedef struct RowSum {
     bool quantized;
     const double *along, *start;
     double *result;
+    size_t squared_every; /* if not 0, the sum is that of sum_squared_rows() */
 } RowSum;
 
 static double *partial(const RowSums *sums, size_t part)
 {
     return sums->partials + (part - 1) * partial_stride(sums->x);
+}
+
+static void add_squares(double *sum, const RowSum *job, size_t first, size_t end)
+{
+    const Matrix *x = job->sums->x;
+    for (size_t k = round_up(first, job->squared_every); k < end; k += job->squared_every) {
+        Row row = matrix_row(x, job->list.rows[k]);
+        double weight = job->list.weights[k];
+        for (size_t e = 0; e < row.count; e++)
+            sum[row_column(row, e)] += weight * row.values[e] * row.values[e];
+        sum[x->cols] += weight;
+    }
 }
 
 static void sum_part(void *context, size_t part, int worker)
@@ -89,24 +102,39 @@ static void sum_part(void *context, size_t part, int worker)
     for (size_t k = first; k < end && !run_stopped(sums->run); k += BLOCK_ROWS) {
         WeightedRows block = {job->list.rows + k, job->list.weights + k,
                               size_min(BLOCK_ROWS, end - k)};
-        if (job->quantized)
+        if (job->squared_every)
+            add_squares(sum, job, k, k + block.count);
+        else if (job->quantized)
             quantized_add_rows(sum, sums->quantized, block, job->along, scratch);
         else
             plane_add_rows(sum, sums->x, block, job->along);
     }
 }
 
+static void add_partials(void *context, size_t first, size_t end)
+{
+    const RowSum *job = context;
+    for (size_t part = 1; part < job->sums->parts; part++)
+        linear_kernels()->add_scaled(job->result + first, 1, partial(job->sums, part) + first,
+                                     end - first);
+}
+
 static void sum_rows(RowSum job)
 {
     const RowSums *sums = job.sums;
     parallel_for(threads_for(pass_cycles(sums->x, job.list.count)), sums->parts, sum_part, &job);
-    for (size_t part = 1; part < sums->parts; part++)
-        linear_kernels()->add_scaled(job.result, 1, partial(sums, part), sums->x->cols + 1);
+    size_t width = sums->x->cols + 1;
+    parallel_ranges_to_end(width, (double)((sums->parts - 1) * width), add_partials, &job);
 }
 
 void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result)
 {
     sum_rows((RowSum){sums, list, false, .result = result});
+}
+
+void sum_squared_rows(const RowSums *sums, WeightedRows list, size_t every, double *result)
+{
+    sum_rows((RowSum){sums, list, false, .result = result, .squared_every = every});
 }
 
 /* The sum of |weights[k]| times the quantized row's error, or times its square. It is infinite if

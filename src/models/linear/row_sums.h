@@ -1,5 +1,5 @@
-/* The two sums over rows that Newton's method needs: its gradient, and its Hessian times a vector.
- * They read the 16-bit copy of the rows wherever that is accurate enough. */
+/* The sums over rows that Newton's method needs: its gradient, and its Hessian's diagonal and
+ * product with a vector. They read the 16-bit copy of the rows wherever that is accurate enough. */
 #ifndef CLEAVE_MODELS_LINEAR_ROW_SUMS_H
 #define CLEAVE_MODELS_LINEAR_ROW_SUMS_H
 
@@ -25,6 +25,9 @@ double pass_cycles(const Matrix *x, size_t rows);
 
 /* result = sum of weights[k] x[k], from the rows themselves. */
 void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result);
+
+/* result[j] = sum of weights[k] x[k][j]^2, over every so many of the listed rows. */
+void sum_squared_rows(const RowSums *sums, WeightedRows list, size_t every, double *result);
 
 typedef struct GradientScale {
     double expected; /* roughly, the gradient's length */
