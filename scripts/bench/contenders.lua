@@ -180,6 +180,7 @@ contenders.peers = {
   PyTorch = python_peer("PyTorch", "torch"),
   pandas = python_peer("pandas", "pandas"),
   SQLite = python_peer("SQLite", "pandas"),
+  LIBLINEAR = python_peer("LIBLINEAR", "sklearn"),
   LIBSVM = libsvm,
   FANN = fann,
 }

@@ -78,6 +78,7 @@ function generate.documents(shape, seed, path)
     end
   end)
   local data = cleave.load(path, { format = "libsvm" })
+  data = cleave.dataset(data:matrix():compress(), data:labels()) -- The zeros only gave the width.
   return cleave.normalize():fit(data):transform(data)
 end
 

@@ -76,6 +76,7 @@ local function job_of(workload)
     name = workload.name,
     kind = workload.kind,
     options = workload.options,
+    peer_options = workload.peer_options,
     cache_mb = CACHE_MB,
     stochastic = STOCHASTIC[workload.kind],
   }

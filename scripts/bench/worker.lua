@@ -114,6 +114,18 @@ function kinds.predict(job)
   end
 end
 
+function kinds.knn(job)
+  local data = exchange.read(job.train)
+  cleave.knn():fit(sample(data)):score(sample(data))
+  return function()
+    local run, accuracy = measure(function()
+      return cleave.knn():fit(data):score(data)
+    end)
+    run.accuracy = accuracy
+    return run
+  end
+end
+
 function kinds.grid(job)
   local data, svm = exchange.read(job.train), cleave.svm { cache_mb = job.cache_mb }
   local model = job.options.minmax and cleave.pipeline { cleave.minmax(), svm } or svm

@@ -8,6 +8,7 @@ local tables = require "cleave.tables"
 ---@field title string
 ---@field kind string The work, as the contenders know it.
 ---@field options? table
+---@field peer_options? table<string, table> By peer, the settings that only it has.
 ---@field train? bench.Source
 ---@field test? bench.Source
 ---@field peers? string[] The likeliest to be fastest comes first, so that the rest can be cut off.
@@ -28,6 +29,9 @@ local news_test = sources.public("libsvm/news20.t", { first = 3001, transform = 
 local wine = sources.public("csv/winequality-white.csv", { transform = cleave.standardize })
 local guide = sources.public "libsvm/svmguide1"
 local scaled_guide = sources.public("libsvm/svmguide1", { transform = cleave.minmax })
+local letter_all = sources.public "libsvm/letter.scale"
+local documents = sources.generated({ rows = 200000, features = 50000, classes = 2, words = 40 }, 1)
+local NARROW = { rows = 50000, features = 9, classes = 7, apart = 4 }
 local csv = sources.csv(200000)
 local sales = sources.sales(500000)
 local JOIN_AND_GROUP = "SELECT region, payment, count(*) AS n, avg(price * units) AS mean "
@@ -36,6 +40,8 @@ local JOIN_AND_GROUP = "SELECT region, payment, count(*) AS n, avg(price * units
 local SVM_PEERS, SKLEARN, NETWORK_PEERS =
   { "oneDAL", "scikit-learn" }, { "scikit-learn" }, { "PyTorch", "scikit-learn" }
 local FASHION_SVM = { C = 10, gamma = 0.01 }
+local LOGISTIC, L1 = { C = 1, loss = "logistic" }, { C = 1, loss = "logistic", penalty = "l1" }
+local LINEAR_PEERS = { "LIBLINEAR", "scikit-learn" }
 local WIDE = { rows = 20480, features = 512, classes = 10, apart = 8 }
 local GRID = { C = cleave.powers(2, -5, 15, 2), gamma = cleave.powers(2, -15, 3, 2) }
 
@@ -61,14 +67,33 @@ local named = {
     kind = "grid", options = { space = GRID }, train = scaled_guide, peers = SKLEARN },
   { name = "grid-minmax", title = "The same with minmax in the pipeline", must = 15, goal = 50, runs = 1,
     kind = "grid", options = { space = GRID, minmax = true }, train = guide, peers = SKLEARN },
-  { name = "linear-fashion", title = "Linear SVM, 20,000 Fashion-MNIST rows", must = 8, goal = 30, runs = 1,
+  { name = "linear-fashion", title = "Linear SVM, 20,000 Fashion-MNIST rows", must = 20, goal = 50, runs = 1,
     kind = "linear", options = { C = 0.1 }, train = sources.fashion("train", 20000), test = fashion_test, peers = SKLEARN },
-  { name = "linear-a9a", title = "Linear SVM, a9a", must = 2, goal = 5,
+  { name = "linear-a9a", title = "Linear SVM, a9a", must = 5, goal = 10,
     kind = "linear", options = { C = 1 }, train = a9a, test = a9a_test, peers = SKLEARN },
+  -- Each peer has its fastest solver, and the loosest power of ten as its tolerance that still gives
+  -- an equal objective. For L1, scikit-learn calls a copy of LIBLINEAR.
+  { name = "logistic-a9a", title = "Logistic regression, a9a", must = 3, goal = 10, runs = 5,
+    kind = "linear", options = LOGISTIC, train = a9a, test = a9a_test, peers = LINEAR_PEERS,
+    peer_options = { LIBLINEAR = { s = 0, e = 1e-3 }, ["scikit-learn"] = { solver = "newton-cholesky" } } },
+  { name = "logistic-sparse", title = "Logistic regression, 200,000 sparse documents", must = 3, goal = 10,
+    kind = "linear", options = LOGISTIC, train = documents, peers = LINEAR_PEERS,
+    peer_options = { LIBLINEAR = { s = 0, e = 1e-2 }, ["scikit-learn"] = { solver = "lbfgs", tol = 1e-5 } } },
+  { name = "l1-a9a", title = "Logistic regression with the L1 penalty, a9a", must = 3, goal = 10, runs = 1,
+    kind = "linear", options = L1, train = a9a, test = a9a_test, peers = { "LIBLINEAR" },
+    peer_options = { LIBLINEAR = { s = 6, e = 1e-4 } } },
+  { name = "l1-sparse", title = "The same, 200,000 sparse documents", must = 3, goal = 10, runs = 1,
+    kind = "linear", options = L1, train = documents, peers = { "LIBLINEAR" },
+    peer_options = { LIBLINEAR = { s = 6, e = 1e-3 } } },
+  { name = "knn", title = "k-NN, letter, all rows against all", must = 2, goal = 6,
+    kind = "knn", train = letter_all, peers = SKLEARN },
+  { name = "perceptron-narrow", title = "Averaged perceptron, 50,000 rows of 9 features, 7 classes", must = 3, goal = 8, runs = 9,
+    kind = "perceptron", options = { epochs = 10, average = true }, peers = SKLEARN,
+    train = sources.generated(NARROW, 1), test = sources.generated(tables.merge(NARROW, { rows = 5000 }), 2) },
   -- The last plane's accuracy swings by 2.5 points from seed to seed, on both sides.
-  { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 6, goal = 12, runs = 40,
+  { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 10, goal = 20, runs = 40,
     kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test, peers = SKLEARN },
-  { name = "averaged", title = "The same, with cleave's planes averaged", must = 6, goal = 12,
+  { name = "averaged", title = "The same, with cleave's planes averaged", must = 10, goal = 20,
     kind = "perceptron", options = { epochs = 10, average = true }, train = fashion, test = fashion_test, peers = SKLEARN },
   { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5, runs = 15,
     kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 5 }, train = fashion, test = fashion_test,

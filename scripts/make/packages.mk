@@ -17,7 +17,7 @@ PACKAGES_clang := $(PACKAGES_build) clang libclang-rt-dev
 PACKAGES_neon := $(PACKAGES_build) gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user
 PACKAGES_lint := $(PACKAGES_build) $(PACKAGES_kernel) libopenmpi-dev libfann-dev lua-check clang-format-$(LLVM_VERSION) \
   clang-tidy-$(LLVM_VERSION)
-PACKAGES_bench := $(PACKAGES_build) libfann-dev dataset-fashion-mnist
+PACKAGES_bench := $(PACKAGES_build) libfann-dev liblinear4 dataset-fashion-mnist
 
 PACKAGE_GROUPS := build deb notebook test clang neon lint bench
 

@@ -43,8 +43,9 @@ def svr(model, x, y, C, gamma):
     return half_quadratic(x, rows, beta, gamma) - y[rows] @ beta + model.epsilon * np.abs(beta).sum()
 
 
-def linear(model, x, y, C):
-    """The primal with the squared hinge, summed over the planes."""
+def linear(model, x, y, C, loss="squared_hinge", penalty="l2"):
+    """The primal, summed over the planes."""
     signs = np.where(y[:, None] == model.classes_[-len(model.coef_) :], 1, -1)
-    slack = np.maximum(0, 1 - signs * (x @ model.coef_.T + model.intercept_))
-    return ((model.coef_**2).sum() + (model.intercept_**2).sum()) / 2 + C * (slack**2).sum()
+    margins, weights = signs * (x @ model.coef_.T + model.intercept_), np.append(model.coef_, model.intercept_)
+    losses = np.logaddexp(0, -margins) if loss == "logistic" else np.maximum(0, 1 - margins) ** 2
+    return (np.abs(weights).sum() if penalty == "l1" else weights @ weights / 2) + C * losses.sum()

@@ -92,10 +92,43 @@ def grid(_, job):
     return lambda _: search.fit(x, y), lambda done: {"accuracy": float(done.best_score_)}
 
 
-def linear(_, job):
+def liblinear(job, settings):
+    from liblinear import Trainer
+
+    x, y = read(job["train"], sparse_below=1)
+    trainer = Trainer(x, y)
+
+    def judge(trained):
+        model = trainer.as_scikit_learn(trained)
+        quality = {"objective": objectives.linear(model, x, y, **job["options"])}
+        if "test" in job:
+            quality["accuracy"] = float(model.score(*read(job["test"], cols=x.shape[1])))
+        return quality
+
+    return lambda _: trainer.train(**settings), judge
+
+
+def linear(peer, job):
+    from sklearn.linear_model import LogisticRegression
     from sklearn.svm import LinearSVC
 
-    return fitting(job, {"sparse_below": 0.25}, lambda _: LinearSVC(**job["options"]), objectives.linear)
+    settings = {"C": job["options"]["C"], **job.get("peer_options", {}).get(peer, {})}
+    if peer == "LIBLINEAR":
+        return liblinear(job, settings)
+    Model = LogisticRegression if job["options"].get("loss") == "logistic" else LinearSVC
+    return fitting(job, {"sparse_below": 0.25}, lambda _: Model(**settings), objectives.linear)
+
+
+def knn(_, job):
+    from sklearn.neighbors import KNeighborsClassifier
+
+    x, y = read(job["train"])
+
+    def run(rows):
+        return KNeighborsClassifier(n_jobs=-1).fit(x[:rows], y[:rows]).score(x[:rows], y[:rows])
+
+    run(200)
+    return lambda _: run(len(y)), lambda accuracy: {"accuracy": float(accuracy)}
 
 
 def perceptron(_, job):
@@ -197,7 +230,7 @@ def sql(_, job):
     return lambda _: database.execute(query).fetchall(), lambda rows: {"checksum": sum(n + mean for *_, n, mean in rows)}
 
 
-KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, perceptron, mlp, conv, text, load, save, describe, sql)}
+KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, knn, perceptron, mlp, conv, text, load, save, describe, sql)}
 
 
 def prepare(peer, job):
