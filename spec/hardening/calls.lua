@@ -62,6 +62,7 @@ local PARAMETERS = {
   series = function() return { a = { 1, 2, 4 } } end,
   layers = function() return { { weights = { { 1 }, { 2 } }, thresholds = { 3 } } } end,
   other = function() return cleave.matrix(2, 2) end,
+  queries = function() return cleave.matrix(2, 2) end,
   f = function() return one end,
   name = function() return "extra" end,
   path = function() return "file.csv" end,

@@ -129,7 +129,8 @@ describe("cleave.knn", function()
         end)
         expected[i] = (targets[order[1]] + targets[order[2]]) / 2
       end
-      for _, x in ipairs { cleave.matrix(rows), cleave.matrix(rows):compress() } do
+      local mostly_zeros = native.join_columns(cleave.matrix(rows), cleave.matrix(#rows, 40)):compress()
+      for _, x in ipairs { cleave.matrix(rows), cleave.matrix(rows):compress(), mostly_zeros } do
         assert.same(expected, cleave.knn({ k = 2 }):fit(x, targets):predict(x))
       end
     end

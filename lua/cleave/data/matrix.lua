@@ -44,6 +44,8 @@ for _, method in ipairs {
     "Gives the population standard deviation of all, of each column (1) or of each row (2).", "m:std(1)" },
   { "argmax", "(dim) -> matrix", "Gives the position of each column's (1) or each row's (2) first maximum.", "m:argmax(2)" },
   { "smallest", "(k) -> lists", "Gives the columns of each row's k lowest values, lowest first.", "m:smallest(1)[1][1]" },
+  { "nearest", "(queries, k) -> lists", "Gives the k rows that are nearest to each row of `queries`, nearest first.",
+    "m:nearest(cleave.matrix { { 3, 3 } }, 1)[1][1]" },
   { "exp", "() -> matrix", "Gives e to the power of each value.", "m:exp()" },
   { "log", "() -> matrix", "Gives the natural logarithm of each value.", "m:log()" },
   { "sqrt", "() -> matrix", "Gives the square root of each value.", "m:sqrt()" },

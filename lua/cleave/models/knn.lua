@@ -1,20 +1,12 @@
 --- k-nearest neighbours by Euclidean distance, for classes or numbers. Public calls alone.
 local cleave = require "cleave"
 
---- Rows are answered in blocks of about this many distances, which bounds the memory.
-local BLOCK_VALUES = 1 << 22
-local MAX_BLOCK_ROWS = 256
-
---- The list of candidates for a doubtful query grows by this factor until it holds them all.
-local GROWTH = 4
-
---- For each state, its `error_share`.
-local error_shares = setmetatable({}, { __mode = "k" })
+--- Rows are answered in blocks with about this many neighbours in all, which bounds the memory.
+local BLOCK_NEIGHBOURS = 1 << 18
 
 ---@class cleave.KnnState
 ---@field x cleave.Matrix The training rows.
 ---@field origin? cleave.Matrix A row that files of version 1 have subtracted from them.
----@field half_squares cleave.Matrix A row with ‖x‖²/2 for each.
 ---@field targets any[] Class numbers, numbers or rows of numbers.
 ---@field weights? number[]
 
@@ -42,101 +34,8 @@ local function fit(self, data)
   for row = 1, self.classes and #targets or 0 do
     targets[row] = class_of[targets[row]]
   end
-  local state = {
-    x = x,
-    half_squares = (x ^ 2):sum(2):t() / 2,
-    targets = targets,
-    weights = data.weights,
-  }
+  local state = { x = x, targets = targets, weights = data.weights }
   return state, { reason = ("stored %d rows"):format(#data) }
-end
-
---- A sum of n products is off by at most n·2⁻⁵³ of the sum of their sizes (Higham, "Accuracy and
---- Stability of Numerical Algorithms", §3.1). So ‖x‖²/2 - x·q is off by at most this share of
---- ‖x‖²/2 + ‖q‖²/2, with a factor of two to spare.
----@param x cleave.Matrix
----@return number
-local function error_share(x)
-  local terms = x.sparse and x:abs():greater(0):sum(2):max() or x.cols
-  return (terms + 4) * 2 ^ -51
-end
-
---- The rows whose lower bounds do not exceed the limit, in ascending order.
----@param lower cleave.Matrix One row.
----@param limit number
----@param count integer Fewer than this will not do.
----@return integer[]
-local function candidates(lower, limit, count)
-  local rows
-  repeat
-    count = math.min(GROWTH * count, lower.cols)
-    rows = lower:smallest(count)[1]
-  until count == lower.cols or lower:get(1, rows[count]) > limit
-  while lower:get(1, rows[#rows]) > limit do
-    rows[#rows] = nil
-  end
-  table.sort(rows)
-  return rows
-end
-
---- The k of those rows that are nearest, by the differences themselves. A tie goes to the earlier row.
----@param x cleave.Matrix
----@param rows integer[]
----@param query cleave.Matrix
----@param k integer
----@return integer[]
-local function nearest_among(x, rows, query, k)
-  local distances = {}
-  if x.sparse then
-    local wanted, columns, values = {}, query:entries(1)
-    for n, column in ipairs(columns) do
-      wanted[column] = values[n]
-    end
-    for i, row in ipairs(rows) do
-      local sum, shared, own_columns, own_values = 0, {}, x:entries(row)
-      for n, column in ipairs(own_columns) do
-        sum, shared[column] = sum + (own_values[n] - (wanted[column] or 0)) ^ 2, true
-      end
-      for n, column in ipairs(columns) do
-        sum = shared[column] and sum or sum + values[n] ^ 2
-      end
-      distances[i] = sum
-    end
-  else
-    distances = ((x:take(rows) - query) ^ 2):sum(2):column(1)
-  end
-  local chosen = cleave.matrix({ distances }):smallest(k)[1]
-  for rank, position in ipairs(chosen) do
-    chosen[rank] = rows[position]
-  end
-  return chosen
-end
-
---- The nearest training rows of each query. ‖x‖²/2 - x·q ranks them as ‖x - q‖ does, and one product
---- of matrices gives all of those. Where rounding leaves the ranking in doubt, the distances decide.
----@param state cleave.KnnState
----@param queries cleave.Matrix
----@param k integer
----@return integer[][]
-local function nearest(state, queries, k)
-  queries = state.origin and queries - state.origin or queries
-  error_shares[state] = error_shares[state] or error_share(state.x)
-  local share, count = error_shares[state], state.x.rows
-  local columns <close> = queries:t()
-  local products <close> = state.x:dot(columns)
-  local by_query <close> = products:t()
-  local lower <close> = state.half_squares * (1 - share) - by_query
-  local query_squares, found = (queries ^ 2):sum(2), lower:smallest(math.min(k + 1, count))
-  for i, rows in ipairs(k < count and found or {}) do
-    -- A row x has ‖x‖²/2 ≤ ‖x - q‖² + ‖q‖² = 2·(‖x‖²/2 - x·q) + 2‖q‖², which bounds the error of all k.
-    local runner_up, last = table.remove(rows), lower:get(i, rows[k])
-    local limit = last + share * (4 * math.abs(last) + 6 * query_squares:get(i, 1))
-    limit = limit < math.huge and limit or math.huge
-    if lower:get(i, runner_up) <= limit or limit == math.huge then
-      found[i] = nearest_among(state.x, candidates(lower:take { i }, limit, k + 1), queries:take { i }, k)
-    end
-  end
-  return found
 end
 
 --- Calls `visit` with each row's number, each of its neighbours, and that one's share of the vote.
@@ -145,15 +44,15 @@ end
 ---@param visit fun(row: integer, target: any, share: number)
 local function poll(self, data, visit)
   local state, x = self.state, data:matrix()
-  local weights = state.weights or {}
-  local side = math.max(state.x.rows, state.x.sparse and 1 or x.cols)
-  local block_rows = math.max(1, math.min(MAX_BLOCK_ROWS, BLOCK_VALUES // side))
+  local weights, k = state.weights or {}, math.min(self.options.k, state.x.rows)
+  local block_rows = math.max(1, BLOCK_NEIGHBOURS // k)
   for before = 0, x.rows - 1, block_rows do
     local rows = {}
     for i = 1, math.min(block_rows, x.rows - before) do
       rows[i] = before + i
     end
-    for i, neighbours in ipairs(nearest(state, x:take(rows), self.options.k)) do
+    local queries <close> = state.origin and x:take(rows) - state.origin or x:take(rows)
+    for i, neighbours in ipairs(state.x:nearest(queries, k)) do
       local total = 0
       for _, neighbour in ipairs(neighbours) do
         total = total + (weights[neighbour] or 1)

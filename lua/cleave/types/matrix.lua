@@ -53,6 +53,7 @@
 ---@field take fun(self: cleave.Matrix, rows: integer[]): cleave.Matrix
 ---@field map fun(self: cleave.Matrix, f: fun(value: number): number): cleave.Matrix
 ---@field dot fun(self: cleave.Matrix, other: cleave.Matrix): cleave.Matrix
+---@field nearest fun(self: cleave.Matrix, queries: cleave.Matrix, k: integer): integer[][]
 ---@field smallest fun(self: cleave.Matrix, k: integer): integer[][]
 ---@field close fun(self: cleave.Matrix)
 ---@operator add(cleave.Matrix|number): cleave.Matrix

@@ -6,6 +6,7 @@
 #include "bind/matrix_object.h"
 #include "data/arithmetic.h"
 #include "data/factor.h"
+#include "data/nearest.h"
 #include "data/product.h"
 #include "data/reduce.h"
 
@@ -27,6 +28,20 @@ static int method_dot(lua_State *L)
     return 1;
 }
 
+/* A list of k positions for each row. */
+static void push_rankings(lua_State *L, const uint32_t *positions, size_t rows, size_t k)
+{
+    lua_createtable(L, (int)rows, 0);
+    for (size_t i = 0; i < rows; i++) {
+        lua_createtable(L, (int)k, 0);
+        for (size_t rank = 0; rank < k; rank++) {
+            lua_pushinteger(L, (lua_Integer)positions[i * k + rank] + 1);
+            lua_rawseti(L, -2, (lua_Integer)rank + 1);
+        }
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+}
+
 static int method_smallest(lua_State *L)
 {
     const Matrix *matrix = check_matrix(L, 1);
@@ -34,15 +49,21 @@ static int method_smallest(lua_State *L)
     size_t k = check_position(L, 2, "k", matrix->cols) + 1;
     uint32_t *columns = push_scratch(L, rows, k * sizeof *columns);
     check_status(L, matrix_smallest(check_matrix(L, 1), k, columns), NULL);
-    lua_createtable(L, (int)rows, 0);
-    for (size_t i = 0; i < rows; i++) {
-        lua_createtable(L, (int)k, 0);
-        for (size_t rank = 0; rank < k; rank++) {
-            lua_pushinteger(L, (lua_Integer)columns[i * k + rank] + 1);
-            lua_rawseti(L, -2, (lua_Integer)rank + 1);
-        }
-        lua_rawseti(L, -2, (lua_Integer)i + 1);
-    }
+    push_rankings(L, columns, rows, k);
+    return 1;
+}
+
+static int method_nearest(lua_State *L)
+{
+    const Matrix *x = check_matrix(L, 1);
+    const Matrix *queries = check_matrix(L, 2);
+    if (x->cols != queries->cols)
+        refuse_shapes(L, x, queries, "nearest needs as many columns in both");
+    size_t count = queries->rows;
+    size_t k = check_position(L, 3, "k", x->rows) + 1;
+    uint32_t *rows = push_scratch(L, count, k * sizeof *rows);
+    check_status(L, matrix_nearest(check_matrix(L, 1), check_matrix(L, 2), k, rows), NULL);
+    push_rankings(L, rows, count, k);
     return 1;
 }
 
@@ -215,10 +236,9 @@ static const Variant OPERATORS[] = {
 };
 
 static const luaL_Reg METHODS[] = {
-    {"dot", method_dot},         {"smallest", method_smallest},
-    {"greater", method_greater}, {"clip", method_clip},
-    {"solve", method_solve},     {"svd", method_svd},
-    {"eigen", method_eigen},     {NULL, NULL},
+    {"dot", method_dot},         {"smallest", method_smallest}, {"nearest", method_nearest},
+    {"greater", method_greater}, {"clip", method_clip},         {"solve", method_solve},
+    {"svd", method_svd},         {"eigen", method_eigen},       {NULL, NULL},
 };
 
 static void set_variants(lua_State *L, const Variant *variants)
