@@ -1,4 +1,5 @@
---- One line of progress on standard error. It shows only on a terminal, once the work proves slow.
+--- One line of progress, on a terminal's standard error or in a notebook, once the work proves slow.
+local frontend = require "cleave.frontend"
 local native = require "cleave.native"
 
 local QUIET_SECONDS = 0.3
@@ -14,6 +15,7 @@ local progress = {
 ---@field title string
 ---@field next_draw number
 ---@field drawn? boolean
+---@field display? string Its place in a notebook.
 local Bar = {}
 Bar.__index = Bar
 
@@ -39,17 +41,21 @@ function Bar:show(fraction, message)
     local filled = math.floor(math.max(0, math.min(1, fraction)) * BAR_WIDTH)
     line = ("%s[%s%s] "):format(line, ("#"):rep(filled), ("."):rep(BAR_WIDTH - filled))
   end
-  -- With wrapping off, a long line stays one line that the next can overwrite.
-  io.stderr:write("\r\27[?7l", line, message, "\27[K\27[?7h")
+  local publish = frontend.publisher()
+  if publish then
+    self.display = publish({ ["text/plain"] = line .. message }, self.display)
+  else -- with wrapping off, a long line stays one line that the next can overwrite
+    io.stderr:write("\r\27[?7l", line, message, "\27[K\27[?7h")
+  end
 end
 
 function Bar:close()
-  if self.drawn then
-    self.drawn = false
+  local drawn, publish = self.drawn, frontend.publisher()
+  self.drawn, outermost = false, self ~= outermost and outermost or nil
+  if drawn and publish then
+    publish({ ["text/plain"] = "" }, self.display)
+  elseif drawn then
     io.stderr:write "\r\27[K"
-  end
-  if self == outermost then
-    outermost = nil
   end
 end
 Bar.__close = Bar.close
@@ -59,7 +65,8 @@ Bar.__close = Bar.close
 ---@return cleave.ProgressBar
 function progress.bar(title)
   local bar = setmetatable({ title = title, next_draw = native.clock() + QUIET_SECONDS }, Bar)
-  if not outermost and progress.enabled and native.terminal_size "stderr" and os.getenv "TERM" ~= "dumb" then
+  local visible = frontend.publisher() or native.terminal_size "stderr" and os.getenv "TERM" ~= "dumb"
+  if not outermost and progress.enabled and visible then
     outermost = bar
   end
   return bar

@@ -18,6 +18,11 @@ local function comparison_options()
   return { models = { a = cleave.svm(), b = cleave.hebb() }, data = support.classes(), folds = 2 }
 end
 
+local function regression()
+  local data = cleave.dataset({ { 1 }, { 2 } }, { 0.5, 1.5 })
+  return cleave.svr():fit(data), data, {}
+end
+
 local function sweep_options()
   return {
     model = cleave.svm(),
@@ -67,6 +72,7 @@ local PARAMETERS = {
   name = function() return "extra" end,
   path = function() return "file.csv" end,
   topic = function() return "svm" end,
+  figures = function() return { cleave.plot.lines({ 1, 2 }, { show = false }) } end,
   folder = function() return "absent" end,
   bytes = function() return fitted():dump() end,
   evaluation = function() return cleave.evaluate(fitted(), support.classes()) end,
@@ -108,6 +114,14 @@ local ARGUMENTS = {
   ["cleave.load_model"] = { function() return saved(fitted(), "svm.cleave") end },
   ["cleave.matrix"] = { PARAMETERS.X, function() return 2, 2 end },
   ["cleave.neuron"] = { function() return { weights = { 1, 1 }, threshold = 1 } end },
+  ["cleave.plot.animate"] = { function() return cleave.perceptron { epochs = 1 }, cleave.datasets.xor(), { frames = 2 } end },
+  ["cleave.plot.bars"] = { function() return { a = 1, b = 2 }, {} end },
+  ["cleave.plot.calibration"] = { function() return cleave.bp { epochs = 1 }:fit(support.classes()), support.classes(), {} end },
+  ["cleave.plot.fit"] = { regression },
+  ["cleave.plot.histogram"] = { function() return { 1, 2, 2.5 }, {} end, function() return support.classes(), {} end },
+  ["cleave.plot.images"] = { function() return cleave.matrix(2, 4), {} end },
+  ["cleave.plot.network"] = { function() return cleave.bp { epochs = 1 }:fit(support.classes()), {} end },
+  ["cleave.plot.residuals"] = { regression },
   ["cleave.pipeline"] = { function() return { cleave.minmax(), cleave.svm() } end },
   ["cleave.register"] = { function() return "metric", "misused", { goal = "max", score = one } end },
   ["cleave.sweep"] = {

@@ -2,27 +2,12 @@ local axis = require "cleave.plot.axis"
 local cleave = require "cleave"
 local contour = require "cleave.plot.contour"
 local helpers = require "spec.support.helpers"
+local plots = require "spec.support.plots"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 local plot, iris = cleave.plot, cleave.datasets.iris()
-local SCREEN = { width = 80, height = 23, color = false }
-
--- What `cleave.plot[name]` prints. Its options come last.
-local function drawn(name, ...)
-  local arguments, path = { ... }, helpers.temporary "plot.txt"
-  arguments[#arguments] = tables.merge(SCREEN, arguments[#arguments])
-  local file <close> = io.output(path)
-  local ok, failure = pcall(plot[name], table.unpack(arguments))
-  io.output(io.stdout)
-  assert(ok, failure)
-  file:flush()
-  return helpers.read(path)
-end
-
-local function count(picture, piece)
-  return select(2, picture:gsub(piece, ""))
-end
+local count, drawn = plots.count, plots.drawn
 
 local function sweep_of(objective, space, more)
   return cleave.sweep(tables.merge({ objective = objective, space = space, goal = "max", jobs = 1 }, more))
@@ -36,7 +21,19 @@ end
 local function subjects()
   local two = cleave.dataset({ { 3, 3 }, { 4, 3 }, { 1, 1 } }, { "yes", "yes", "no" })
   local model = cleave.adaline({ epochs = 40 }):fit(iris)
+  local net, ramp = cleave.mlp({ hidden = { 3 }, epochs = 3 }):fit(two), plots.ramp()
+  local line, svr = plot.lines({ 1, 2 }, { show = false }), cleave.svr():fit(ramp)
   return {
+    bars = { { long = 3, short = -1 } },
+    calibration = { net, two },
+    fit = { svr, ramp },
+    histogram = { iris },
+    images = { cleave.matrix { { 0, 1, 2, 3 } } },
+    network = { net },
+    overlay = { { line, plot.scatter(two, { show = false }) } },
+    panels = { { line } },
+    precision_recall = { model, iris },
+    residuals = { svr, ramp },
     boundary = { cleave.perceptron():fit(two), two },
     scatter = { iris },
     curve = { model },
@@ -154,13 +151,9 @@ describe("in the terminal", function()
 
   it("with many classes, the margins lie on both sides of each boundary", function()
     local data = cleave.dataset({ { 1, 0 }, { 5, 0 }, { 7, 0 }, { 11, 0 } }, { 1, 2, 2, 3 })
-    local show = stub(require "cleave.plot.figure", "show")
-    finally(function()
-      show:revert()
-    end)
-    plot.boundary(cleave.svm({ kernel = "linear", C = 100 }):fit(data), data)
+    local chart = plot.boundary(cleave.svm({ kernel = "linear", C = 100 }):fit(data), data, { show = false })
     local found = {}
-    for _, series in ipairs(show.calls[1].refs[1].series) do
+    for _, series in ipairs(chart.series) do
       for _, x in ipairs(series.kind == "line" and series.x or {}) do
         found[x == x and ("%s %.1f"):format(series.name, x) or "end"] = true
       end

@@ -13,7 +13,7 @@ local datasets = setmetatable({}, {
 
 api.declare {
   name = "cleave.datasets",
-  summary = "Ready-made data: iris, digits, diabetes, fashion_mnist, xor, moons, circles and blobs.",
+  summary = "Ready-made data: iris, digits, diabetes, fashion_mnist, xor, moons, circles, spirals and blobs.",
 }
 
 local BUNDLED_FOLDER = debug.getinfo(1, "S").source:match "^@(.*)datasets%.lua$" .. "bundled/"
@@ -200,6 +200,31 @@ generator("circles", {
   return scatter(options, 2, function(class, share)
     local radius = class == 0 and 1 or options.factor
     return { radius * math.cos(2 * math.pi * share), radius * math.sin(2 * math.pi * share) }
+  end)
+end)
+
+--- The arms start this far from the centre, so that they do not meet there.
+local SPIRAL_START = 0.15
+
+generator("spirals", {
+  summary = "Arms that wind out from the centre to a radius of 1, labelled from 0.",
+  noise = 0.02,
+  options = {
+    { name = "classes", type = "integer", min = 2, max = 10000, default = 2, help = "How many arms." },
+    {
+      name = "turns",
+      type = "number",
+      min = 0,
+      max = 1000,
+      default = 1.5,
+      help = "How often each goes round.",
+    },
+  },
+}, function(options)
+  return scatter(options, options.classes, function(class, share)
+    local radius = SPIRAL_START + (1 - SPIRAL_START) * share
+    local angle = 2 * math.pi * (options.turns * share + class / options.classes)
+    return { radius * math.cos(angle), radius * math.sin(angle) }
   end)
 end)
 

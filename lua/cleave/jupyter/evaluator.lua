@@ -32,14 +32,23 @@ local function publish(kind, content)
   link:exchange({ publish = kind }, content)
 end
 
+local displays = 0
+
+---@type cleave.Publisher
+local function display(bundle, replaced)
+  displays = displays + 1
+  local id = replaced or ("%d-%d"):format(own_pid, displays)
+  publish(
+    replaced and "update_display_data" or "display_data",
+    { data = bundles.encode(bundle), metadata = Link.empty_object(), transient = { display_id = id } }
+  )
+  return id
+end
+
 --- Nil in a sweep's worker, which must leave the link to the process that it was forked from.
----@return fun(bundle: cleave.Bundle)?
+---@return cleave.Publisher?
 function evaluator.publisher()
-  return own_pid == wire.pid()
-      and function(bundle)
-        publish("display_data", { data = bundles.encode(bundle), metadata = Link.empty_object() })
-      end
-    or nil
+  return own_pid == wire.pid() and display or nil
 end
 
 --- A cell is whole, so there is never another line.

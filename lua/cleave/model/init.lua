@@ -34,6 +34,8 @@ local tables = require "cleave.tables"
 ---@field path? cleave.PathHooks How a sweep's fits on one fold share their work.
 ---@field has_margins? fun(self: any): boolean Whether its pairwise decision values are ±1 on margins.
 ---@field support_vectors? fun(self: any): integer[]?, cleave.Matrix Their training rows, and their values.
+---@field tube? fun(self: any): number? The error that costs a regressor nothing.
+---@field replay? fun(self: any, data: cleave.Dataset): cleave.Replay The steps of its fit, for an animation.
 ---@field model_format? string The exporter that the extension .model means.
 ---@field regressor? string The family that does for numbers what this one does for classes.
 ---@field in_target_units? string[] The options of a regressor that are measured in the target's unit.

@@ -227,6 +227,9 @@ return {
     example = "print(cleave.linear_svr():fit(cleave.datasets.diabetes()))",
     task = model.always "regression",
     penalises_bias = true,
+    tube = function(self)
+      return self.options.epsilon
+    end,
     methods = { weights = Linear.weights, top_weights = top_weights.method },
     axes = function(_, scales)
       return { C = scales.powers(1, -10, 6, 2) }

@@ -1,4 +1,5 @@
 --- An axis: its range, its ticks, and where a value falls on it. Both renderers draw from this.
+local errors = require "cleave.errors"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
@@ -8,6 +9,7 @@ local text = require "cleave.text"
 ---@field high number
 ---@field log? boolean
 ---@field whole? boolean Whether ticks keep to whole numbers.
+---@field fixed? boolean Whether the user chose the range.
 ---@field names? string[] Of the values 1, 2, ..., for categories.
 local Axis = {}
 Axis.__index = Axis
@@ -75,7 +77,7 @@ end
 ---@return cleave.Axis
 function axis.new(lists, fields)
   local low, high = axis.extent(lists, fields.log)
-  if fields.names then
+  if fields.names and not fields.fixed then
     low, high = 0.75, #fields.names + 0.25
   elseif low > high then
     low, high = 0, 1
@@ -104,6 +106,37 @@ end
 function Axis:value(place)
   local value = self.low + place * (self.high - self.low)
   return self.log and 10 ^ value or value
+end
+
+---@return number
+function Axis:span()
+  return self.high - self.low
+end
+
+--- A copy with some fields changed.
+---@param fields table
+---@return cleave.Axis
+function Axis:with(fields)
+  return setmetatable(tables.merge(self, fields), Axis)
+end
+
+--- The axis between a user's limits, if there are any.
+---@param limits? number[]
+---@param option string Their name.
+---@return cleave.Axis
+function Axis:limited(limits, option)
+  if limits and not axis.shows(limits[1], self.log) then
+    errors.raise("%s must be above 0, since that axis is logarithmic", option)
+  end
+  return limits and axis.new({ limits }, tables.merge(self, { margin = 0, fixed = true })) or self
+end
+
+--- The axis grown about its middle to at least this span, unless the user fixed it.
+---@param span number
+---@return cleave.Axis
+function Axis:widened(span)
+  local more = self.fixed and 0 or math.max(0, span - self:span()) / 2
+  return self:with { low = self.low - more, high = self.high + more }
 end
 
 --- At most `count` + 1 multiples of 1, 2 or 5 times a power of ten.

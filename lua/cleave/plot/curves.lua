@@ -1,13 +1,10 @@
---- The plots that are lines: any series, a training history or a learning curve, and ROC curves.
+--- The plots that are lines: any series, a training history or a learning curve.
 local api = require "cleave.api"
 local axis = require "cleave.plot.axis"
-local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
 local figure = require "cleave.plot.figure"
-local measure = require "cleave.evaluation.measure"
 local models = require "cleave.model"
 local palette = require "cleave.plot.palette"
-local roc = require "cleave.evaluation.roc"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
@@ -58,7 +55,7 @@ end
 ---@param lines cleave.Line[]
 ---@param axes { x: string, y: string, log_x: boolean?, log_y: boolean? }
 ---@return cleave.Chart
-local function line_chart(lines, axes)
+function curves.chart(lines, axes)
   figure.check_series_count(#lines, "lines")
   local series = {}
   for i, line in ipairs(lines) do
@@ -157,7 +154,10 @@ function curves.lines(series, options)
   for i, key in ipairs(tables.sorted_keys(series)) do
     lines[i] = line_from(series[key], key == i and "series " .. i or text.label(key), options.x)
   end
-  figure.show(line_chart(lines, { x = "x", y = "y", log_x = options.log_x, log_y = options.log_y }), options)
+  return figure.show(
+    curves.chart(lines, { x = "x", y = "y", log_x = options.log_x, log_y = options.log_y }),
+    options
+  )
 end
 
 local CURVE = figure.declare("curve", {
@@ -228,40 +228,9 @@ function curves.curve(subject, options)
   else
     errors.raise("%s takes a fitted model or a learning curve, not %s", CURVE.name, errors.show(subject))
   end
-  figure.show(
-    line_chart(lines, tables.merge(axes, { log_x = options.log_x, log_y = options.log_y })),
-    options
-  )
-end
-
-local ROC = figure.declare("roc", {
-  signature = "(model, data, options)",
-  summary = "Draws the ROC curve of the positive class, or of each class against the rest.",
-  example = "local train, test = cleave.datasets.moons():split()\ncleave.plot.roc(cleave.linear_svm():fit(train), test)",
-})
-
----@param model any
----@param data cleave.Dataset
----@param options? table
-function curves.roc(model, data, options)
-  measure.check_arguments(ROC.name, model, data)
-  options, data = ROC:resolve(options), measure.labelled(model, data, ROC.name)
-  local scores, truth = model[measure.required_method("auc", model)](model, data), data.y --[[@as any[] ]]
-  measure.check_labels(model, truth)
-  local lines = tables.map(roc.curves(truth, scores, measure.classes(model) --[[@as any[] ]]), function(curve)
-    local name = ("%s (AUC %s)"):format(text.label(curve.label), display.number(curve.area))
-    return { name = name, x = curve.x, y = curve.y, marked = false }
-  end)
-  if #lines == 0 then
-    errors.raise("%s needs rows of at least two classes", ROC.name)
-  end
-  local chart = line_chart(lines, { x = "false positive rate", y = "true positive rate" })
-  chart.square = true
-  table.insert(
-    chart.series,
-    { kind = "line", name = "chance", x = { 0, 1 }, y = { 0, 1 }, style = palette.guides.dashed }
-  )
-  figure.show(chart, options)
+  local chart = curves.chart(lines, tables.merge(axes, { log_x = options.log_x, log_y = options.log_y }))
+  chart.name = models.is_model(subject) and models.learner(subject).family.name or nil
+  return figure.show(chart, options)
 end
 
 return curves

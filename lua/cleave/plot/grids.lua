@@ -59,7 +59,7 @@ function grids.confusion(evaluation, options)
   local values = options.normalize and tables.map(evaluation.confusion, shares) or evaluation.confusion --[[@as number[][] ]]
   local most = options.normalize and 1 or select(2, axis.extent(values))
   local names = tables.map(evaluation.classes, text.label)
-  figure.show({
+  return figure.show({
     kind = "grid",
     x = { label = "predicted class", names = names },
     y = { label = "true class", names = names },
@@ -299,7 +299,7 @@ function grids.heatmap(sweep, options)
   y.names = tables.map(tables.range(#y.names), function(row)
     return y.names[#y.names + 1 - row]
   end)
-  figure.show({ kind = "grid", x = x, y = y, cells = cells, scale = scale, best = best }, options)
+  return figure.show({ kind = "grid", x = x, y = y, cells = cells, scale = scale, best = best }, options)
 end
 
 return grids

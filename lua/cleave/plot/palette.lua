@@ -10,6 +10,7 @@ local palette = {}
 ---@field hollow? string The mark of a support vector.
 ---@field texture? string Fills a region where there is no colour.
 ---@field dash? integer Gnuplot's dash type; 1 is solid.
+---@field width? number Of a line in a file.
 
 --- Okabe and Ito's colours, then Tol's, which stay apart under the common kinds of colour blindness.
 local COLOURS = {
@@ -41,12 +42,16 @@ local TEXTURES = { " ", "/", "-", "\\", "|", "~", "'", "^", ",", "=" }
 local DASHES = 5
 
 palette.max_series = 30
+palette.colours = #COLOURS
+--- How much of its colour a class's region has.
+palette.region_tint = 0.17
 palette.ordered_groups = #ORDERED_COLOURS
 
 ---@type table<string, cleave.Style>
 palette.guides = {
   solid = { rgb = 0x222222, ansi = 244, dash = 1 },
   dashed = { rgb = 0x666666, ansi = 246, dash = 2 },
+  spotlight = { rgb = 0xD7191C, ansi = 160, hollow = "◉", width = 2.2 },
 }
 
 --- From little to much, as one hue that darkens.
@@ -56,6 +61,18 @@ palette.ramp = {
   shades = { " ", "░", "▒", "▓", "█" },
   dark_from = 0.58,
 }
+
+--- The colour that lies a share of the way from white to another.
+---@param rgb integer
+---@param share number
+---@return integer
+function palette.tint(rgb, share)
+  local pale = 0
+  for shift = 0, 16, 8 do
+    pale = pale | math.floor(255 - share * (255 - (rgb >> shift & 255)) + 0.5) << shift
+  end
+  return pale
+end
 
 ---@generic T
 ---@param list T[]

@@ -61,6 +61,16 @@ function points.along(data, column, margin)
   return values, axis.new({ values }, { label = label, names = categories, margin = margin })
 end
 
+--- The items of a list at some positions.
+---@param list any[]
+---@param positions integer[]
+---@return any[]
+function points.pick(list, positions)
+  return tables.map(positions, function(position)
+    return list[position]
+  end)
+end
+
 --- The sorted labels of the data and of a model, leaving out missing ones.
 ---@param data cleave.Dataset
 ---@param known? any[]
@@ -150,7 +160,7 @@ local SCATTER = figure.declare("scatter", {
 ---@param classes? any[]
 ---@return number[]
 ---@return cleave.Axis
-local function along_labels(data, classes)
+function points.along_labels(data, classes)
   local values, position =
     data.y, --[[@as any[] ]]
     classes and tables.positions(classes)
@@ -178,12 +188,12 @@ function points.scatter(data, options)
   if columns[2] then
     y, y_axis = points.along(data, columns[2])
   else
-    y, y_axis = along_labels(data, classes)
+    y, y_axis = points.along_labels(data, classes)
   end
   local series = labels and not classes and columns[2] and by_range(x, y, labels)
     or points.by_class(x, y, labels or {}, classes or {})
   local legend_title = #series > 1 and (data.target or classes and "class" or "target") or nil
-  figure.show(
+  return figure.show(
     { kind = "chart", x = x_axis, y = y_axis, series = series, legend_title = legend_title },
     options
   )

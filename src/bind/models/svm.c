@@ -88,6 +88,7 @@ static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
 /* Reads where the fit starts and what it shares, leaving those values on the stack. */
 static void check_setup(lua_State *L, int table, SvmTraining *training)
 {
+    training->max_steps = (size_t)field_number_or(L, table, "max_steps", 0);
     training->watched = field_flag(L, table, "watched");
     if (lua_getfield(L, table, "start") != LUA_TNIL) {
         training->start = &check_fitted_svm(L, -1)->model;

@@ -122,6 +122,7 @@ static void run_smo(Decomposition *state, Subproblem *problem, double target, si
     if (state->status != STATUS_OK)
         return;
     bool in_double = gram_format(&problem->rows.source->gram) == FORMAT_DOUBLE;
+    limit = size_min(limit, state->step_limit - state->steps);
     size_t steps = smo_optimise(&problem->dual, problem->rows.cache.rows, in_double, target, limit);
     state->steps += steps;
     state->stalled = steps == 0; /* though the gap was above the target */

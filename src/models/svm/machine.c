@@ -68,7 +68,7 @@ static Outcome run(DualSolver *solver, const SvmOptions *options, double toleran
 static Outcome polish(DualSolver *solver, const SvmOptions *options)
 {
     size_t limit = solver->state.step_limit;
-    solver->state.step_limit = solver->state.steps + POLISH_STEPS;
+    solver->state.step_limit = size_min(limit, solver->state.steps + POLISH_STEPS);
     run(solver, options, POLISH_FACTOR * options->tolerance);
     solver->state.step_limit = limit;
     return run(solver, options, options->tolerance);

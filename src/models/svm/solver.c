@@ -30,7 +30,8 @@ Status solver_resize(DualSolver *solver, size_t count, int groups, double epsilo
 {
     solver->state = (Decomposition){
         .run = solver->run,
-        .step_limit = LEAST_STEP_LIMIT + STEPS_PER_VARIABLE * count,
+        .step_limit =
+            solver->max_steps ? solver->max_steps : LEAST_STEP_LIMIT + STEPS_PER_VARIABLE * count,
         .next_report = solver->reports ? 0 : SIZE_MAX,
     };
     double *arrays =

@@ -26,6 +26,7 @@ typedef struct DualSolver {
     const KernelData *data;
     Kernel kernel;
     size_t cache_bytes;
+    size_t max_steps; /* 0 for the usual limit */
     Run *run;
     bool reports; /* whether it may call the run's listener */
 

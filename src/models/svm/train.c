@@ -246,6 +246,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
         solver->kernel = training->options->kernel;
         solver->cache_bytes = training->options->cache_bytes / (size_t)threads;
         solver->run = training->run;
+        solver->max_steps = training->max_steps;
         solver->reports = fit->pairs == 1;
     }
     bool slow = rows > LARGE_PAIR * (double)fit->sides / 2; /* shorter waves show progress */

@@ -22,7 +22,8 @@ typedef struct SvmTraining {
     double start_scale;        /* for its coefficients */
     SolutionPath *path;        /* to start from and update, or NULL */
     Run *run;
-    bool watched; /* whether the listener wants a say before each pair */
+    size_t max_steps; /* of SMO for each machine, or 0 for the usual limit */
+    bool watched;     /* whether the listener wants a say before each pair */
 } SvmTraining;
 
 Status svm_open_data(KernelData *data, const Matrix *x, const SvmOptions *options, size_t classes);

@@ -285,6 +285,9 @@ local perceptron = model.family {
     end
     stages:affine(state.weights or state.coefficients, state.biases)
   end,
+  replay = function(self, data)
+    return require "cleave.models.perceptron.replay"(self, data)
+  end,
   check_resume = check_resume,
   fit = learn,
   decision = function(self, data)

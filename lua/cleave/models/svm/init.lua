@@ -81,6 +81,7 @@ local function fit(self, examples, run)
   local start = run.from or run.resume and self or nil
   local setup = tables.merge(run.shared, {
     watched = run.watched,
+    max_steps = run.max_steps,
     start = start,
     start_scale = start and start_scale(self, start),
   })
@@ -194,6 +195,9 @@ svm.svm = family {
   path = path,
   axes = axes,
   regressor = "svr",
+  replay = function(self, data)
+    return require "cleave.models.svm.replay"(self, data)
+  end,
   has_margins = function(self)
     return self.report.separable ~= false
   end,
@@ -213,6 +217,9 @@ svm.svr = family {
   options = options.svr,
   check = options.nu_replaces("svr", "epsilon"),
   task = model.always "regression",
+  tube = function(self)
+    return self.tube
+  end,
   in_target_units = { "C", "epsilon", "tolerance" },
   path = path,
   axes = axes,

@@ -1,16 +1,18 @@
 --- A rectangle of terminal cells to draw on. Lines use Braille, which has 2 by 4 dots a cell.
 --- Places run from 0 to 1, from the bottom left corner.
+local text = require "cleave.text"
 
 ---@class cleave.Canvas
 ---@field cols integer
 ---@field rows integer
----@field cells { dots: integer, mark: string?, texture: string?, ink: integer?, paper: integer? }[][]
+---@field cells { dots: integer, mark: string?, texture: string?, ink: integer?, paper: integer?, written: boolean? }[][]
 local Canvas = {}
 Canvas.__index = Canvas
 
 local canvas = {}
 
 local BRAILLE = 0x2800
+local LOWER_BLOCKS = 0x2580
 local DOT_BITS = { [0] = { [0] = 0x01, 0x02, 0x04, 0x40 }, { [0] = 0x08, 0x10, 0x20, 0x80 } }
 local DASH_DOTS, DASH_PERIOD = 1, 3
 
@@ -54,6 +56,59 @@ end
 function Canvas:mark(x, y, mark, ink)
   local cell = self.cells[canvas.part(1 - y, self.rows) + 1][canvas.part(x, self.cols) + 1]
   cell.mark, cell.ink = mark, ink
+end
+
+--- Writes a text that starts, ends or is centred at a place, as far as it fits.
+---@param x number
+---@param y number
+---@param s string
+---@param align? "left"|"right"
+function Canvas:write(x, y, s, align)
+  s = text.truncate(text.visible(s), self.cols)
+  local cells, width = self.cells[canvas.part(1 - y, self.rows) + 1], text.width(s)
+  local before = align == "left" and 0 or align == "right" and width - 1 or width // 2
+  local first = 1 + math.max(0, math.min(self.cols - width, canvas.part(x, self.cols) - before))
+  for col = first, first + width - 1 do
+    if cells[col].written then
+      return
+    end
+  end
+  for col = first, first + width - 1 do
+    cells[col] = { dots = 0, mark = col == first and s or "", written = true }
+  end
+end
+
+--- The first and the last column of a stretch. Every stretch has at least one.
+---@param left number
+---@param right number
+---@return integer, integer
+function Canvas:columns(left, right)
+  local first = math.min(self.cols, math.floor(left * self.cols + 1.5))
+  return first, math.max(first, math.floor(right * self.cols + 0.5))
+end
+
+--- Fills a rectangle, to an eighth of a cell at its top.
+---@param box number[] Its left, right, bottom and top.
+---@param fill { ink: integer?, shade: string? } A shade stands in for the blocks.
+function Canvas:fill(box, fill)
+  local first, last = self:columns(box[1], box[2])
+  for up = canvas.part(box[3], self.rows), canvas.part(box[4], self.rows) do
+    local eighths = math.max(1, math.min(8, math.floor((box[4] * self.rows - up) * 8 + 0.5)))
+    for col = first, last do
+      local cell = self.cells[self.rows - up][col]
+      cell.mark, cell.ink = fill.shade or utf8.char(LOWER_BLOCKS + eighths), fill.ink
+    end
+  end
+end
+
+--- Draws ├──┤ through the middle of a rectangle, where no bar hides it.
+---@param box number[]
+function Canvas:spread(box)
+  local first, last = self:columns(box[1], box[2])
+  local cells = self.cells[canvas.part(1 - (box[3] + box[4]) / 2, self.rows) + 1]
+  for col = first, first < last and last or 0 do
+    cells[col].mark = cells[col].mark or col == first and "├" or col == last and "┤" or "─"
+  end
 end
 
 --- Returns a function that extends a line to a place, or lifts the pen if it gets none.
