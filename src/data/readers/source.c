@@ -98,6 +98,13 @@ static Status reserve(Source *source, size_t extra, Error *error)
         return STATUS_OK;
     if (needed > buffer_limit())
         return refuse_size(error);
+    /* A new aligned block for each read would fragment the heap by as much as the file's size. */
+    size_t consumed = source->block ? (size_t)(source->bytes - source->block) : 0;
+    if (consumed > source->size && needed < consumed + source->capacity) {
+        source->bytes = memcpy(source->block, source->bytes, source->size + 1);
+        source->capacity += consumed;
+        return STATUS_OK;
+    }
     size_t capacity = size_max(needed, size_min(2 * source->size, buffer_limit())) + 1;
     char *block = memory_new(capacity, 1); /* unlike realloc, this gets huge pages */
     if (!block)
