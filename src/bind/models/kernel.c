@@ -23,11 +23,19 @@ Kernel check_kernel(lua_State *L, int table)
     };
 }
 
+const StoredMatrix *check_kernel_rows(lua_State *L, int index, KernelKind kind)
+{
+    StoredMatrix *x = check_stored(L, index);
+    if (kind == KERNEL_PRECOMPUTED)
+        check_status(L, stored_widen(x), NULL);
+    return x;
+}
+
 static int native_kernel_table(lua_State *L)
 {
     Kernel kernel = check_kernel(L, 1);
     Matrix *result = push_empty_matrix(L);
-    finish_matrix(L, result, kernel_table(result, &kernel, check_matrix(L, 2), check_matrix(L, 3)));
+    finish_matrix(L, result, kernel_table(result, &kernel, check_stored(L, 2), check_stored(L, 3)));
     return 1;
 }
 
@@ -40,13 +48,13 @@ static int native_is_convex(lua_State *L)
 
 static int native_cell_variance(lua_State *L)
 {
-    lua_pushnumber(L, cell_variance(check_matrix(L, 1)));
+    lua_pushnumber(L, cell_variance(check_stored(L, 1)));
     return 1;
 }
 
 static int native_last_used_column(lua_State *L)
 {
-    lua_pushinteger(L, (lua_Integer)last_used_column(check_matrix(L, 1)));
+    lua_pushinteger(L, (lua_Integer)last_used_column(check_stored(L, 1)));
     return 1;
 }
 

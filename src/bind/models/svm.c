@@ -2,6 +2,7 @@
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
+#include "bind/models/kernel.h"
 #include "bind/models/svm_object.h"
 #include "bind/models/svm_pool.h"
 #include "bind/models/svm_state.h"
@@ -26,8 +27,8 @@ static void check_problem(lua_State *L, const Examples *examples, const SvmOptio
                     "%I classes are too many for one-vs-one, whose limit is %d; use "
                     "cleave.linear_svm, cleave.mlp or a regressor",
                     (lua_Integer)examples->classes, SVM_MAX_CLASSES);
-    const Matrix *x = stored_doubles(examples->x);
-    if (options->kernel.kind == KERNEL_PRECOMPUTED && (matrix_is_sparse(x) || x->rows != x->cols))
+    const StoredMatrix *x = examples->x;
+    if (options->kernel.kind == KERNEL_PRECOMPUTED && (stored_is_sparse(x) || x->rows != x->cols))
         raise_error(L,
                     "a precomputed kernel must be square, with a column for each training row, "
                     "but this has %I rows and %I columns",
@@ -110,8 +111,10 @@ static int svm_fit(lua_State *L)
     enum { SELF = 1, EXAMPLES, OPTIONS, RUN, SETUP };
     Svm *svm = object_check(L, SELF, &SVM_TYPE);
     Examples examples = check_examples(L, EXAMPLES);
-    field_matrix(L, EXAMPLES, "x"); /* widens it to doubles */
     SvmOptions options = check_svm_options(L, OPTIONS);
+    lua_getfield(L, EXAMPLES, "x");
+    check_kernel_rows(L, -1, options.kernel.kind);
+    lua_pop(L, 1);
     check_problem(L, &examples, &options);
     SvmTraining training = {.options = &options, .examples = &examples};
     luaL_checktype(L, SETUP, LUA_TTABLE);
@@ -145,7 +148,7 @@ static void check_query(lua_State *L, const SvmModel *model, const Query *query)
     if (query->output == OUTPUT_PROBABILITY && !model->sigmoids)
         raise_error(L, "this SVM was fitted without probabilities");
     for (size_t v = 0; model->kernel.kind == KERNEL_PRECOMPUTED && v < model->count; v++)
-        if (matrix_is_sparse(query->x) ||
+        if (stored_is_sparse(query->x) ||
             (query->by_vector ? v : model->examples[v]) >= query->x->cols)
             raise_error(L, "a precomputed kernel needs a column for each training row");
 }
@@ -163,7 +166,7 @@ static int svm_evaluate(lua_State *L)
     Svm *svm = check_fitted_svm(L, SELF);
     size_t near_zero_count = 0;
     Query query = {
-        .x = check_matrix(L, X),
+        .x = check_kernel_rows(L, X, svm->model.kernel.kind),
         .output = (Output)field_choice(L, QUERY, "output", OUTPUTS),
         .precise = field_flag(L, QUERY, "precise"),
         .by_vector = field_flag(L, QUERY, "by_vector"),

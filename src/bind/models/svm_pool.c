@@ -3,6 +3,7 @@
 #include "bind/errors.h"
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
+#include "bind/models/kernel.h"
 #include "bind/models/svm_object.h"
 
 static void release_pool(void *self) { kernel_data_release(self); }
@@ -37,7 +38,9 @@ static int svm_pool(lua_State *L)
     lua_pushvalue(L, X); /* the data borrows it */
     lua_rawseti(L, -2, 1);
     KernelData *data = object_new_with_fields(L, &POOL, -1);
-    check_status(L, svm_open_data(data, check_matrix(L, X), &options, classes), NULL);
+    check_status(
+        L, svm_open_data(data, check_kernel_rows(L, X, options.kernel.kind), &options, classes),
+        NULL);
     check_status(L, kernel_data_share_products(data, options.cache_bytes), NULL);
     lua_pushinteger(L, (lua_Integer)kernel_data_bytes(data));
     object_report_bytes(L, kernel_data_bytes(data));

@@ -25,19 +25,21 @@ enum {
 /* The square of a step, and of its reciprocal, must be far inside the range of floats. */
 #define MAX_STEP 1e9
 
-static size_t sample_size(const Matrix *x) { return size_min(x->rows, SAMPLE_ROWS); }
-
-static Row sample_row(const Matrix *x, size_t i)
+static Status take_sample(Matrix *sample, const StoredMatrix *x)
 {
-    return matrix_row(x, i * x->rows / sample_size(x));
+    uint32_t rows[SAMPLE_ROWS];
+    size_t count = size_min(x->rows, SAMPLE_ROWS);
+    for (size_t i = 0; i < count; i++)
+        rows[i] = (uint32_t)(i * x->rows / count);
+    return stored_take_doubles(sample, x, rows, count);
 }
 
 /* Lists the column of each non-zero in the sample, or only counts them. */
-static size_t sample_columns(const Matrix *x, uint32_t *columns)
+static size_t sample_columns(const Matrix *sample, uint32_t *columns)
 {
     size_t count = 0;
-    for (size_t i = 0; i < sample_size(x); i++) {
-        Row row = sample_row(x, i);
+    for (size_t i = 0; i < sample->rows; i++) {
+        Row row = matrix_row(sample, i);
         for (size_t k = 0; k < row.count; k++) {
             if (columns && row.values[k] != 0)
                 columns[count] = (uint32_t)row_column(row, k);
@@ -54,18 +56,18 @@ static int compare_columns(const void *a, const void *b)
     return (first > second) - (first < second);
 }
 
-static void choose_columns(Encoding *encoding, const Matrix *x)
+static void choose_columns(Encoding *encoding, const Matrix *sample)
 {
-    size_t entries = sample_columns(x, NULL);
-    double rows = (double)sample_size(x);
-    if (x->cols <= NARROW || (double)entries > FREQUENT_SHARE * rows * (double)x->cols) {
-        encoding->width = x->cols;
+    size_t entries = sample_columns(sample, NULL);
+    double rows = (double)sample->rows;
+    if (sample->cols <= NARROW || (double)entries > FREQUENT_SHARE * rows * (double)sample->cols) {
+        encoding->width = sample->cols;
         return;
     }
     uint32_t *columns = encoding->columns = arena_new(&encoding->arena, entries, sizeof *columns);
     if (!columns)
         return;
-    sample_columns(x, columns);
+    sample_columns(sample, columns);
     qsort(columns, entries, sizeof *columns, compare_columns);
     for (size_t start = 0, end = 0; start < entries; start = end) {
         while (end < entries && columns[end] == columns[start])
@@ -99,12 +101,12 @@ static double median_of_means(const double *sums, size_t rows)
 }
 
 /* Returns the non-zeros of a typical row. */
-static double survey_sample(Survey *survey, const Encoding *encoding, const Matrix *x)
+static double survey_sample(Survey *survey, const Encoding *encoding, const Matrix *sample)
 {
-    double share = 1 / (double)sample_size(x);
+    double share = 1 / (double)sample->rows;
     size_t total = 0;
-    for (size_t i = 0; i < sample_size(x); i++) {
-        encoding_split(encoding, sample_row(x, i), survey->values, NULL, NULL);
+    for (size_t i = 0; i < sample->rows; i++) {
+        encoding_split(encoding, matrix_row(sample, i), survey->values, NULL, NULL);
         for (size_t j = 0; j < encoding->width; j++) {
             double value = survey->values[j];
             double size = value != 0 ? fabs(value) : INFINITY;
@@ -117,9 +119,9 @@ static double survey_sample(Survey *survey, const Encoding *encoding, const Matr
     return (double)total * share;
 }
 
-static void choose_form(Encoding *encoding, const Matrix *x, bool centred, Survey *survey)
+static void choose_form(Encoding *encoding, const Matrix *sample, bool centred, Survey *survey)
 {
-    double terms = survey_sample(survey, encoding, x);
+    double terms = survey_sample(survey, encoding, sample);
     bool many = encoding->width >= NARROW;
     if (many && encoding->width <= WIDEST_SKIPPING &&
         terms <= SKIPPING_SHARE * (double)encoding->width)
@@ -128,19 +130,19 @@ static void choose_form(Encoding *encoding, const Matrix *x, bool centred, Surve
              survey->smallest < MAX_STEP)
         encoding->step = survey->smallest; /* as in pixels and counts; encoding checks the guess */
     for (size_t j = 0; j < encoding->width; j++) {
-        bool keeps_zeros = encoding->mean_nonzeros > 0 && survey->nonzeros[j] < sample_size(x);
+        bool keeps_zeros = encoding->mean_nonzeros > 0 && survey->nonzeros[j] < sample->rows;
         if (!centred || keeps_zeros)
             continue;
-        double centre = median_of_means(survey->sums + j * CENTRE_GROUPS, sample_size(x));
+        double centre = median_of_means(survey->sums + j * CENTRE_GROUPS, sample->rows);
         if (isfinite(centre))
             encoding->centre[j] =
                 encoding->step > 0 ? centre - remainder(centre, encoding->step) : centre;
     }
 }
 
-Status encoding_choose(Encoding *encoding, const Matrix *x, bool centred)
+static Status choose_from_sample(Encoding *encoding, const Matrix *sample, bool centred)
 {
-    choose_columns(encoding, x);
+    choose_columns(encoding, sample);
     encoding->padded = round_up(encoding->width, 8);
     encoding->centre = arena_zeroed(&encoding->arena, encoding->padded, sizeof(double));
     Arena scratch = {0};
@@ -152,9 +154,19 @@ Status encoding_choose(Encoding *encoding, const Matrix *x, bool centred)
     if (failed)
         encoding_release(encoding);
     else
-        choose_form(encoding, x, centred, &survey);
+        choose_form(encoding, sample, centred, &survey);
     arena_release(&scratch);
     return failed ? STATUS_NO_MEMORY : STATUS_OK;
+}
+
+Status encoding_choose(Encoding *encoding, const StoredMatrix *x, bool centred)
+{
+    Matrix sample = {0};
+    Status status = take_sample(&sample, x);
+    if (status == STATUS_OK)
+        status = choose_from_sample(encoding, &sample, centred);
+    matrix_release(&sample);
+    return status;
 }
 
 void encoding_release(Encoding *encoding)

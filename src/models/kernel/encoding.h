@@ -6,7 +6,7 @@
 #define CLEAVE_MODELS_KERNEL_ENCODING_H
 
 #include "base/memory.h"
-#include "data/matrix.h"
+#include "data/stored.h"
 
 typedef struct Encoding {
     size_t width;      /* how many columns are frequent; the rare go through an inverted index */
@@ -20,7 +20,7 @@ typedef struct Encoding {
 } Encoding;
 
 /* `centred` is for kernels that a shift of the data leaves alone. */
-Status encoding_choose(Encoding *encoding, const Matrix *x, bool centred);
+Status encoding_choose(Encoding *encoding, const StoredMatrix *x, bool centred);
 void encoding_release(Encoding *encoding);
 
 /* Writes the row's frequent columns, `padded` values in all, and its rare non-zeros, which it

@@ -11,7 +11,7 @@
 /* Looking a product up in a large table costs about as much as computing one of this cost. */
 #define WORTH_SHARING 64
 
-Status kernel_data_open(KernelData *data, const Matrix *x, KernelKind kind, bool centred)
+Status kernel_data_open(KernelData *data, const StoredMatrix *x, KernelKind kind, bool centred)
 {
     *data = (KernelData){.x = x, .kind = kind};
     if (kind == KERNEL_PRECOMPUTED)
@@ -38,7 +38,7 @@ Status kernel_data_share_products(KernelData *data, size_t bytes)
 Gram kernel_data_gram(const KernelData *data, const Kernel *kernel)
 {
     if (data->kind == KERNEL_PRECOMPUTED)
-        return (Gram){*kernel, .table = data->x->values, .row_step = data->x->cols,
+        return (Gram){*kernel, .table = stored_doubles(data->x)->values, .row_step = data->x->cols,
                       .column_step = 1};
     return (Gram){*kernel, .points = &data->points,
                   .products = data->products.values ? &data->products : NULL};

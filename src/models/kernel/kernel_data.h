@@ -5,7 +5,7 @@
 #include "models/kernel/gram.h"
 
 typedef struct KernelData {
-    const Matrix *x; /* borrowed: the rows or, for a precomputed kernel, its square table */
+    const StoredMatrix *x; /* borrowed: the rows or, for a precomputed kernel, its doubles */
     KernelKind kind;
     Encoding encoding;
     bool has_points; /* false if it is precomputed, too small to gain, or too large for floats */
@@ -14,7 +14,7 @@ typedef struct KernelData {
 } KernelData;
 
 /* `centred` must be false unless a shift of the data leaves the kernel's use unchanged. */
-Status kernel_data_open(KernelData *data, const Matrix *x, KernelKind kind, bool centred);
+Status kernel_data_open(KernelData *data, const StoredMatrix *x, KernelKind kind, bool centred);
 
 /* Computes all products ahead, if they fit in `bytes` and are cheaper to look up than to redo. */
 Status kernel_data_share_products(KernelData *data, size_t bytes);

@@ -14,8 +14,8 @@ enum { VALUES_PER_TASK = 1 << 18 };
 /* Sums of a few such squared norms stay far below the largest float, 3e38. */
 #define MAX_FLOAT_NORM 1e30
 
-static bool reserve_rows(Points *points, const Encoding *encoding, const Matrix *x,
-                         const uint32_t *rows)
+static bool reserve_rows(Points *points, const Encoding *encoding, const StoredMatrix *x,
+                         const uint32_t *rows, double *buffer)
 {
     size_t count = points->count;
     points->words =
@@ -29,7 +29,7 @@ static bool reserve_rows(Points *points, const Encoding *encoding, const Matrix 
     bool all_frequent = !encoding->columns && x->cols <= encoding->width;
     start[0] = 0;
     for (size_t i = 0; i < count; i++) {
-        Row row = matrix_row(x, rows ? rows[i] : i);
+        Row row = all_frequent ? (Row){0} : stored_row(x, rows ? rows[i] : i, buffer);
         start[i + 1] =
             start[i] + (all_frequent ? 0 : encoding_split(encoding, row, NULL, NULL, NULL));
     }
@@ -69,7 +69,7 @@ typedef struct Encoder {
     Points *points;
     const Encoding *encoding;
     KernelKind kind;
-    const Matrix *x;
+    const StoredMatrix *x;
     const uint32_t *rows;
     size_t rows_per_task;
     double *scratch;
@@ -83,10 +83,11 @@ static void encode_rows(void *context, size_t task, int worker)
     if (encoder->may_stop && run_stopped(NULL))
         return;
     size_t end = size_min((task + 1) * encoder->rows_per_task, encoder->points->count);
+    double *frequent = encoder->scratch + (size_t)worker * encoder->scratch_stride;
+    double *buffer = frequent + encoder->encoding->padded;
     for (size_t i = task * encoder->rows_per_task; i < end; i++)
         encode_row(encoder->points, encoder->encoding, encoder->kind, i,
-                   matrix_row(encoder->x, encoder->rows ? encoder->rows[i] : i),
-                   encoder->scratch + (size_t)worker * encoder->scratch_stride);
+                   stored_row(encoder->x, encoder->rows ? encoder->rows[i] : i, buffer), frequent);
 }
 
 static void summarise_norms(Points *points)
@@ -101,7 +102,7 @@ static void summarise_norms(Points *points)
 }
 
 Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
-                     const Matrix *x, const uint32_t *rows, size_t count)
+                     const StoredMatrix *x, const uint32_t *rows, size_t count)
 {
     size_t per_word = format == FORMAT_SHORT ? 2 : 1;
     points->format = format;
@@ -111,10 +112,11 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
     points->step = encoding->step;
     points->mean_nonzeros = format == FORMAT_FLOAT ? encoding->mean_nonzeros : 0;
     int threads = threads_for((double)count * (double)encoding->padded);
-    size_t scratch_stride = encoding->padded + ROW_GAP; /* threads share no cache line */
+    /* The gap keeps threads from sharing a cache line. */
+    size_t scratch_stride = encoding->padded + round_up(stored_row_room(x), ROW_GAP) + ROW_GAP;
     double *scratch =
         workspace_reserve(&points->scratch, threads * scratch_stride, sizeof *scratch);
-    if (!scratch || !reserve_rows(points, encoding, x, rows))
+    if (!scratch || !reserve_rows(points, encoding, x, rows, scratch))
         return STATUS_NO_MEMORY;
 
     size_t rows_per_task = divide_up(VALUES_PER_TASK, encoding->padded + 1);
@@ -129,7 +131,7 @@ Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, 
 }
 
 Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,
-                             const Matrix *x)
+                             const StoredMatrix *x)
 {
     /* A few rows are enough to refute most guesses of a step. */
     size_t trials[] = {size_min(x->rows, 16), x->rows};

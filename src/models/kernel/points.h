@@ -24,12 +24,12 @@ typedef struct Points {
 
 /* Encodes the listed rows of x (NULL: the first `count`). */
 Status points_encode(Points *points, const Encoding *encoding, KernelKind kind, Format format,
-                     const Matrix *x, const uint32_t *rows, size_t count);
+                     const StoredMatrix *x, const uint32_t *rows, size_t count);
 
 /* Encodes all of x in the fastest format that holds it. If not even floats do, some rows are
  * counted in `out_of_range`. */
 Status points_encode_fastest(Points *points, const Encoding *encoding, KernelKind kind,
-                             const Matrix *x);
+                             const StoredMatrix *x);
 
 void points_release(Points *points);
 

@@ -64,7 +64,8 @@ static Status fill_table(void *values, size_t stride, const Gram *rows, const Gr
     return status;
 }
 
-Status kernel_table(Matrix *result, const Kernel *kernel, const Matrix *a, const Matrix *b)
+Status kernel_table(Matrix *result, const Kernel *kernel, const StoredMatrix *a,
+                    const StoredMatrix *b)
 {
     Encoding encoding = {0};
     Points rows = {0};
@@ -122,31 +123,32 @@ Status products_compute(Products *products, const Points *points)
 }
 
 /* Zeros are counted apart, so that storing them or not gives the same bits. */
-double cell_variance(const Matrix *x)
+double cell_variance(const StoredMatrix *x)
 {
     double cells = (double)x->rows * (double)x->cols;
-    size_t entries = matrix_entries(x);
+    size_t entries = stored_entries(x);
     double sum = 0;
     for (size_t k = 0; k < entries; k++)
-        sum += x->values[k];
+        sum += stored_entry(x, k);
     double mean = sum / cells;
     double squares = 0;
     size_t nonzeros = 0;
     for (size_t k = 0; k < entries; k++) {
-        double deviation = (x->values[k] - mean) * (x->values[k] != 0);
+        double value = stored_entry(x, k), deviation = (value - mean) * (value != 0);
         squares += deviation * deviation;
-        nonzeros += x->values[k] != 0;
+        nonzeros += value != 0;
     }
     return (squares + (cells - (double)nonzeros) * mean * mean) / cells;
 }
 
-size_t last_used_column(const Matrix *x)
+size_t last_used_column(const StoredMatrix *x)
 {
     size_t last = 0;
-    for (size_t i = 0; i < x->rows; i++) {
-        Row row = matrix_row(x, i);
-        for (size_t k = row.count; k > 0 && row_column(row, k - 1) >= last; k--)
-            last = row.values[k - 1] != 0 ? row_column(row, k - 1) + 1 : last;
-    }
+    for (size_t k = 0; stored_is_sparse(x) && k < stored_entries(x); k++)
+        if (stored_entry(x, k) != 0)
+            last = size_max(last, stored_doubles(x)->columns[k] + (size_t)1);
+    for (size_t i = 0; !stored_is_sparse(x) && i < x->rows; i++)
+        for (size_t j = x->cols; j > last; j--)
+            last = stored_value(x, i, j - 1) != 0 ? j : last;
     return last;
 }

@@ -5,15 +5,16 @@
 #include "models/kernel/gram.h"
 
 /* Every row of a against every row of b, in double precision. */
-Status kernel_table(Matrix *result, const Kernel *kernel, const Matrix *a, const Matrix *b);
+Status kernel_table(Matrix *result, const Kernel *kernel, const StoredMatrix *a,
+                    const StoredMatrix *b);
 
 /* For points that are not in double precision. Release `values` with free(). */
 Status products_compute(Products *products, const Points *points);
 
 /* The variance of all of x's cells, zeros included, which gamma = "scale" divides by. */
-double cell_variance(const Matrix *x);
+double cell_variance(const StoredMatrix *x);
 
 /* The number of x's last column that is not all zero, which gamma = "auto" divides by. */
-size_t last_used_column(const Matrix *x);
+size_t last_used_column(const StoredMatrix *x);
 
 #endif

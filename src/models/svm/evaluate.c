@@ -17,6 +17,7 @@ typedef struct Buffers {
     _Alignas(CACHE_LINE) /* so that threads share none */
         double *sums;    /* for each machine, a block of inputs */
     double *coupling;    /* scratch for probabilities */
+    double *row;         /* scratch for a compact row */
     char *values;        /* a batch's kernel values */
     Points points;
     Columns columns;
@@ -33,6 +34,7 @@ static Status buffers_open(Buffers *buffers, const Evaluation *evaluation, size_
 
     buffers->sums = arena_new(&buffers->arena, pair_count(classes) * block_width, sizeof(double));
     buffers->coupling = arena_new(&buffers->arena, coupling, sizeof(double));
+    buffers->row = arena_new(&buffers->arena, stored_row_room(evaluation->x), sizeof(double));
     buffers->values =
         arena_new(&buffers->arena, batch_rows * (block_width + ROW_GAP), sizeof(double));
     return buffers->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
@@ -190,7 +192,7 @@ static Status evaluate_by_weights(const Blocks *blocks, Buffers *buffers, size_t
     for (size_t i = first; i < first + count; i++) {
         if (run_stopped(NULL))
             return STATUS_INTERRUPTED;
-        Row row = matrix_row(blocks->evaluation->x, i);
+        Row row = stored_row(blocks->evaluation->x, i, buffers->row);
         for (size_t pair = 0; pair < weights->rows; pair++) {
             const double *w = weights->values + pair * weights->cols;
             double sum = 0;
@@ -253,6 +255,6 @@ Status evaluate_kernel(Evaluation *evaluation)
 
 Status evaluate_linear(const Evaluation *evaluation, const Matrix *weights)
 {
-    int threads = threads_for((double)(matrix_entries(evaluation->x) * weights->rows));
+    int threads = threads_for((double)(stored_entries(evaluation->x) * weights->rows));
     return evaluate_blocks((Blocks){evaluation, weights, .block_width = MAX_BLOCK_WIDTH}, threads);
 }

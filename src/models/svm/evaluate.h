@@ -6,7 +6,7 @@
 
 typedef struct Evaluation {
     const SvmModel *model;
-    const Matrix *x;
+    const StoredMatrix *x;
     Output output;
     Matrix *result;
     uint32_t *pending; /* the rows of x still to do */

@@ -70,14 +70,14 @@ static Status load_vectors(Predictor *predictor, const SvmModel *model, Points *
 
 static Status predictor_open(Predictor *predictor, const SvmModel *model, const uint32_t *ids)
 {
-    const Matrix *vectors = &model->vectors;
+    StoredMatrix vectors = stored_view(&model->vectors);
     Points points = {0};
     Gram gram = {.kernel = model->kernel, .points = &points};
     predictor->fastest = FORMAT_DOUBLE;
     Status status =
-        encoding_choose(&predictor->encoding, vectors, kernel_uses_distance(gram.kernel.kind));
-    if (status == STATUS_OK && model->count * (vectors->cols + FUNCTION_COST) > TRIVIAL_MODEL) {
-        status = points_encode_fastest(&points, &predictor->encoding, gram.kernel.kind, vectors);
+        encoding_choose(&predictor->encoding, &vectors, kernel_uses_distance(gram.kernel.kind));
+    if (status == STATUS_OK && model->count * (vectors.cols + FUNCTION_COST) > TRIVIAL_MODEL) {
+        status = points_encode_fastest(&points, &predictor->encoding, gram.kernel.kind, &vectors);
         if (status == STATUS_OK && points.out_of_range == 0 &&
             is_precise_enough(model, &gram, ids)) {
             predictor->fastest = points.format;
@@ -96,9 +96,10 @@ static Status encode_vectors(Predictor *predictor, const SvmModel *model, Format
 {
     if (predictor->batches[format].items)
         return STATUS_OK;
+    StoredMatrix vectors = stored_view(&model->vectors);
     Points points = {0};
     Status status = points_encode(&points, &predictor->encoding, model->kernel.kind, format,
-                                  &model->vectors, NULL, model->count);
+                                  &vectors, NULL, model->count);
     if (status == STATUS_OK)
         status = load_vectors(predictor, model, &points, ids);
     points_release(&points);
@@ -159,7 +160,7 @@ static Status predict(Evaluation *evaluation, Predictor *predictor, const Query 
         ids[v] = precomputed && !query->by_vector ? model->examples[v] : (uint32_t)v;
     if (!precomputed)
         return predict_from_rows(evaluation, predictor, query, ids);
-    Gram table = {model->kernel, .table = query->x->values, .row_step = 1,
+    Gram table = {model->kernel, .table = stored_doubles(query->x)->values, .row_step = 1,
                   .column_step = query->x->cols};
     evaluation->gram_columns = evaluation->pending;
     return predict_from_gram(*evaluation, &table, ids);

@@ -27,7 +27,7 @@ typedef struct Predictor {
 } Predictor;
 
 typedef struct Query {
-    const Matrix *x;
+    const StoredMatrix *x;
     Output output;
     const uint32_t *class_order; /* for couple_pairs() */
     bool precise;                /* insists on double precision */

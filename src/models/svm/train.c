@@ -52,7 +52,8 @@ static bool is_centred(const SvmOptions *options, size_t classes, size_t feature
            (options->type != SVM_ONE_CLASS && svm_collapses(&options->kernel, classes, features));
 }
 
-Status svm_open_data(KernelData *data, const Matrix *x, const SvmOptions *options, size_t classes)
+Status svm_open_data(KernelData *data, const StoredMatrix *x, const SvmOptions *options,
+                     size_t classes)
 {
     return kernel_data_open(data, x, options->kernel.kind, is_centred(options, classes, x->cols));
 }
@@ -68,7 +69,7 @@ static bool wants_most_products(const Examples *examples)
 
 Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions *options)
 {
-    Status status = svm_open_data(data, stored_doubles(examples->x), options, examples->classes);
+    Status status = svm_open_data(data, examples->x, options, examples->classes);
     if (status == STATUS_OK && wants_most_products(examples))
         status = kernel_data_share_products(data, options->cache_bytes);
     options->cache_bytes -=

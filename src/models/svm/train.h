@@ -26,7 +26,8 @@ typedef struct SvmTraining {
     bool watched;     /* whether the listener wants a say before each pair */
 } SvmTraining;
 
-Status svm_open_data(KernelData *data, const Matrix *x, const SvmOptions *options, size_t classes);
+Status svm_open_data(KernelData *data, const StoredMatrix *x, const SvmOptions *options,
+                     size_t classes);
 
 /* As svm_open_data(), for a single fit: what it shares among the pairs comes out of `cache_bytes`.
  */
