@@ -6,8 +6,8 @@ local native = require "cleave.native"
 local exchange = {}
 
 --- The arrays are in `path` plus .labels and .values (doubles) and, if the rows are sparse,
---- .columns (32 bits) and .starts (64 bits).
----@alias bench.Stored { path: string, rows: integer, cols: integer, entries: integer, sparse: boolean }
+--- .columns (32 bits) and .starts (64 bits). cleave gives them the storage that they had before.
+---@alias bench.Stored { path: string, rows: integer, cols: integer, entries: integer, sparse: boolean, storage: string }
 
 ---@param data cleave.Dataset
 ---@param path string
@@ -19,7 +19,14 @@ function exchange.write(data, path)
   for suffix, bytes in pairs { values = values, columns = columns, starts = starts, labels = labels } do
     files.write(path .. "." .. suffix, bytes)
   end
-  return { path = path, rows = x.rows, cols = x.cols, entries = #values // 8, sparse = x.sparse }
+  return {
+    path = path,
+    rows = x.rows,
+    cols = x.cols,
+    entries = #values // 8,
+    sparse = x.sparse,
+    storage = x.storage,
+  }
 end
 
 ---@param stored bench.Stored
@@ -38,6 +45,9 @@ function exchange.read(stored)
         array "starts"
       )
     or native.unpack_dense(stored.rows, stored.cols, array "values")
+  if stored.storage ~= "doubles" then
+    native.compact(x, stored.storage)
+  end
   return dataset.view(x, native.unpack_list(array "labels", stored.rows, false))
 end
 

@@ -78,6 +78,7 @@ local function job_of(workload)
     options = workload.options,
     peer_options = workload.peer_options,
     cache_mb = CACHE_MB,
+    limit_mb = workload.limit_mb,
     stochastic = STOCHASTIC[workload.kind],
   }
   for _, part in ipairs { "train", "test" } do

@@ -22,11 +22,15 @@ local function measure(call)
     result
 end
 
---- The data, one copy in floats, the cache and the model with its optimiser, plus 10% and 32 MB.
+--- The workload's own limit, or else the data as doubles, one copy in floats, the cache and the model
+--- with its optimiser, plus 10% and 32 MB.
 ---@param job table
 ---@param model cleave.Model
 ---@return number
 local function memory_limit(job, model)
+  if job.limit_mb then
+    return job.limit_mb
+  end
   local train = job.train
   local data_and_copy = train.entries * (train.sparse and 12 + 8 or 8 + 4)
   local cache = math.min((model.options.cache_mb or 0) * MEGABYTE, 4 * train.rows ^ 2)

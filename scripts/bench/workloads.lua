@@ -17,6 +17,7 @@ local tables = require "cleave.tables"
 ---@field runs? integer Instead of 3, unless RUNS is set: more where noise could turn a verdict.
 ---@field threads? boolean Also times one thread against two.
 ---@field patience? number The seconds after which even the first peer is cut off.
+---@field limit_mb? number The most memory that the fit may take, instead of the usual limit.
 ---@field tenth? table For the growth check: the fields that make the work a tenth as large.
 
 local fashion, fashion_test = sources.fashion("train", 60000), sources.fashion("test", 10000)
@@ -39,6 +40,7 @@ local JOIN_AND_GROUP = "SELECT region, payment, count(*) AS n, avg(price * units
 
 local SVM_PEERS, SKLEARN, NETWORK_PEERS =
   { "oneDAL", "scikit-learn" }, { "scikit-learn" }, { "PyTorch", "scikit-learn" }
+local FASHION_MB = 130
 local FASHION_SVM = { C = 10, gamma = 0.01 }
 local LOGISTIC, L1 = { C = 1, loss = "logistic" }, { C = 1, loss = "logistic", penalty = "l1" }
 local LINEAR_PEERS = { "LIBLINEAR", "scikit-learn" }
@@ -92,15 +94,17 @@ local named = {
     train = sources.generated(NARROW, 1), test = sources.generated(tables.merge(NARROW, { rows = 5000 }), 2) },
   -- The last plane's accuracy swings by 2.5 points from seed to seed, on both sides.
   { name = "perceptron", title = "Perceptron, Fashion-MNIST, 10 epochs", must = 10, goal = 20, runs = 40,
-    kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test, peers = SKLEARN },
+    kind = "perceptron", options = { epochs = 10 }, train = fashion, test = fashion_test,
+    limit_mb = FASHION_MB, peers = SKLEARN },
   { name = "averaged", title = "The same, with cleave's planes averaged", must = 10, goal = 20,
-    kind = "perceptron", options = { epochs = 10, average = true }, train = fashion, test = fashion_test, peers = SKLEARN },
+    kind = "perceptron", options = { epochs = 10, average = true }, train = fashion, test = fashion_test,
+    limit_mb = FASHION_MB, peers = SKLEARN },
   { name = "mlp-200", title = "Network 784-100-10, batch 200, 5 epochs", must = 3, goal = 5, runs = 15,
     kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 5 }, train = fashion, test = fashion_test,
-    peers = NETWORK_PEERS },
+    limit_mb = FASHION_MB, peers = NETWORK_PEERS },
   { name = "mlp-32", title = "The same with batch 32", must = 5, goal = 10,
     kind = "mlp", options = { hidden = { 100 }, batch = 32, epochs = 5 }, train = fashion, test = fashion_test,
-    peers = NETWORK_PEERS },
+    limit_mb = FASHION_MB, peers = NETWORK_PEERS },
   { name = "mlp-letter", title = "Network 16-64-64-26, batch 32, 20 epochs", must = 10, goal = 25,
     kind = "mlp", options = { hidden = { 64, 64 }, batch = 32, epochs = 20 }, train = letter, test = letter_test,
     peers = SKLEARN },
@@ -109,10 +113,10 @@ local named = {
     train = sources.generated(WIDE, 1), test = sources.generated(tables.merge(WIDE, { rows = 4000 }), 2) },
   { name = "conv", title = "Convolutional network, Fashion-MNIST, 10 epochs", must = 2, goal = 4, runs = 1, patience = 600,
     kind = "conv", options = { rate = 0.003, batch = 128, epochs = 10 }, train = fashion, test = fashion_test,
-    peers = { "PyTorch" } },
+    limit_mb = FASHION_MB, peers = { "PyTorch" } },
   { name = "bp", title = "Per-sample BP 784-100-10, 1 epoch", must = 8, goal = 20,
     kind = "bp", options = { hidden = { 100 }, rate = 0.1, epochs = 1 }, train = fashion, test = fashion_test,
-    peers = { "FANN" } },
+    limit_mb = FASHION_MB, peers = { "FANN" } },
   { name = "tfidf", title = "tfidf and a linear SVM from R8's raw text, words and pairs", must = 5, goal = 15, runs = 5,
     kind = "text", options = { ngrams = 2 }, train = sources.raw "text/r8_train.txt", test = sources.raw "text/r8_test.txt",
     peers = SKLEARN },
