@@ -173,7 +173,9 @@ local function stack(parts)
   for j in pairs(is_text) do
     layout.categories[j] = merge_categories(parts, blocks, j)
   end
-  return native.stack_rows(blocks), layout
+  local x = native.stack_rows(blocks)
+  local widened = x.storage == "doubles" and next(is_text) and parts[1].x.storage ~= "doubles"
+  return widened and native.compact(x) or x, layout
 end
 
 --- One of the lists with an item for each row, joined. Nil if no part has it.

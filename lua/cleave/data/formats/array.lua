@@ -19,8 +19,6 @@ local tables = require "cleave.tables"
 
 local array = { options = { "drop", "labels" } }
 
-local DOUBLE_BYTES = 8
-
 --- The header with its `rows` and `cols`, once they are known to be within bounds.
 ---@param source cleave.Source
 ---@param header cleave.ArrayHeader
@@ -41,7 +39,9 @@ local function checked_layout(source, header, in_batches)
       shape,
       native.max_table_columns
     )
-  elseif rows * cols * DOUBLE_BYTES > (in_batches and math.maxinteger or native.memory_limit()) then
+  elseif
+    rows * cols * (header.item_bytes or 1) > (in_batches and math.maxinteger or native.memory_limit())
+  then
     errors.raise(
       "%s: its header claims %s numbers, more than the memory at hand can hold",
       source.name,

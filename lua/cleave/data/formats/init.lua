@@ -30,6 +30,7 @@ formats.modules = {
 }
 
 local HEAD_BYTES = 1 << 16
+local COMPACT_FROM = 1 << 20 -- values; fewer than 8 MB of doubles are not worth a pass to shrink them
 local BATCH_BYTES = 1 << 20
 local BYTE_ORDER_MARK = "\u{FEFF}"
 local COMMON_OPTIONS = { "format", "task", "target", "like", "divisor" }
@@ -235,6 +236,10 @@ function formats.read(name, path, options)
   local data = read(math.maxinteger)
   if #data == 0 then
     errors.raise("%s has no rows of data", source.name)
+  end
+  source:close() -- frees the text before the compact copy is made
+  if data.x.storage == "doubles" and data.x.rows * data.x.cols >= COMPACT_FROM then
+    native.compact(data.x)
   end
   return data
 end
