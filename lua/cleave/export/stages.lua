@@ -24,7 +24,7 @@ local tables = require "cleave.tables"
 ---@field work? integer Further numbers that it needs room for.
 
 --- What a model's methods of these names give. `pairwise` is for wrappers, and positive for a pair's first class.
----@alias cleave.ExportOutputs table<"decision"|"probability"|"pairwise", cleave.ExportVector>
+---@alias cleave.ExportOutputs table<"decision"|"probability"|"pairwise", cleave.ExportVector?>
 
 ---@class cleave.ExportStages
 ---@field [integer] cleave.ExportStage

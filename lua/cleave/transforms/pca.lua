@@ -134,7 +134,7 @@ return {
     end,
     export = function(self, stages)
       stages:add "finite"
-      stages:affine(self.state.directions:t(), (-self.state.mean:dot(self.state.directions)):row(1))
+      stages:affine(self.state.directions:t(), native.values(-self.state.mean:dot(self.state.directions)))
     end,
     describe = function(self)
       local covered = native.column(self.state.shares):sum()

@@ -126,7 +126,7 @@ function Graph:constant(values, kind)
 end
 
 ---@param name string
----@param value integer|integer[]|string[]|cleave.OnnxGraph
+---@param value any An integer, a list of integers or of texts, or a graph.
 ---@return string
 local function attribute(name, value)
   local INT, GRAPH, INTS, STRINGS = 2, 5, 7, 8
@@ -200,7 +200,7 @@ function Graph:encode()
 end
 
 --- The whole file.
----@param metadata table<string, string>
+---@param metadata { classes: string? }
 ---@return string
 function Graph:encode_model(metadata)
   local properties = tables.map(tables.sorted_keys(metadata), function(key)

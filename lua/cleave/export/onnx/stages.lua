@@ -280,11 +280,11 @@ function stages.map(x, stage)
   if not (built and result) then
     errors.raise("cannot export the formula %s as ONNX", errors.show(stage.formula))
   end
-  return type(result) == "number" and where(is_finite(x), result, result) or result
+  return type(result) == "number" and where(is_finite(x), result, result) or result --[[@as cleave.OnnxTensor]]
 end
 
 function stages.code()
-  return errors.raise "cannot export this model as ONNX: one of its stages is written in Lua and C alone"
+  return errors.raise "cannot export this model as ONNX: one of its stages is written in Lua and C alone" --[[@as any]]
 end
 
 return { of_kind = stages, pick = pick, reshape = reshape, join = join }

@@ -163,8 +163,8 @@ end
 return function(net, stages)
   local made, values = net.design, parameters.read(net, "values")
   for l, layer in ipairs(made.layers) do
-    local add = not layer.spec.foreign and of_kind[layer.spec.layer]
-    if not add then
+    local add = of_kind[layer.spec.layer]
+    if layer.spec.foreign or not add then
       errors.raise("cannot export %s, which is your own code; use model:save", layer.title)
     end
     local input = made.nodes[layer.node.index - 1]
