@@ -275,6 +275,15 @@ describe("a file's storage", function()
     assert.equal("doubles", load_npy("<i4", "i4", { (1 << 24) + 1, 0 }))
   end)
 
+  it("is bytes for pixels that are scaled, and stacked", function()
+    local pixels = stored({ tables.range(255) }, "bytes") / 255
+    local both = cleave.vstack { pixels, pixels }
+    assert.same({ "bytes", "bytes" }, { pixels.storage, both.storage })
+    for k = 1, 255 do
+      assert.equal(k / 255, both:get(2, k))
+    end
+  end)
+
   it("is the smallest that holds all of a large table", function()
     local cells = tables.map(tables.range(1024), function(j)
       return j % 256

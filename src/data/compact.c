@@ -54,10 +54,9 @@ static bool write_floats(float *floats, const double *values, size_t count)
     return true;
 }
 
-/* Gives up at the first value that does not fit, or at Ctrl-C. */
-static bool write_parts(StoredMatrix *result, const StoredMatrix *parts, size_t count)
+/* As floats if `coder` is NULL. Gives up at the first value that does not fit, or at Ctrl-C. */
+static bool write_parts(StoredMatrix *result, const StoredMatrix *parts, size_t count, Coder *coder)
 {
-    Coder coder = {0};
     size_t next = 0;
     for (const StoredMatrix *part = parts; part < parts + count; part++) {
         for (size_t first = 0; first < stored_entries(part); first += BLOCK_VALUES) {
@@ -65,16 +64,31 @@ static bool write_parts(StoredMatrix *result, const StoredMatrix *parts, size_t 
             size_t length = size_min(BLOCK_VALUES, stored_entries(part) - first);
             stored_read(part, first, length, block);
             void *to = stored_address(result, next);
-            bool fits = result->palette ? write_bytes(to, block, length, &coder)
-                                        : write_floats(to, block, length);
+            bool fits =
+                coder ? write_bytes(to, block, length, coder) : write_floats(to, block, length);
             if (!fits || run_stopped(NULL))
                 return false;
             next += length;
         }
     }
-    if (result->palette)
-        stored_set_palette(result, coder.values);
+    if (coder)
+        stored_set_palette(result, coder->values);
     return true;
+}
+
+/* Pixels, scaled or not, first try the palette that an image file gives, which is faster to read.
+ */
+static bool write_parts_as_bytes(StoredMatrix *result, const StoredMatrix *parts, size_t count)
+{
+    static const double DIVISORS[] = {1, PALETTE_SIZE - 1};
+    for (size_t d = 0; d < COUNT_OF(DIVISORS); d++) {
+        Coder regular = {0};
+        for (size_t code = 0; code < PALETTE_SIZE; code++)
+            code_of(&regular, (double)code / DIVISORS[d]);
+        if (write_parts(result, parts, count, &regular))
+            return true;
+    }
+    return write_parts(result, parts, count, &(Coder){0});
 }
 
 Status compact_rows(StoredMatrix *result, const StoredMatrix *parts, size_t count, Storage smallest)
@@ -84,8 +98,11 @@ Status compact_rows(StoredMatrix *result, const StoredMatrix *parts, size_t coun
         rows += parts[p].rows;
     for (Storage storage = smallest; storage != STORAGE_DOUBLES; storage--) {
         Status status = stored_init(result, rows, parts->cols, storage);
-        if (status != STATUS_OK || write_parts(result, parts, count))
+        if (status != STATUS_OK)
             return status;
+        if (storage == STORAGE_BYTES ? write_parts_as_bytes(result, parts, count)
+                                     : write_parts(result, parts, count, NULL))
+            return STATUS_OK;
         stored_release(result);
     }
     return run_status(NULL);

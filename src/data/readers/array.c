@@ -37,7 +37,7 @@ static double decode_item(const ArrayLayout *layout, const unsigned char *item)
         bits = bits << 8 | item[layout->big_endian ? i : bytes - 1 - i];
     if (layout->kind == ITEM_FLOAT)
         return float_to_double(bits, bytes);
-    uint64_t sign = (uint64_t)1 << (8 * bytes - 1);
+    uint64_t sign = (uint64_t)1 << (8 * size_max(bytes, 1) - 1);
     return layout->kind == ITEM_SIGNED ? (double)(int64_t)((bits ^ sign) - sign) : (double)bits;
 }
 
