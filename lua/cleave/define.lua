@@ -23,6 +23,11 @@ local DEFINE = api.declare {
       help = "Defaults by name, or a list of { name, type, default, help, min, max }.",
     },
     { name = "fit", type = "function", help = "(self, data, run) -> plain data, kept as self.state." },
+    {
+      name = "update",
+      type = "function",
+      help = "(self, data) -> the state after one pass over more rows; self.state is nil at first.",
+    },
     { name = "predict", type = "function", help = "(self, data) -> a list with a value for each row." },
     {
       name = "decision",
@@ -142,7 +147,8 @@ local function check_hooks(definition)
   end
   for name, method in pairs(definition.methods) do
     api.check(DEFINE.name, { name = "the method " .. errors.show(name), type = "function" }, method)
-    if model.methods[name] or name == "transform" then
+    local is_taken = model.methods[name] and (name ~= "update" or definition.update) -- else theirs replaces it
+    if is_taken or name == "transform" then
       errors.raise("cleave.define: the method '%s' is built in; give yours another name", name)
     end
   end
@@ -281,6 +287,29 @@ local function fit_hook(definition)
   end
 end
 
+--- An error leaves the state as the user's function left it.
+---@param definition table
+---@return function?
+local function update_hook(definition)
+  return definition.update
+    and function(self, examples, run)
+      local weights = examples.weights and native.values(examples.weights)
+      if run.from then
+        self.state = tables.copy(run.from.state)
+      end
+      local state =
+        handle.call_exposed(self, definition.update, dataset.derive(examples.data, { weights = weights }))
+      if state ~= nil then
+        self.state = state
+      end
+      return {
+        converged = false,
+        reason = "made one pass",
+        iterations = (self.report and self.report.iterations or 0) + 1,
+      }
+    end
+end
+
 ---@param definition table
 ---@return cleave.Family
 local function model_family(definition)
@@ -299,6 +328,7 @@ local function model_family(definition)
       return definition.task or chosen or data.task or "classification"
     end,
     fit = fit_hook(definition),
+    update = update_hook(definition),
     predict = predict_hook(definition),
     decision = scores_hook(definition, "decision"),
     probability = scores_hook(definition, "probability"),

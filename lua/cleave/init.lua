@@ -14,6 +14,7 @@ local EXPORTS = {
   ["cleave.data.sql"] = { "sql" },
   ["cleave.repl.show"] = { "show" },
   ["cleave.data.load"] = { "load" },
+  ["cleave.stream"] = { "stream" },
   ["cleave.data.datasets"] = { "datasets" },
   ["cleave.models.perceptron"] = { "perceptron" },
   ["cleave.models.network"] = { "network", "mlp", "bp" },

@@ -102,6 +102,10 @@ local function fit(self, data, options)
     elseif not options.resume then
       local rows = labelled_rows(self, data)
       transform.methods.fit(step, rows and data:take(rows) or data)
+      local fitted = estimator.instance(step)
+      if options[require("cleave.model.fit").SOURCE] and fitted.family.expect_more then
+        fitted.family.expect_more(fitted)
+      end
     end
     data = transform.methods.transform(step, data)
   end
@@ -160,6 +164,7 @@ local family = {
   check_parts = check_steps,
   fit = fit,
   input = transformed,
+  online_data = transformed,
   inherited = inherited,
   methods = Pipeline,
   row_methods = { "transform" },

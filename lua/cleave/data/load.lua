@@ -30,6 +30,7 @@ local tables = require "cleave.tables"
 ---@field member? string
 ---@field query? string
 ---@field like? cleave.Schema Not for users: read just these features, with their types.
+---@field in_parts? boolean Not for users: refuse a file that can only be read whole.
 ---@field divisor? number Not for users: divides an array's values.
 
 local load = {}
@@ -217,6 +218,19 @@ function load.each_batch(path, options, schema, consume)
   else
     formats.each_batch(name, path, tables.merge(resolve(options), { like = schema }), consume)
   end
+end
+
+--- Opens a file that must be read a little at a time. The caller closes the source.
+---@param path string
+---@param options cleave.LoadOptions
+---@return cleave.ReadRows
+---@return cleave.Source
+function load.open_parts(path, options)
+  local name = named_format(path, options)
+  if is_users(name) then
+    errors.raise('%s cannot be streamed, since the loader "%s" reads it whole; use cleave.load', path, name)
+  end
+  return formats.open(name, path, tables.merge(resolve(options), { in_parts = true }))
 end
 
 --- The options that load a second table, such as a test set, as the one behind a schema was read.

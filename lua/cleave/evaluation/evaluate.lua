@@ -5,6 +5,7 @@ local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
 local measure = require "cleave.evaluation.measure"
+local models = require "cleave.model"
 local native = require "cleave.native"
 local registry = require "cleave.registry"
 local tables = require "cleave.tables"
@@ -75,11 +76,37 @@ local function metrics_for(model, asked, positive)
   return names
 end
 
+---@param model cleave.Model
+---@param stream cleave.Stream
+---@param options table
+---@return cleave.Evaluation
+local function evaluate_stream(model, stream, options)
+  local positive = measure.positive(measure.classes(model), measure.named_positive(model, options.positive))
+  local names = metrics_for(model, options.metrics, positive)
+  local evaluation =
+    require("cleave.evaluation.stream").evaluate(EVALUATE.name, model, stream, names, positive)
+  evaluation.metrics = {}
+  for _, name in ipairs(names) do
+    evaluation[name] = evaluation[name] == evaluation[name] and evaluation[name] or nil
+    if evaluation[name] or not registry.get("metric", name).occasional then
+      table.insert(evaluation.metrics, name)
+    end
+  end
+  return setmetatable(evaluation, Evaluation)
+end
+
 ---@param model any
 ---@param data cleave.Dataset
 ---@param options? { metrics: string[]?, positive: any }
 ---@return cleave.Evaluation
 local function evaluate(model, data, options)
+  if models.is_model(model) and models.is_stream(data) then
+    return evaluate_stream(
+      models.check_fitted(model),
+      data --[[@as cleave.Stream]],
+      EVALUATE:resolve(options)
+    )
+  end
   measure.check_arguments(EVALUATE.name, model, data)
   local _ <close> = errors.notice_once()
   data = measure.labelled(model, data, EVALUATE.name)

@@ -152,15 +152,18 @@ end
 --- Names the labels that the model never saw. If it saw none of them, a score would only mislead.
 ---@param model cleave.Model
 ---@param truth any[]
-function measure.check_labels(model, truth)
+---@param counts? integer[] How many rows each item of `truth` stands for; 1 by default.
+function measure.check_labels(model, truth, counts)
   local classes = measure.classes(model)
   if not classes then
     return
   end
-  local known, unseen, rows = tables.positions(classes), {}, 0
+  local known, unseen, rows, all = tables.positions(classes), {}, 0, 0
   for i = 1, #truth do
+    local count = counts and counts[i] or 1
+    all = all + count
     if not known[truth[i]] then
-      unseen[truth[i]], rows = true, rows + 1
+      unseen[truth[i]], rows = true, rows + count
     end
   end
   if rows == 0 then
@@ -170,18 +173,23 @@ function measure.check_labels(model, truth)
     errors.show_list(tables.sorted_keys(unseen)),
     errors.show_list(classes)
   )
-  if rows == #truth then
+  if rows == all then
     errors.raise(
       "the model never saw any label of this data: %s; check the `target`, and how the labels are spelled",
       names
     )
   end
-  errors.notice(
-    "%d of %d rows count as wrong, since the model never saw their labels: %s",
-    rows,
-    #truth,
-    names
-  )
+  errors.notice("%d of %d rows count as wrong, since the model never saw their labels: %s", rows, all, names)
+end
+
+--- Raises if the metric needs a positive class, and there is none.
+---@param name string
+---@param classes? any[]
+---@param positive any
+function measure.check_positive(name, classes, positive)
+  if registry.get("metric", name).of_positive and positive == nil then
+    errors.raise('the metric "%s" needs two classes, or `positive` to name one of the %d', name, #classes)
+  end
 end
 
 --- Scores what a model has already given. NaN means undefined, as AUC is on one class.
@@ -194,9 +202,7 @@ end
 function measure.apply(name, truth, output, classes, positive)
   local metric = registry.get("metric", name)
   positive = measure.positive(classes, positive)
-  if metric.of_positive and positive == nil then
-    errors.raise('the metric "%s" needs two classes, or `positive` to name one of the %d', name, #classes)
-  end
+  measure.check_positive(name, classes, positive)
   local value = metric.score(truth, output, classes, positive)
   if type(value) ~= "number" then
     errors.raise('the metric "%s" must return a number, not %s', name, errors.show(value))

@@ -12,6 +12,7 @@ local METHOD_MODULES = { "cleave.storage", "cleave.export", "cleave.sweep.result
 --- For each type: what its methods are declared under, and the function that makes it.
 local TYPES = {
   ["cleave.Dataset"] = { owner = "data", maker = "cleave.dataset" },
+  ["cleave.Stream"] = { owner = "stream", maker = "cleave.stream" },
   ["cleave.Matrix"] = { owner = "matrix", maker = "cleave.matrix" },
   ["cleave.Random"] = { owner = "random", maker = "cleave.random" },
   ["cleave.Network"] = { owner = "net" },

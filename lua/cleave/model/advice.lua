@@ -39,7 +39,7 @@ function advice.check_same_rows(self, digest)
   if self.rows_digest and self.rows_digest ~= digest then
     errors.notice(
       "with `resume`, %s learns from the rows of this fit alone and forgets earlier ones; "
-        .. "fit it on all rows at once, or learn chunk by chunk with cleave.mlp or cleave.perceptron",
+        .. "fit it on all rows at once, or learn chunk by chunk with the `update` of a linear SVM, a perceptron or a network",
       self.family.name
     )
   end

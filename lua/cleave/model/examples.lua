@@ -79,7 +79,7 @@ end
 ---@param labels any[]
 ---@param totals number[]
 ---@return number[]
-local function class_factors(class_weight, labels, totals)
+function examples.class_factors(class_weight, labels, totals)
   if class_weight == "balanced" then
     local sum, present = 0, 0
     for _, total in ipairs(totals) do
@@ -120,7 +120,7 @@ local function add_classes(result, labels, class_weight)
     end
     numbers[i], totals[class] = class - 1, totals[class] + (row_weights and row_weights[i] or 1)
   end
-  local factors = class_weight and class_factors(class_weight, labels, totals)
+  local factors = class_weight and examples.class_factors(class_weight, labels, totals)
   if factors then
     local weights = {}
     for i = 1, #y do
@@ -153,7 +153,7 @@ end
 
 ---@param data cleave.Dataset
 ---@param task cleave.Task
----@param settings { labels: any[]?, class_weight: table|string|nil } `labels` fixes the class list.
+---@param settings { labels: any[]?, class_weight: table|string|nil, may_be_weightless: boolean? } `labels` fixes the class list.
 ---@return cleave.Examples
 function examples.new(data, task, settings)
   local rows
@@ -167,7 +167,7 @@ function examples.new(data, task, settings)
   else
     result.y = task == "regression" and numeric_targets(data.y) or matrix.matrix(#data, 1)
   end
-  if result.weights and result.weights:sum() == 0 then
+  if result.weights and not settings.may_be_weightless and result.weights:sum() == 0 then
     errors.raise "every row has weight 0, so there is nothing to learn from"
   end
   return result

@@ -31,12 +31,21 @@ local tables = require "cleave.tables"
 ---@field history table[] For each step of progress: `iteration`, its measure (such as `loss`), maybe `validation`.
 ---@field unit? string What the history's steps are, such as "epoch".
 
-local fit = {}
+--- Stands between a fit and its learner, where the dataset is not all the rows: in the fit of a
+--- stream, and in a first `update`. Wrappers pass it on among the options.
+---@class cleave.FitSource
+---@field examples fun(self: any, learner: cleave.Model, data: cleave.Dataset, task: cleave.Task, labels: any[]?): cleave.Examples
+---@field learn fun(self: any, learner: cleave.Model, examples: cleave.Examples, run: cleave.Run): table Replaces `fit`.
+
+local fit = {
+  --- The key of a `cleave.FitSource` among the options.
+  SOURCE = {},
+}
 
 fit.declaration = api.declare {
   name = "model:fit",
   signature = "(data, options) or (X, y, options) -> model",
-  summary = "Trains the model, changing it, and returns it.",
+  summary = "Trains the model, changing it, and returns it. The data may be a cleave.stream.",
   options = {
     {
       name = "validation",
@@ -78,7 +87,8 @@ function fit.arguments(x, y, options)
     if options ~= nil or (type(y) == "table" and y[1] ~= nil) then
       errors.raise "model:fit: a dataset brings its own labels; call fit(data, options) or fit(X, y, options)"
     end
-    return x, fit.declaration:resolve(y)
+    local is_resolved = type(y) == "table" and rawget(y, fit.SOURCE)
+    return x, is_resolved and y or fit.declaration:resolve(y)
   elseif options == nil and type(y) == "table" and type(next(y)) == "string" then
     y, options = nil, y
   end
@@ -106,7 +116,7 @@ end
 ---@param task cleave.Task
 ---@param labels? any[]
 ---@return cleave.Examples
-local function checked_examples(self, data, task, labels)
+function fit.checked_examples(self, data, task, labels)
   if #data == 0 then
     errors.raise "model:fit: the data has no rows"
   elseif not self.family.raw then
@@ -145,12 +155,23 @@ local function learn(self, training, run, options)
     info.seconds = native.clock() - start
     return not options.on_progress or options.on_progress(info) ~= false
   end
-  local report = self.family.fit(self, training, run)
+  local source = options[fit.SOURCE]
+  local report = source and source:learn(self, training, run) or self.family.fit(self, training, run)
   if run.stopped and not report.converged then
     report.reason = STOP_REASONS[run.stopped]
   end
   report.seconds, report.history, report.unit = native.clock() - start, history, unit
   return report
+end
+
+--- Raises what stopped a run, if that was an error or Ctrl-C. For when the model is in order.
+---@param run cleave.Run
+function fit.raise_failure(run)
+  if run.failure then
+    error(run.failure[1], 0)
+  elseif run.stopped == "interrupt" then
+    errors.raise "interrupted!"
+  end
 end
 
 --- `fit` with its arguments sorted out. `extras` become fields of the run.
@@ -169,7 +190,9 @@ function fit.run(self, data, options, extras)
     data = categories.narrow(data)
   end
   local task = previous and previous.task or family.task(self.given, data, self)
-  local training = checked_examples(self, data, task, previous and previous.classes)
+  local source, labels = options[fit.SOURCE], previous and previous.classes
+  local training = source and source:examples(self, data, task, labels)
+    or fit.checked_examples(self, data, task, labels)
   if task == "classification" and training.classes < 2 then
     errors.raise(
       "every row has the label %s; a classifier needs at least two classes",
@@ -184,7 +207,7 @@ function fit.run(self, data, options, extras)
   local run = tables.merge(extras, { resume = previous == self, from = previous ~= self and previous or nil })
   if options.validation then
     local validation = schema.align(data.schema, options.validation, family)
-    run.validation = checked_examples(self, validation, task, training.labels)
+    run.validation = fit.checked_examples(self, validation, task, training.labels)
   end
   if run.resume and family.check_resume then
     family.check_resume(self, training, run)
@@ -213,11 +236,7 @@ function fit.run(self, data, options, extras)
   if family.advise and not run.stopped then
     family.advise(fitted, training)
   end
-  if run.failure then
-    error(run.failure[1], 0)
-  elseif run.stopped == "interrupt" then
-    errors.raise "interrupted!"
-  end
+  fit.raise_failure(run)
 end
 
 return fit

@@ -100,6 +100,13 @@ function model.is_model(value)
   return self ~= nil and self.family.kind == KIND
 end
 
+---@param value any
+---@return boolean
+function model.is_stream(value)
+  local streams = package.loaded["cleave.stream"]
+  return streams ~= nil and streams.is_stream(value)
+end
+
 --- The instance of the model that learns, inside any wrappers.
 ---@param self cleave.Model
 ---@return cleave.Model
@@ -225,7 +232,40 @@ end
 function Model:fit(x, y, options)
   self = model.check(self)
   local owner, run = self.handle, self.family.run or fit.run
-  run(self, fit_arguments(self, x, y, options))
+  if not model.is_stream(x) then
+    run(self, fit_arguments(self, x, y, options))
+  elseif options ~= nil or (type(y) == "table" and y[1] ~= nil) then
+    errors.raise "model:fit: a stream brings its own labels; call fit(stream, options)"
+  else
+    require("cleave.stream.fit").run(self, x, fit.declaration:resolve(y))
+  end
+  return owner
+end
+
+api.declare {
+  name = "model:update",
+  signature = "(data, options) or (X, y, options) or (row, label, options) -> model",
+  summary = "Learns from more rows in one pass, keeping what was learnt. Perceptrons, networks and linear models can.",
+  options = {
+    {
+      name = "classes",
+      type = "table",
+      help = "Every label that will come, if the first rows may lack some.",
+    },
+  },
+  example = [[
+local model = cleave.perceptron():update({ 3, 3 }, "yes", { classes = { "no", "yes" } })
+print(model:update({ -1, -2 }, "no"):predict { 4, 3 })]],
+}
+
+---@param x any
+---@param y? any
+---@param options? { classes: any[]? }
+---@return self
+function Model:update(x, y, options)
+  self = model.check(self)
+  local owner = self.handle
+  require("cleave.model.online").update(self, x, y, options)
   return owner
 end
 
@@ -322,7 +362,15 @@ api.declare {
 function Model:score(x, y, ...)
   self = model.check_fitted(self)
   api.refuse_options("model:score", y, ...)
-  return require("cleave.evaluation.measure").score(self, (fit.arguments(x, y)))
+  local measure = require "cleave.evaluation.measure"
+  if model.is_stream(x) then
+    if y ~= nil then
+      errors.raise "model:score: a stream brings its own labels; call score(stream)"
+    end
+    local name = measure.default_metric(self.task)
+    return require("cleave.evaluation.stream").evaluate("score", self, x, { name })[name]
+  end
+  return measure.score(self, (fit.arguments(x, y)))
 end
 
 api.declare {

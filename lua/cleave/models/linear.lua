@@ -4,7 +4,9 @@ local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
 local model = require "cleave.model"
 local native = require "cleave.native"
+local online = require "cleave.models.linear_online"
 local planes = require "cleave.models.planes"
+local tables = require "cleave.tables"
 local top_weights = require "cleave.models.top_weights"
 
 ---@class cleave.LinearState
@@ -39,7 +41,7 @@ local function learn(self, training, run)
   local previous = run.resume and self or run.from --[[@as cleave.LinearSVM?]]
   local state = starting_state(self, training.x, previous and previous.state)
   local report = native.linear.train(training, self.options, state, run)
-  self.state = state
+  self.state, state.visits = state, training.x.rows
   report.iterations = report.iterations + (run.resume and self.report.iterations or 0)
   report.objective = report.objective < math.huge and report.objective or nil
   report.reason = report.converged and "the duality gap is within the tolerance"
@@ -167,11 +169,15 @@ local function define(family, own_options)
   end
   family.fit, family.one_target, family.batch_only = learn, true, true
   family.model_format, family.export = "liblinear", export
+  family.update, family.fit_stream, family.online_obstacle = online.update, online.fit_stream, online.obstacle
   function family.snapshot(self)
-    return planes.snapshot(fitted_planes(self))
+    return tables.merge(planes.snapshot(fitted_planes(self)), { online = online.snapshot(self.state) })
   end
   function family.restore(self, state)
     self.state = { planes = planes.restore(self, state.weights, state.biases, self.schema.count) }
+    if state.online ~= nil then
+      online.restore(self.state, state.online)
+    end
   end
   return model.family(family)
 end

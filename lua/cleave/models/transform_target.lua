@@ -155,6 +155,9 @@ print(cleave.cross_validate(model, cleave.datasets.diabetes()))]],
     return false
   end,
   training_data = training_data,
+  online_data = function(self, data)
+    return training_data(self, data, self.state)
+  end,
   fit = fit,
   predict = predict,
   restore = restore,

@@ -11,6 +11,7 @@ local measure = require "cleave.evaluation.measure"
 local models = require "cleave.model"
 local registry = require "cleave.registry"
 local report = require "cleave.tools.report"
+local stream = require "cleave.tools.stream"
 local tables = require "cleave.tables"
 
 local train = {
@@ -48,6 +49,10 @@ function train.declare(parser)
     :option("--set", "An option of the model, such as C=10 or hidden=64,32; may be repeated.")
     :argname("NAME=VALUE")
     :count "*"
+  parser:flag(
+    "--stream",
+    "Train on a file larger than memory, by default with linear_svm. Folds use a sample."
+  )
   parser:flag("--tune", "Search for the options that --set leaves open.")
   parser:option("--metric", "What --tune optimises and the report adds, such as f1 or auc."):argname "NAME"
   parser:flag("--probability", "Fit an SVM's probabilities too, for cleave-predict --probability.")
@@ -136,15 +141,18 @@ local function question_classes(data)
 end
 
 ---@param arguments table
----@return cleave.Dataset data
----@return cleave.Dataset? test
+---@return cleave.Dataset data With --stream, a sample.
+---@return cleave.Dataset|cleave.Stream|nil test
+---@return cleave.Survey? survey With --stream.
 local function read_data(arguments)
   local options =
     command.reading_options(arguments, "target", "task", "drop", "categorical", "labels", "weights", "groups")
   if choose.is_unsupervised(arguments.model) and not (options.target or options.labels) then
     options.target = false
   end
-  local data = cleave.load(arguments.data, options)
+  local open = arguments.stream and cleave.stream or cleave.load
+  local survey = arguments.stream and stream.survey(arguments, options) or nil
+  local data = survey and survey.sample or open(arguments.data, options)
   if not data.y and options.target ~= false then
     errors.raise(
       "%s has no labels; name them with --target, or --labels for an IDX or npy pair",
@@ -157,7 +165,7 @@ local function read_data(arguments)
   for _, name in ipairs(data.target and { "drop", "weights", "groups" } or {}) do
     options[name] = nil -- named columns are matched, so extra ones do no harm
   end
-  return data, arguments.test and cleave.load(arguments.test, load.options_like(data.schema, options))
+  return data, arguments.test and open(arguments.test, load.options_like(data.schema, options)), survey
 end
 
 --- Every fold must be left two classes to train on.
@@ -222,16 +230,22 @@ function train.main(arguments)
     command.check("--metric", registry.get, "metric", arguments.metric)
   end
   local path = output_path(arguments)
-  local data, test = read_data(arguments)
+  local data, test, survey = read_data(arguments)
   local model = decide.wrap(choose.model(arguments, data), arguments, data)
   if arguments.metric then
     command.check("--metric", measure.find, arguments.metric, models.task_for(model, data))
   end
-  report.section("Data", data)
-  if not choose.is_precomputed(model) then
-    forecast.tell(model, data, arguments)
+  if survey then
+    model = stream.judge_and_fit(model, survey, arguments.folds > 0 and function(unfitted)
+      return judge_and_fit(unfitted, data, arguments)
+    end or nil)
+  else
+    report.section("Data", data)
+    if not choose.is_precomputed(model) then
+      forecast.tell(model, data, arguments)
+    end
+    model = judge_and_fit(model, data, arguments)
   end
-  model = judge_and_fit(model, data, arguments)
   if arguments.probability and not models.has_probability(model) then
     errors.notice(
       "%s gives no probabilities; svm and mlp do, for classes, and --calibrate adds them",

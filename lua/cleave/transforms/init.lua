@@ -15,6 +15,7 @@ local tables = require "cleave.tables"
 ---@field verbatim? fun(self: any): table<integer, boolean>? Those whose texts it reads as they come.
 ---@field used_categories? fun(self: any): table<integer, integer[]>? Codes to keep, which then count from 1.
 ---@field keeps_codes? boolean Whether its state refers to the categories of the columns that it hands on.
+---@field expect_more? fun(self: any) Called after a fit on only some of the rows that its model will learn from.
 ---@field describe? fun(self: any): string[] Lines about the fitted state.
 
 ---@class cleave.Transform: cleave.Estimator

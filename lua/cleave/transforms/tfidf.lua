@@ -127,6 +127,14 @@ local function describe(self)
   end)
 end
 
+--- A bucket that no row has used yet counts as one of the rarest, so that later words are not lost.
+---@param self cleave.Transform
+local function expect_more(self)
+  for _, part in ipairs(self.options.hash and self.options.min_rows == 1 and self.state.parts or {}) do
+    part.idf = part.idf + (1 - part.idf:greater(0)) * part.idf:max()
+  end
+end
+
 tfidf.tfidf = transform.family {
   name = "tfidf",
   summary = "Replaces each column of text with a sparse column for each word, which holds the word's count times "
@@ -172,6 +180,7 @@ tfidf.tfidf = transform.family {
   end,
   verbatim = blocks.text_columns,
   fit = fit,
+  expect_more = expect_more,
   transform = blocks.replacing(tfidf.apply),
   describe = describe,
 }

@@ -24,4 +24,5 @@
 ---@field set_progress fun(self: cleave.Model, progress: table)
 
 ---@class cleave.native.linear
+---@field pass fun(examples: cleave.Examples, options: table, state: cleave.LinearState, run: cleave.Run) Changes the state.
 ---@field train fun(examples: cleave.Examples, options: table, state: cleave.LinearState, run: cleave.Run): table Changes the state.

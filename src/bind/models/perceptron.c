@@ -163,6 +163,8 @@ static int native_train(lua_State *L)
         .on_update = field_flag(L, 4, "on_update") ? on_update : NULL,
         .context = &link,
     };
+    if (field_flag(L, 3, "new_rows"))
+        self->position = 0;
     PerceptronOutcome outcome;
     Error error;
     run_link_open(L, 4, &link);

@@ -57,10 +57,8 @@ static bool suits_newton(const Matrix *x, LossKind loss)
     return loss == LOSS_LOGISTIC || (tall && !slow) || cycles < TRIVIAL_CYCLES;
 }
 
-static LinearLoss loss_of_plane(const LinearTraining *training, size_t index)
+LinearLoss loss_of_plane(const Examples *examples, const LinearSettings *settings, size_t index)
 {
-    const Examples *examples = training->examples;
-    const LinearSettings *settings = training->settings;
     return (LinearLoss){
         .kind = settings->loss,
         .targets = examples->y->values,
@@ -81,7 +79,7 @@ static void open_solver(PlaneSolver *solver, const LinearTraining *training, siz
     *fit = (PlaneFit){
         .rows = &training->rows,
         .width = x->cols + 1,
-        .loss = loss_of_plane(training, index),
+        .loss = loss_of_plane(training->examples, training->settings, index),
         .l1 = training->settings->l1,
         .tolerance = training->settings->tolerance,
         .run = training->run,

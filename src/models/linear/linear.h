@@ -52,6 +52,8 @@ typedef struct LinearOutcome {
     double gap;        /* the largest, as a share of its plane's objective */
 } LinearOutcome;
 
+LinearLoss loss_of_plane(const Examples *examples, const LinearSettings *settings, size_t index);
+
 Status linear_train(const Examples *examples, const LinearSettings *settings, LinearState state,
                     Run *run, LinearOutcome *outcome, Error *error);
 

@@ -127,7 +127,13 @@ function array.open(source, options, read_header, open_labels)
       source.name
     )
   end
-  local in_batches = options.like ~= nil and not header.by_column
+  if options.in_parts and header.by_column then
+    errors.raise(
+      "%s is stored column by column, so it cannot be streamed; save numpy.ascontiguousarray(x)",
+      source.name
+    )
+  end
+  local in_batches = (options.like ~= nil or options.in_parts) and not header.by_column
   local layout = checked_layout(source, header, in_batches)
   layout.divisor = options.divisor
   if options.labels and options.target then
@@ -146,7 +152,7 @@ function array.open(source, options, read_header, open_labels)
     check_rest(source, left)
     return dataset.new {
       x = x,
-      y = labels or y,
+      y = labels and tables.slice(labels, layout.rows - left - rows + 1, layout.rows - left) or y,
       schema = columns.schema(choice),
       task = options.task,
       source = ("%s: %s, %s"):format(source.name, layout.format, table.concat(layout.shape, " x ")),

@@ -33,7 +33,8 @@ local HEAD_BYTES = 1 << 16
 local COMPACT_FROM = 1 << 20 -- values; fewer than 8 MB of doubles are not worth a pass to shrink them
 local BATCH_BYTES = 1 << 20
 local BYTE_ORDER_MARK = "\u{FEFF}"
-local COMMON_OPTIONS = { "format", "task", "target", "like", "divisor" }
+local COMMON_OPTIONS = { "format", "task", "target", "like", "divisor", "in_parts" }
+local READ_WHOLE = { xlsx = "a workbook", jsonl = "JSON Lines", sqlite = "an SQLite database" }
 
 local PACKED_ENDINGS = tables.positions { "gz", "xz", "bz2", "zst", "zip", "tar" }
 
@@ -171,6 +172,13 @@ end
 ---@return cleave.ReadRows
 ---@return cleave.Source?
 local function open_as(name, input, options)
+  if options.in_parts and READ_WHOLE[name] then
+    errors.raise(
+      "%s is %s, which cannot be streamed; use cleave.load, or export it as CSV",
+      input.name,
+      READ_WHOLE[name]
+    )
+  end
   ---@type cleave.Format
   local format = require(formats.modules[name])
   local taken = tables.merge(tables.positions(COMMON_OPTIONS), tables.positions(format.options))

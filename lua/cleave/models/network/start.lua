@@ -101,6 +101,20 @@ function start.check_targets(net, examples, name, bounded)
   end
 end
 
+---@param net cleave.Network
+---@param batch integer
+function start.check_batch(net, batch)
+  for _, layer in ipairs(batch == 1 and net.design.layers or {}) do
+    if
+      layer.spec.layer == "batch_norm"
+      and not layer.spec.foreign
+      and layer.node.size == layer.node.channels
+    then
+      errors.raise("%s needs batches of at least 2 rows, whose spread it measures", layer.title)
+    end
+  end
+end
+
 --- Sets up a network that has seen no data, from its `init` layers.
 ---@param net cleave.Network
 function start.without_data(net)

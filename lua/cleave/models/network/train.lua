@@ -4,6 +4,7 @@ local design = require "cleave.models.network.design"
 local errors = require "cleave.errors"
 local foreign = require "cleave.models.network.foreign"
 local native = require "cleave.native"
+local online = require "cleave.models.network.online"
 local schedule = require "cleave.models.network.schedule"
 local start = require "cleave.models.network.start"
 local tables = require "cleave.tables"
@@ -93,10 +94,13 @@ end
 ---@param run cleave.Run
 ---@return cleave.NetworkFit
 local function new_fit(net, examples, run)
-  local options, state, rows = net.options, net.state, examples.x.rows
+  local options, state, rows = net.options, net.state, run.feed and run.feed.rows or examples.x.rows
   local batch = options.batch == "all" and rows or math.min(options.batch, rows)
   local updates = math.ceil(rows / batch)
   options.epochs = options.epochs or math.max(MIN_EPOCHS, math.ceil(MIN_UPDATES / updates))
+  if run.feed and not net.given.epochs then
+    options.epochs = run.feed:epochs(options.epochs)
+  end
   if net.given.patience == nil then
     local patient = run.validation or (net.family.name ~= "bp" and not options.target_error)
     options.patience = patient and math.max(MIN_PATIENCE, math.ceil(MIN_PATIENT_UPDATES / updates)) or false
@@ -104,15 +108,7 @@ local function new_fit(net, examples, run)
   if state.rows ~= rows then
     state.rows, state.row, state.error = rows, 0, 0
   end
-  for _, layer in ipairs(batch == 1 and net.design.layers or {}) do
-    if
-      layer.spec.layer == "batch_norm"
-      and not layer.spec.foreign
-      and layer.node.size == layer.node.channels
-    then
-      errors.raise("%s needs batches of at least 2 rows, whose spread it measures", layer.title)
-    end
-  end
+  start.check_batch(net, batch)
   local plan = tables.merge(options, design.objective(net, examples), { batch = batch })
   local fit = { net = net, state = state, options = options, run = run, plan = plan, updates = updates }
   fit.host = tables.merge(foreign.host(net.design, true), { deadline = run.deadline })
@@ -153,7 +149,8 @@ function Fit:run_epoch()
   local state, plan, host = self.state, self.plan, self.host
   plan.rate = schedule.rate(self.options, state.epochs + 1)
   plan.annealing = schedule.annealing(self.options, state.epochs + 1, self.updates)
-  local opening = native.network.train_epoch(self.net, host, plan, state)
+  local opening = self.run.feed and online.stream_epoch(self)
+    or native.network.train_epoch(self.net, host, plan, state)
   if host.failure then
     error(host.failure[1], 0)
   end

@@ -6,6 +6,7 @@ local fit = require "cleave.model.fit"
 local gram = require "cleave.models.gram"
 local model = require "cleave.model"
 local native = require "cleave.native"
+local online = require "cleave.models.perceptron.online"
 local planes = require "cleave.models.planes"
 local tables = require "cleave.tables"
 local top_weights = require "cleave.models.top_weights"
@@ -183,7 +184,12 @@ local function learn(self, training, run)
   end
   attach_listeners(self, training, run)
   local earlier = run.resume and self.report or { iterations = 0 } ---@type table
-  local report = native.perceptron.train(self, tables.merge(training, { x = rows }), self.options, run)
+  local report = native.perceptron.train(
+    self,
+    tables.merge(training, { x = rows }),
+    tables.merge(self.options, run.settings),
+    run
+  )
   form.finish(self, rows)
   report.reason = report.converged and "a whole pass made no mistake"
     or ("reached the epoch limit with %d mistakes in the last pass; the classes may not be separable"):format(
@@ -290,6 +296,9 @@ local perceptron = model.family {
   end,
   check_resume = check_resume,
   fit = learn,
+  update = online.update,
+  fit_stream = online.fit_stream,
+  online_obstacle = online.obstacle,
   decision = function(self, data)
     return form_of(self).decision(self, data.x)
   end,

@@ -19,6 +19,8 @@ local types = {}
 --- Below this share, texts among numbers are slips, and numbers among texts are no news.
 local STRAY_SHARE = 0.05
 
+local SETTLED = "as in the rows before"
+
 ---@param rows cleave.Table
 ---@param plan cleave.TableColumn[]
 ---@param marks string[]
@@ -127,7 +129,8 @@ local function check_texts(rows, column)
   local found, cell, line = column.found, column.found.first_text, column.found.line
   local place = ("%s, line %d: %s in column %s"):format(rows.name, line, errors.show(cell), column.title)
   if column.numeric then
-    errors.raise("%s is not a number, %s; mend it, or name it in `missing`", place, column.numeric)
+    local remedy = column.numeric == SETTLED and (", or set categorical = { %s }"):format(column.key) or ""
+    errors.raise("%s is not a number, %s; mend it, or name it in `missing`%s", place, column.numeric, remedy)
   elseif is_stray(found, cell) then
     errors.raise(
       "%s is not a number, but %d of the column's %d values are; mend it, or set missing = { %s } or categorical = { %s }",
@@ -235,7 +238,7 @@ function types.settle(reader)
   for _, column in ipairs(reader.plan) do
     column.known = column.categories and column.categories[1] and column.categories
     column.text = column.exact or column.known ~= nil
-    column.numeric = column.numeric or not column.text and "as in the rows before" or nil
+    column.numeric = column.numeric or not column.text and SETTLED or nil
     settled[column.from] = column.exact and "exact" or column.text and "text" or column.unit or "number"
   end
   reader.dialect.types = settled
