@@ -4,6 +4,7 @@ local command = require "cleave.tools.command"
 local errors = require "cleave.errors"
 local load = require "cleave.data.load"
 local models = require "cleave.model"
+local streams = require "cleave.stream"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
 
@@ -64,7 +65,7 @@ function predict.main(arguments)
   end
   local options = tables.merge(command.reading_options(arguments), { target = arguments.id })
   local cells, rows = class_cells(model, arguments.verbatim), 0
-  load.each_batch(arguments.data, options, model.schema, function(batch)
+  local function answer(batch)
     local predictions, ids, lines = model:predict(batch), arguments.id and batch.y, {}
     local probabilities <close> = arguments.probability and model:probability(batch) or nil
     if rows == 0 and not arguments.bare then
@@ -78,6 +79,9 @@ function predict.main(arguments)
       lines[#lines + 1] = probabilities and line .. "," .. text.csv_line(probabilities:row(i)) or line
     end
     command.write(table.concat(lines, "\n"), "\n")
+  end
+  load.each_batch(arguments.data, options, model.schema, function(batch)
+    streams.at_row(rows, nil, answer, batch)
     rows = rows + #batch
   end)
   if rows == 0 then
