@@ -196,7 +196,7 @@ function report.growth(workload, tenth, all)
     ("%.1f×"):format(time),
     ("%.0f, %.0f"):format(tenth.peak_mb, all.peak_mb),
     ("%.1f×"):format(space),
-    verdict(math.max(time, space) <= MAX_GROWTH),
+    verdict(math.max(time, space) <= MAX_GROWTH and all.peak_mb <= (workload.limit_mb or math.huge)),
   }
 end
 

@@ -164,6 +164,15 @@ function kinds.text(job)
   end
 end
 
+function kinds.stream(job)
+  local model = cleave.pipeline { cleave.prepare(), cleave.linear_svr() }
+  return function()
+    return (measure(function()
+      model:fit(cleave.stream(job.train.path))
+    end))
+  end
+end
+
 function kinds.load(job)
   local function load()
     return cleave.load(job.train.path, { target = false })

@@ -173,6 +173,8 @@ local growth = {
     tenth = { test = fashion_6k } },
   { name = "grow-epoch", title = "A network's epoch on 6,000 and 60,000 images",
     kind = "mlp", options = { hidden = { 100 }, batch = 200, epochs = 1 }, train = fashion, tenth = { train = fashion_6k } },
+  { name = "grow-stream", title = "A linear SVR from a stream of 50,000 and 500,000 CSV rows", limit_mb = 200,
+    kind = "stream", train = sources.csv(500000), tenth = { train = sources.csv(50000) } },
 }
 
 return { named = named, shapes = shapes, growth = growth }
