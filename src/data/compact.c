@@ -2,6 +2,7 @@
 
 #include "base/run.h"
 #include "base/sizes.h"
+#include "base/threads.h"
 #include "data/bits.h"
 
 enum {
@@ -33,10 +34,22 @@ static inline size_t code_of(Coder *coder, double value)
     return coder->count - 1;
 }
 
-static bool write_bytes(uint8_t *restrict bytes, const double *values, size_t count, Coder *coder)
+/* One attempt to write the parts in a storage. It ends at the first value that does not fit. */
+typedef struct Attempt {
+    bool (*write)(const struct Attempt *attempt, void *items, const double *values, size_t count);
+    double divisor; /* for write_pixels() */
+    Coder *coder;   /* for write_codes(), which must see the values in order */
+    StoredMatrix *result;
+    const StoredMatrix *part;
+    size_t written; /* the entries of the parts before this one */
+    atomic_bool failed;
+} Attempt;
+
+static bool write_codes(const Attempt *attempt, void *items, const double *values, size_t count)
 {
+    uint8_t *restrict bytes = items;
     for (size_t k = 0; k < count; k++) {
-        size_t code = code_of(coder, values[k]);
+        size_t code = code_of(attempt->coder, values[k]);
         if (code == PALETTE_SIZE)
             return false;
         bytes[k] = (uint8_t)code;
@@ -44,8 +57,23 @@ static bool write_bytes(uint8_t *restrict bytes, const double *values, size_t co
     return true;
 }
 
-static bool write_floats(float *floats, const double *values, size_t count)
+/* For a palette of code / divisor. Adding 2^52 leaves the nearest integer in the lowest bits. */
+static bool write_pixels(const Attempt *attempt, void *items, const double *values, size_t count)
 {
+    uint8_t *restrict bytes = items;
+    const double *palette = attempt->result->palette->values;
+    uint64_t differences = 0;
+    for (size_t k = 0; k < count; k++) {
+        bytes[k] = (uint8_t)bits_of(values[k] * attempt->divisor + 0x1p52);
+        differences |= bits_of(palette[bytes[k]]) ^ bits_of(values[k]);
+    }
+    return differences == 0;
+}
+
+static bool write_floats(const Attempt *attempt, void *items, const double *values, size_t count)
+{
+    (void)attempt;
+    float *floats = items;
     for (size_t k = 0; k < count; k++) {
         if (!fits_float(values[k]))
             return false;
@@ -54,41 +82,54 @@ static bool write_floats(float *floats, const double *values, size_t count)
     return true;
 }
 
-/* As floats if `coder` is NULL. Gives up at the first value that does not fit, or at Ctrl-C. */
-static bool write_parts(StoredMatrix *result, const StoredMatrix *parts, size_t count, Coder *coder)
+static void write_range(void *context, size_t first, size_t end)
 {
-    size_t next = 0;
-    for (const StoredMatrix *part = parts; part < parts + count; part++) {
-        for (size_t first = 0; first < stored_entries(part); first += BLOCK_VALUES) {
-            double block[BLOCK_VALUES];
-            size_t length = size_min(BLOCK_VALUES, stored_entries(part) - first);
-            stored_read(part, first, length, block);
-            void *to = stored_address(result, next);
-            bool fits =
-                coder ? write_bytes(to, block, length, coder) : write_floats(to, block, length);
-            if (!fits || run_stopped(NULL))
-                return false;
-            next += length;
-        }
+    Attempt *attempt = context;
+    for (; first < end && !attempt->failed; first += BLOCK_VALUES) {
+        double block[BLOCK_VALUES];
+        size_t count = size_min(BLOCK_VALUES, end - first);
+        stored_read(attempt->part, first, count, block);
+        void *items = stored_address(attempt->result, attempt->written + first);
+        if (run_stopped(NULL) || !attempt->write(attempt, items, block, count))
+            attempt->failed = true;
     }
-    if (coder)
-        stored_set_palette(result, coder->values);
-    return true;
 }
 
-/* Pixels, scaled or not, first try the palette that an image file gives, which is faster to read.
- */
-static bool write_parts_as_bytes(StoredMatrix *result, const StoredMatrix *parts, size_t count)
+static bool succeeds(Attempt *attempt, const StoredMatrix *parts, size_t count)
+{
+    for (size_t p = 0; p < count && !attempt->failed; p++) {
+        size_t entries = stored_entries(&parts[p]);
+        attempt->part = &parts[p];
+        if (attempt->coder)
+            write_range(attempt, 0, entries);
+        else
+            parallel_ranges_to_end(entries, (double)entries, write_range, attempt);
+        attempt->written += entries;
+    }
+    return !attempt->failed;
+}
+
+/* Pixels, scaled or not, get the palette of an image file, which is faster to write and to read. */
+static bool fill_bytes(StoredMatrix *result, const StoredMatrix *parts, size_t count)
 {
     static const double DIVISORS[] = {1, PALETTE_SIZE - 1};
     for (size_t d = 0; d < COUNT_OF(DIVISORS); d++) {
-        Coder regular = {0};
+        double values[PALETTE_SIZE];
         for (size_t code = 0; code < PALETTE_SIZE; code++)
-            code_of(&regular, (double)code / DIVISORS[d]);
-        if (write_parts(result, parts, count, &regular))
+            values[code] = (double)code / DIVISORS[d];
+        stored_set_palette(result, values);
+        if (succeeds(&(Attempt){write_pixels, DIVISORS[d], .result = result}, parts, count))
             return true;
     }
-    return write_parts(result, parts, count, &(Coder){0});
+    Coder coder = {0};
+    bool fits = succeeds(&(Attempt){write_codes, .coder = &coder, .result = result}, parts, count);
+    stored_set_palette(result, coder.values);
+    return fits;
+}
+
+static bool fill_floats(StoredMatrix *result, const StoredMatrix *parts, size_t count)
+{
+    return succeeds(&(Attempt){write_floats, .result = result}, parts, count);
 }
 
 Status compact_rows(StoredMatrix *result, const StoredMatrix *parts, size_t count, Storage smallest)
@@ -98,11 +139,9 @@ Status compact_rows(StoredMatrix *result, const StoredMatrix *parts, size_t coun
         rows += parts[p].rows;
     for (Storage storage = smallest; storage != STORAGE_DOUBLES; storage--) {
         Status status = stored_init(result, rows, parts->cols, storage);
-        if (status != STATUS_OK)
+        if (status != STATUS_OK ||
+            (storage == STORAGE_BYTES ? fill_bytes : fill_floats)(result, parts, count))
             return status;
-        if (storage == STORAGE_BYTES ? write_parts_as_bytes(result, parts, count)
-                                     : write_parts(result, parts, count, NULL))
-            return STATUS_OK;
         stored_release(result);
     }
     return run_status(NULL);
