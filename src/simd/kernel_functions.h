@@ -26,6 +26,8 @@
           degree * gamma * pow(gamma * norm + fabs(coef0), fmax(degree - 1, 0)), coef0 >= 0)       \
     ENTRY(RBF, "rbf", SQUARED_DISTANCE, exp(-gamma * x),                                           \
           1, gamma, true)                                                                          \
+    ENTRY(CAUCHY, "cauchy", SQUARED_DISTANCE, 1 / (1 + gamma * x),                                 \
+          1, gamma, true)                                                                          \
     ENTRY(SIGMOID, "sigmoid", DOT_PRODUCT, tanh(gamma * x + coef0),                                \
           1, gamma, false)
 /* clang-format on */

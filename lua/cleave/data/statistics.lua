@@ -19,6 +19,13 @@ function statistics.summarize(x)
   return native.summarize(x)
 end
 
+--- Whether a column holds nothing but 0 and 1.
+---@param summary cleave.ColumnSummary
+---@return boolean
+function statistics.is_indicator(summary)
+  return summary.whole and summary.min >= 0 and summary.max <= 1
+end
+
 --- How often each value occurs, leaving out NaN.
 ---@generic T
 ---@param values T[]

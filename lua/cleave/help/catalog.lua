@@ -24,6 +24,7 @@ local TYPES = {
   ["cleave.Evaluation"] = { maker = "cleave.evaluate" },
   ["cleave.CrossValidation"] = { maker = "cleave.cross_validate" },
   ["cleave.Comparison"] = { owner = "comparison", maker = "cleave.compare" },
+  ["cleave.AutoSearch"] = { maker = "cleave.auto" },
   ["cleave.Importance"] = { maker = "cleave.importance" },
   ["cleave.Splitter"] = { maker = "cleave.folds" },
 }

@@ -76,6 +76,11 @@ static void push_column(lua_State *L, sqlite3_stmt *statement, int column)
     case SQLITE_FLOAT:
         lua_pushnumber(L, sqlite3_column_double(statement, column));
         break;
+    case SQLITE_BLOB: {
+        const char *bytes = sqlite3_column_blob(statement, column);
+        lua_pushlstring(L, bytes, (size_t)sqlite3_column_bytes(statement, column));
+        break;
+    }
     default:
         lua_pushstring(L, (const char *)sqlite3_column_text(statement, column)); /* NULL is nil */
     }

@@ -70,6 +70,7 @@ end
 ---@return table
 local function schedule(self, run, each)
   local how, total, deadline = { jobs = self.options.jobs, count = 0 }, each * #self.parts, run.deadline
+  how.calibrate = self.options.calibrate
   function how.fit_options(held_out, rounds)
     local members_left = math.max(1, #self.parts - how.count // each)
     local seconds = deadline and (deadline - native.clock()) / (rounds + (members_left - 1) * each)
@@ -97,7 +98,7 @@ end
 local function fit_whole(self, part, data, how)
   local fitted = part:with({}):fit(data, how.fit_options(nil, 1))
   local made = { copies = { fitted } }
-  if member.needs_calibration(fitted) then
+  if member.needs_calibration(fitted, how.calibrate) then
     local cuts = { folds = math.min(folds.option.default, #data), seed = self.options.seed }
     local run = experiment.of("cleave.ensemble", part, data, cuts)
     made.calibration = member.fit_by_fold(part, run, tables.merge(how, { done = function() end })).calibration
@@ -343,6 +344,12 @@ local family = {
       type = "boolean",
       default = false,
       help = "Give each fit its held-out fold as `validation`, so that a network can keep its best epoch.",
+    },
+    {
+      name = "calibrate",
+      type = "boolean",
+      default = false,
+      help = "Calibrate every classifier out of fold, and not only those that have no probabilities.",
     },
     {
       name = "jobs",

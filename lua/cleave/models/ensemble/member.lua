@@ -9,7 +9,7 @@ local tables = require "cleave.tables"
 
 ---@class cleave.Member
 ---@field copies cleave.Model[] One for each fold, or one alone. None if its weight is 0 and it was loaded.
----@field calibration? cleave.Calibration For a classifier that has scores but no probabilities.
+---@field calibration? cleave.Calibration For a classifier that has only scores, or for any with `calibrate`.
 
 local member = {}
 
@@ -25,20 +25,24 @@ function member.as_matrix(values, classes)
 end
 
 ---@param fitted cleave.Model
+---@param always? boolean Whether probabilities are calibrated too, and not only scores.
 ---@return boolean
-function member.needs_calibration(fitted)
-  return fitted.classes ~= nil and not models.has_probability(fitted) and models.has_decision(fitted)
+function member.needs_calibration(fitted, always)
+  return fitted.classes ~= nil
+    and calibration.has_scores(fitted)
+    and (always or not models.has_probability(fitted))
 end
 
 --- Probabilities, scores or numbers. A classifier that has only labels gives its class a probability of 1.
 ---@param fitted cleave.Model
 ---@param data cleave.Dataset
+---@param calibrate? boolean
 ---@return cleave.Matrix
-local function raw_output(fitted, data)
-  if models.has_probability(fitted) then
-    return fitted:probability(data)
-  elseif member.needs_calibration(fitted) then
+local function raw_output(fitted, data, calibrate)
+  if member.needs_calibration(fitted, calibrate) then
     return calibration.scores(fitted, data)
+  elseif models.has_probability(fitted) then
+    return fitted:probability(data)
   end
   return member.as_matrix(fitted:predict(data), fitted.classes)
 end
@@ -57,15 +61,37 @@ end
 function member.output(self, data)
   local sum = 0
   for _, copy in ipairs(self.copies) do
-    sum = sum + calibrated(self, raw_output(copy, data))
+    sum = sum + calibrated(self, raw_output(copy, data, self.calibration ~= nil))
   end
   return sum / #self.copies --[[@as cleave.Matrix]]
+end
+
+--- Calibrates each fold's scores by the other folds', so that no row helps to make its own probability.
+---@param by_fold cleave.Matrix[]
+---@param tested cleave.Tested
+---@param classes any[]
+---@return cleave.Matrix
+local function calibrated_by_fold(by_fold, tested, classes)
+  local scores, probabilities = native.stack_rows(by_fold), {}
+  for fold, own in ipairs(by_fold) do
+    local rows, others = {}, { truth = {}, weights = tested.weights and {} }
+    for i, number in ipairs(tested.folds) do
+      if number ~= fold or #by_fold == 1 then
+        rows[#rows + 1], others.truth[#rows + 1] = i, tested.truth[i]
+        if others.weights then
+          others.weights[#rows] = tested.weights[i]
+        end
+      end
+    end
+    probabilities[fold] = calibration.logs(calibration.fit(scores:take(rows), others, classes), own):exp()
+  end
+  return native.stack_rows(probabilities)
 end
 
 --- Fits a copy for each fold.
 ---@param model cleave.Model
 ---@param run cleave.Experiment
----@param how { jobs: integer?, fit_options: function, done: fun() }
+---@param how { jobs: integer?, calibrate: boolean, fit_options: function, done: fun() }
 ---@return cleave.Member
 ---@return cleave.Matrix out_of_fold
 function member.fit_by_fold(model, run, how)
@@ -74,15 +100,17 @@ function member.fit_by_fold(model, run, how)
     jobs = how.jobs,
     fit_options = how.fit_options,
     answer = function(fitted, held_out, fold)
-      self.copies[fold], by_fold[fold] = fitted, raw_output(fitted, held_out)
+      self.copies[fold], by_fold[fold] = fitted, raw_output(fitted, held_out, how.calibrate)
       how.done()
     end,
   })
   local raw = native.stack_rows(by_fold)
-  if member.needs_calibration(self.copies[1]) then
-    self.calibration = calibration.fit(raw, cross_fit.tested(run), self.copies[1].classes)
+  if not member.needs_calibration(self.copies[1], how.calibrate) then
+    return self, raw
   end
-  return self, calibrated(self, raw)
+  local tested, classes = cross_fit.tested(run), self.copies[1].classes
+  self.calibration = calibration.fit(raw, tested, classes)
+  return self, calibrated_by_fold(by_fold, tested, classes)
 end
 
 --- The out-of-fold outputs of copies that were fitted on these folds.
@@ -92,9 +120,10 @@ end
 function member.retest(self, run)
   local by_fold = {}
   for number, fold in ipairs(run.folds) do
-    by_fold[number] = raw_output(self.copies[number], run.data:take(fold.test))
+    by_fold[number] = raw_output(self.copies[number], run.data:take(fold.test), self.calibration ~= nil)
   end
-  return calibrated(self, native.stack_rows(by_fold))
+  return self.calibration and calibrated_by_fold(by_fold, cross_fit.tested(run), self.copies[1].classes)
+    or native.stack_rows(by_fold)
 end
 
 --- Raises unless a value from a file is a member of this ensemble.
@@ -105,7 +134,8 @@ function member.check(self, ensemble)
   for _, copy in ipairs(self.copies) do
     checks.expect(models.is_model(copy) and copy.fitted and copy.task == ensemble.task, "members")
     checks.expect(#(copy.classes or {}) == #(ensemble.classes or {}), "members")
-    checks.expect(member.needs_calibration(copy) == (self.calibration ~= nil), "members")
+    local is_calibrated = self.calibration ~= nil
+    checks.expect(member.needs_calibration(copy, is_calibrated) == is_calibrated, "members")
   end
   if self.calibration ~= nil then
     calibration.check(self.calibration, ensemble.classes)

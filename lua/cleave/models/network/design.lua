@@ -124,6 +124,9 @@ end
 ---@param title string
 ---@return integer[]
 function design.column_positions(net, columns, before, title)
+  if columns == "continuous" then
+    errors.raise('%s: "continuous" is found in the data, so it is for the first layer of a fit', title)
+  end
   local names = before.index == 0 and net.schema and net.schema.names or {}
   local positions = tables.positions(names)
   return tables.map(columns or tables.range(before.size), function(column)

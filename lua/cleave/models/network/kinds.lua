@@ -55,6 +55,9 @@ local PARAMETRIZATION = {
 ---@param columns table
 ---@return string?
 local function must_be_columns(columns)
+  if columns == "continuous" then
+    return nil
+  end
   local valid, listed = true, 0
   for _, column in pairs(columns) do
     listed = listed + 1
@@ -145,8 +148,10 @@ local kinds = {
       {
         name = "columns",
         type = "table",
+        choices = { "continuous" },
         check = must_be_columns,
-        help = "The inputs that get features, by name or position; by default all.",
+        help = 'The inputs that get features, by name or position; by default all. "continuous" leaves out '
+          .. "the data's columns of 0 and 1.",
       },
       count("units", "The features of each number.", 3),
       count("frequencies", "The cosines that are mixed into them.", 16),

@@ -172,7 +172,9 @@ local OF_TRAINING = {
   {
     name = "anneal",
     type = "function",
-    help = "A function(t), with t from 0 to 1, that gives each update's factors for rate, dropout and weight_decay.",
+    choices = { "cycles" },
+    help = "A function(t), with t from 0 to 1, that gives each update's factors for rate, dropout and weight_decay. "
+      .. 'With "cycles" the rate rises and falls four times, and the others fade.',
   },
   { name = "bias_rate", type = "number", min = 0, default = 1, help = "Multiplies the rate of thresholds." },
   {

@@ -36,6 +36,15 @@ function schedule.rate(options, epoch)
   return rate
 end
 
+--- The values of `anneal` that have a name. "cycles" is that of RealMLP (Holzmüller et al. 2024).
+---@type table<string, fun(t: number): number, number, number>
+local ANNEALINGS = {
+  cycles = function(t)
+    local fade = t < 0.5 and 1 or 0.5 + 0.5 * math.cos(math.pi * (2 * t - 1))
+    return 0.5 - 0.5 * math.cos(2 * math.pi * math.log(1 + 15 * t, 2)), fade, fade
+  end,
+}
+
 local FACTORS = {
   { name = "the factor for the rate", type = "number", min = 0 },
   { name = "the factor for dropout", type = "number", min = 0, max = 1 },
@@ -51,10 +60,9 @@ function schedule.annealing(options, epoch, updates)
   if not options.anneal then
     return nil
   end
-  local rows = {}
+  local rows, anneal = {}, ANNEALINGS[options.anneal] or options.anneal
   for k = 1, updates do
-    local rate, dropout, decay =
-      options.anneal(((epoch - 1) % options.epochs + (k - 1) / updates) / options.epochs)
+    local rate, dropout, decay = anneal(((epoch - 1) % options.epochs + (k - 1) / updates) / options.epochs)
     rows[k] = { rate, dropout or 1, decay or 1 }
     for j, rule in ipairs(FACTORS) do
       api.check("anneal", rule, rows[k][j])

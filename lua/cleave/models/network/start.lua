@@ -7,6 +7,7 @@ local native = require "cleave.native"
 local options = require "cleave.models.network.options"
 local parameters = require "cleave.models.network.parameters"
 local registry = require "cleave.registry"
+local statistics = require "cleave.data.statistics"
 local tables = require "cleave.tables"
 
 local start = {}
@@ -224,6 +225,21 @@ local function inherit(net, from)
   end
 end
 
+--- Replaces "continuous" in the first layer with positions: those of the columns that hold more than 0
+--- and 1, or of the first if none does.
+---@param settings table
+---@param x cleave.Matrix
+local function find_continuous(settings, x)
+  local first, columns = settings.layers and settings.layers[1], {}
+  if first and first.layer == "embed" and first.columns == "continuous" then
+    for j, summary in ipairs(statistics.summarize(x)) do
+      columns[#columns + 1] = not statistics.is_indicator(summary) and j or nil
+    end
+    settings.layers = tables.merge(settings.layers)
+    settings.layers[1] = tables.merge(first, { columns = columns[1] and columns or { 1 } })
+  end
+end
+
 --- Builds the network for a new fit. Gives the scaling of its targets, if they have one.
 ---@param net cleave.Network
 ---@param examples cleave.Examples
@@ -238,6 +254,7 @@ function start.fresh(net, examples, from)
   elseif from then
     inherit(net, from)
   end
+  find_continuous(settings, examples.x)
   local outputs = examples.classes > 2 and examples.classes or examples.y.cols
   build(net, examples.x.cols, outputs, regression, regression and within_unit_range(examples.y))
   settings.task, settings.output, settings.loss = net.task, net.design.output, net.design.loss
