@@ -2,15 +2,21 @@
 # ONLY, RUNS and SCALE are explained in scripts/bench/settings.lua. `make bench-run` installs nothing.
 
 PEERS ?= $(CACHE)/peers
-CONDA_PEERS := scikit-learn pytorch-cpu pandas libsvm $(if $(filter x86_64,$(MACHINE)),scikit-learn-intelex)
+CONDA_PEERS := scikit-learn pytorch-cpu pandas libsvm catboost lightgbm $(if $(filter x86_64,$(MACHINE)),scikit-learn-intelex)
 HAS_FANN = $(shell $(PKG_CONFIG) --exists fann && echo yes)
 TILE_OBJECTS := $(call objects,scripts/bench/tile/main.c) \
   $(ISAS:%=$(BUILD)/obj/scripts/bench/tile/kernels/peak.%.o)
 
-.PHONY: bench bench-peers bench-run
+.PHONY: bench bench-accuracy bench-peers bench-run
 
 bench: bench-peers
 	@$(MAKE) --no-print-directory bench-run
+
+# The test error of cleave.auto beside that of boosted trees, on the public tables in CLEAVE_TEST_DATA.
+bench-accuracy: all bench-peers
+	@$(PEERS)/bin/python -c 'import catboost, lightgbm' 2>/dev/null || \
+	  micromamba install -y -p $(PEERS) --override-channels -c conda-forge catboost lightgbm
+	@LUA_PATH='scripts/?.lua;;' BUILD='$(BUILD)' PEERS='$(PEERS)' $(BUILD)/cleave scripts/bench/accuracy.lua
 
 # Without micromamba the benchmark still runs, and names each peer that is absent.
 bench-peers: packages-bench

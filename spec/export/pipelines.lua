@@ -73,6 +73,8 @@ local REGRESSORS = {
 local NUMERIC_STEPS = {
   function() return cleave.standardize() end,
   function() return cleave.minmax() end,
+  function() return cleave.robust_scale() end,
+  function() return cleave.piecewise { bins = 3 } end,
   function(random) return cleave.normalize { norm = one_of(random, { "l2", "l1", "max" }) } end,
   function() return cleave.pca { components = 2 } end,
   function() return cleave.columns { { { 2 }, cleave.polynomial { degree = 3 } }, { { 1 }, cleave.minmax() } } end,

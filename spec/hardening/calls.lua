@@ -102,6 +102,7 @@ local ARGUMENTS = {
   ["cleave.layers.conv"] = { function() return { filters = 2 } end },
   ["cleave.layers.dense"] = { function() return { units = 2 } end },
   ["cleave.layers.rbf"] = { function() return { units = 2 } end },
+  ["cleave.auto"] = { function() return support.classes(), { time_limit = 0.02, jobs = 1, folds = 2 } end },
   ["cleave.columns"] = { function() return { { { 1 }, cleave.minmax() } } end },
   ["cleave.ensemble"] = { function() return { cleave.svm(), folds = 2 } end },
   ["ensemble:join"] = { function() return ensemble() end },
