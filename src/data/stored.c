@@ -4,13 +4,18 @@
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "data/bits.h"
+#include "simd/elementwise.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 void stored_read(const StoredMatrix *x, size_t first, size_t count, double *restrict to)
 {
-    if (x->storage == STORAGE_BYTES) {
+    if (x->storage == STORAGE_BYTES && x->palette->is_scale) {
+        elementwise_kernels()->scale_bytes(to, stored_address(x, first), x->palette->high,
+                                           x->palette->low, count);
+    } else if (x->storage == STORAGE_BYTES) {
         const uint8_t *bytes = stored_address(x, first);
         const double *values = x->palette->values;
 #pragma GCC unroll 8
@@ -114,12 +119,29 @@ Status stored_init_like(StoredMatrix *x, size_t rows, size_t cols, const StoredM
     return status;
 }
 
+/* A step such as 1 / 255 needs two doubles, so that each multiple rounds as its quotient does. */
+static void find_scale(Palette *palette)
+{
+    enum { LAST = PALETTE_SIZE - 1 };
+    uint8_t codes[PALETTE_SIZE];
+    double scaled[PALETTE_SIZE];
+    for (size_t code = 0; code < PALETTE_SIZE; code++)
+        codes[code] = (uint8_t)code;
+    palette->high = palette->values[1];
+    palette->low = fma(-LAST, palette->high, palette->values[LAST]) / LAST;
+    elementwise_kernels()->scale_bytes(scaled, codes, palette->high, palette->low, PALETTE_SIZE);
+    palette->is_scale = true;
+    for (size_t code = 0; code < PALETTE_SIZE; code++)
+        palette->is_scale &= bits_of(scaled[code]) == bits_of(palette->values[code]);
+}
+
 void stored_set_palette(StoredMatrix *x, const double values[PALETTE_SIZE])
 {
     for (size_t code = 0; code < PALETTE_SIZE; code++) {
         x->palette->values[code] = values[code];
         x->palette->rounded[code] = (float)values[code];
     }
+    find_scale(x->palette);
 }
 
 typedef struct Taking {

@@ -17,6 +17,8 @@ enum { PALETTE_SIZE = 256 };
 typedef struct Palette {
     double values[PALETTE_SIZE];
     float rounded[PALETTE_SIZE];
+    bool is_scale; /* whether byte k stands for exactly k (high + low), which is faster to read */
+    double high, low;
 } Palette;
 
 typedef struct StoredMatrix {

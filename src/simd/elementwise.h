@@ -5,6 +5,7 @@
 #include "simd/isa.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 typedef enum Operator {
     ADD,
@@ -33,6 +34,9 @@ typedef struct Operand {
 typedef struct ElementwiseKernels {
     /* out[k] = a[k] op b[k]. `out` may be one of the arrays. */
     void (*combine)(double *out, Operand a, Operator operation, Operand b, size_t count);
+
+    /* out[k] = bytes[k] (high + low), rounded once if the instruction set has fused operations. */
+    void (*scale_bytes)(double *out, const uint8_t *bytes, double high, double low, size_t count);
 } ElementwiseKernels;
 
 DECLARE_KERNELS(ElementwiseKernels, elementwise_kernels)

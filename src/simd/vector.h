@@ -66,6 +66,23 @@ INLINE Doubles doubles_widen(const float *from)
 #endif
 }
 
+/* Reads DOUBLE_LANES bytes. */
+INLINE Doubles doubles_from_bytes(const uint8_t *from)
+{
+#if defined(X86) && SIMD_BYTES == 64
+    return _mm512_cvtepi64_pd(_mm512_cvtepu8_epi64(_mm_loadu_si64(from)));
+#elif defined(X86)
+    int32_t four;
+    memcpy(&four, from, sizeof four);
+    return _mm256_cvtepi32_pd(_mm_cvtepu8_epi32(_mm_cvtsi32_si128(four)));
+#else
+    Doubles wide = {0};
+    for (int lane = 0; lane < DOUBLE_LANES; lane++)
+        wide[lane] = from[lane];
+    return wide;
+#endif
+}
+
 /* From position `at` of an array of doubles if `wide`, and otherwise of floats. */
 INLINE Doubles doubles_read(const void *array, size_t at, bool wide)
 {
@@ -188,6 +205,9 @@ INLINE float floats_sum(Floats value)
 
 INLINE double doubles_sum(Doubles value)
 {
+#if defined(X86) && SIMD_BYTES == 64
+    return _mm512_reduce_add_pd(value); /* the same order; gcc 12 takes the loop lane by lane */
+#else
     UNROLL
     for (int half = DOUBLE_LANES / 2; half > 0; half /= 2) {
         UNROLL
@@ -195,6 +215,7 @@ INLINE double doubles_sum(Doubles value)
             value[lane] += value[lane + half];
     }
     return value[0];
+#endif
 }
 
 #endif

@@ -87,4 +87,17 @@ static void combine(double *out, Operand a, Operator operation, Operand b, size_
     }
 }
 
-const ElementwiseKernels KERNEL_TABLE(elementwise_kernels) = {combine};
+static void scale_bytes(double *out, const uint8_t *bytes, double high, double low, size_t count)
+{
+    size_t at = 0;
+    for (; at + DOUBLE_LANES <= count; at += DOUBLE_LANES) {
+        Doubles wide = doubles_from_bytes(bytes + at);
+        doubles_store(out + at, doubles_fma(wide, doubles_all(high), wide * low));
+    }
+    for (; at < count; at++) {
+        Doubles wide = doubles_all(bytes[at]);
+        out[at] = doubles_fma(wide, doubles_all(high), wide * low)[0];
+    }
+}
+
+const ElementwiseKernels KERNEL_TABLE(elementwise_kernels) = {combine, scale_bytes};
