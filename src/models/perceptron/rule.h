@@ -55,16 +55,19 @@ typedef struct Visit {
     size_t row;
 } Visit;
 
-/* `value` is w . x + b for the example, summed in some fast order. A sum of n products in any order
- * is within n DBL_EPSILON |w| |x| of the truth (Higham, Accuracy and Stability of Numerical
- * Algorithms, 3.1), so two orders differ by at most twice that. Where this could change the sign,
- * the textbook's order decides, and so the updates are the same for any instruction set and
- * storage. */
+/* A sum of n products in any order is within n DBL_EPSILON |w| |x| of the truth (Higham, Accuracy
+ * and Stability of Numerical Algorithms, 3.1). So two orders differ by at most this times |x|. */
+static inline double value_error(const PerceptronRule *rule, const Unit *unit)
+{
+    return 2 * DBL_EPSILON * (double)(rule->examples->x->cols + 1) * unit->norm_bound;
+}
+
+/* `value` is w . x + b for the example, summed in some fast order. Where the order could change the
+ * sign, the textbook's decides, so the updates are the same for any instruction set and storage. */
 static inline double value_with_sure_sign(const PerceptronRule *rule, const Unit *unit, Visit visit,
                                           double value)
 {
-    double terms = (double)(visit.x->cols + 1);
-    double error = 2 * DBL_EPSILON * terms * unit->norm_bound * rule->row_norms[visit.i];
+    double error = value_error(rule, unit) * rule->row_norms[visit.i];
     return fabs(value) > error ? value : plane_value_in_order(unit->plane, visit.x, visit.row);
 }
 

@@ -54,6 +54,47 @@ typedef struct Chunk {
     size_t length, group;
 } Chunk;
 
+/* What every unit needs to know of a block's examples. */
+typedef struct Briefing {
+    size_t count;
+    double classes[DOT_ROWS], norms[DOT_ROWS];
+} Briefing;
+
+/* Also fetches the same for a later block, and its rows if they are short. */
+static Briefing read_briefing(const PerceptronRule *rule, const uint32_t *rows, size_t left)
+{
+    enum { AHEAD = 3 * DOT_ROWS };
+    const Examples *examples = rule->examples;
+    Briefing briefing = {.count = size_min(DOT_ROWS, left)};
+    for (size_t r = 0; r < DOT_ROWS; r++) {
+        size_t i = rows[size_min(r, left - 1)], later = rows[size_min(r + AHEAD, left - 1)];
+        briefing.classes[r] = examples->y->values[i];
+        briefing.norms[r] = rule->row_norms[i];
+        __builtin_prefetch(examples->y->values + later);
+        __builtin_prefetch(rule->row_norms + later);
+        if (!stored_is_sparse(examples->x)) {
+            __builtin_prefetch(stored_address(examples->x, later * examples->x->cols));
+            __builtin_prefetch(stored_address(examples->x, (later + 1) * examples->x->cols));
+        }
+    }
+    return briefing;
+}
+
+/* How many of a block's rows, from the first on, are surely no mistake. It takes no branches. */
+static size_t count_sure_rows(const PerceptronRule *rule, const Unit *unit,
+                              const Briefing *briefing, const double *values)
+{
+    double positive = (double)positive_class(rule->examples, unit->index);
+    double error = value_error(rule, unit);
+    unsigned doubtful = 1U << DOT_ROWS;
+#pragma GCC unroll 4
+    for (unsigned r = 0; r < DOT_ROWS; r++) {
+        double margin = copysign(1, 0.5 - fabs(briefing->classes[r] - positive)) * values[r];
+        doubtful |= (unsigned)!((margin > error * briefing->norms[r]) & (margin < INFINITY)) << r;
+    }
+    return (size_t)__builtin_ctz(doubtful);
+}
+
 /* Most rows are no mistake. So all planes are applied to a block of rows at once, and only a plane
  * that then changes is applied to the rest of its block again. */
 static void visit_rows(void *context, size_t group, int worker)
@@ -73,10 +114,12 @@ static void visit_rows(void *context, size_t group, int worker)
     for (size_t at = 0; at < length; at += DOT_ROWS) {
         double values[PLANE_GROUP * DOT_ROWS];
         Block block = read_block(x, rows + at, length - at, units->buffer + unit_row_room(x));
+        Briefing briefing = read_briefing(rule, rows + at, length - at);
         planes_at_block(planes, count, &block.x, block.rows, block.left, values);
         for (size_t u = 0; u < count; u++) {
             bool changed = false;
-            for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++) {
+            size_t sure = count_sure_rows(rule, &units[u], &briefing, values + u * DOT_ROWS);
+            for (size_t r = sure; r < briefing.count; r++) {
                 Visit visit = {rows[at + r], &block.x, block.rows[r]};
                 double value =
                     changed ? plane_value(planes[u], visit.x, visit.row) : values[u * DOT_ROWS + r];

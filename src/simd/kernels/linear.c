@@ -57,6 +57,7 @@ INLINE void dot_tile(const RowBlock *block, const double *const *vectors, int co
                      size_t pace, double *products)
 {
     Doubles sums[DOT_VECTORS][DOT_ROWS] = {0};
+    double totals[DOT_VECTORS * DOT_ROWS];
     size_t j = 0;
     for (; j + LINE <= block->length; j += LINE, from += pace) {
         UNROLL
@@ -70,12 +71,16 @@ INLINE void dot_tile(const RowBlock *block, const double *const *vectors, int co
     for (int v = 0; v < count; v++) {
         UNROLL
         for (int r = 0; r < DOT_ROWS; r++)
-            products[v * DOT_ROWS + r] = doubles_sum(sums[v][r]);
+            totals[v * DOT_ROWS + r] = doubles_sum(sums[v][r]);
     }
-    for (; j < block->length; j++)
-        for (int v = 0; v < count; v++)
-            for (int r = 0; r < DOT_ROWS; r++)
-                products[v * DOT_ROWS + r] += vectors[v][j] * block->rows[r][j];
+    for (; j < block->length; j++) {
+        UNROLL
+        for (int k = 0; k < count * DOT_ROWS; k++)
+            totals[k] += vectors[k / DOT_ROWS][j] * block->rows[k % DOT_ROWS][j];
+    }
+    UNROLL
+    for (int k = 0; k < count * DOT_ROWS; k++)
+        products[k] = totals[k];
 }
 
 /* Each tile fetches an equal share of the next block, so that memory is never idle. */
