@@ -125,3 +125,50 @@ describe("a linear SVM at the extremes", function()
     end
   end)
 end)
+
+describe("logistic regression and the L1 penalty on extreme numbers", function()
+  local function spoiled(shape, spoil)
+    local X, y = problems.linear(shape)
+    for i, row in ipairs(X) do
+      spoil(row, i)
+    end
+    return cleave.dataset(X, y)
+  end
+
+  for name, spoil in pairs {
+    ["a constant and a repeated column"] = function(row)
+      row[1], row[2] = 3, row[3]
+    end,
+    ["a column of zeros"] = function(row)
+      row[1] = 0
+    end,
+    ["an offset"] = function(row)
+      row[1], row[2] = row[1] + 1e4, row[2] + 2000
+    end,
+    ["columns of any size"] = function(row)
+      row[1], row[2] = row[1] * 1e6, row[2] * 1e-6
+    end,
+    ["an outlier"] = function(row, i)
+      row[1] = i == 1 and 999999999 or row[1]
+    end,
+  } do
+    it("converge with " .. name, function()
+      for _, shape in ipairs { { rows = 80, cols = 5, classes = 2 }, { rows = 12, cols = 300, classes = 2 } } do
+        local data = spoiled(shape, spoil)
+        for _, C in ipairs { 1e-4, 1, 100 } do
+          for _, options in ipairs {
+            { C = C, loss = "logistic" },
+            { C = C, loss = "logistic", penalty = "l1" },
+            { C = C, penalty = "l1" },
+          } do
+            local report = cleave.linear_svm(options):fit(data).report
+            assert(
+              report.converged,
+              ("%d rows, C = %g, %s, %s"):format(#data, C, options.loss, options.penalty)
+            )
+          end
+        end
+      end
+    end)
+  end
+end)

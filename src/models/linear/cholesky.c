@@ -83,15 +83,30 @@ static void add_packed(const Cholesky *self, double sign, size_t depth, size_t f
                  &(Update){self, sign, depth, from});
 }
 
+/* Updates several lines at once, each read before any is written, for the reason that row_add()
+ * gives. This spills below the diagonal, and a short group adds zeros to the last line. */
 static void add_sparse_row(const Cholesky *self, double weight, Row row)
 {
+    enum { LINES = 4 };
     size_t last = self->size - 1;
-    for (size_t a = 0; a < row.count; a++) {
-        double *line = self->upper + row.columns[a] * self->stride;
-        double factor = weight * row.values[a];
-        for (size_t b = a; b < row.count; b++)
-            line[row.columns[b]] += factor * row.values[b];
-        line[last] += factor;
+    for (size_t a = 0; a < row.count; a += LINES) {
+        double *lines[LINES], factors[LINES], sums[LINES];
+#pragma GCC unroll 4
+        for (size_t g = 0; g < LINES; g++) {
+            bool real = a + g < row.count;
+            lines[g] = self->upper + (real ? row.columns[a + g] : last) * self->stride;
+            factors[g] = real ? weight * row.values[a + g] : 0;
+        }
+        for (size_t b = a; b <= row.count; b++) {
+            size_t column = b < row.count ? row.columns[b] : last;
+            double value = b < row.count ? row.values[b] : 1;
+#pragma GCC unroll 4
+            for (size_t g = 0; g < LINES; g++)
+                sums[g] = lines[g][column] + factors[g] * value;
+#pragma GCC unroll 4
+            for (size_t g = 0; g < LINES; g++)
+                lines[g][column] = sums[g];
+        }
     }
     self->upper[last * self->stride + last] += weight;
 }

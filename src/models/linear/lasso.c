@@ -191,17 +191,12 @@ static double hessian_product(const Subproblem *problem, size_t j)
 static void update_image(const Subproblem *problem, size_t j, double change)
 {
     const Lasso *self = problem->lasso;
-    double *restrict image = self->image;
     if (has_hessian(self)) {
         const double *line = self->hessian.upper + j * self->hessian.stride;
-        linear_kernels()->add_scaled(image, change, line, self->image_size);
+        linear_kernels()->add_scaled(self->image, change, line, self->image_size);
         return;
     }
-    Row column = matrix_row(&problem->fit->rows->columns, j);
-    for (size_t k = 0; k < column.count; k++) {
-        size_t i = row_column(column, k);
-        image[i] += change * column.values[k] * problem->curvatures[i];
-    }
+    row_add(self->image, change, matrix_row(&problem->fit->rows->columns, j), problem->curvatures);
 }
 
 /* A weight that goes to 0 gets there exactly. */
@@ -319,7 +314,8 @@ static void follow_pattern(const Subproblem *problem)
 void lasso_solve(Lasso *self, PlaneFit *fit, const double *gradient, double *curvatures,
                  double *direction)
 {
-    Subproblem problem = {self, fit, gradient, curvatures, direction};
+    Subproblem problem = {self, fit, gradient, .direction = direction};
+    problem.curvatures = curvatures;
     const Matrix *x = fit->rows->x;
     double goal = choose_active(&problem) * (has_hessian(self) ? HESSIAN_FORCING : COLUMNS_FORCING);
     double data_cycles = pass_cycles(x, x->rows), width = (double)fit->width;

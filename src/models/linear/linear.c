@@ -116,16 +116,10 @@ static void prepare_start(PlaneFit *fit)
     }
 }
 
-/* Threads share the planes if there are several, and otherwise the rows of the one. */
-static bool shares_rows(const PlaneSolver *solver)
-{
-    return solver->training->state.planes->rows == 1;
-}
-
 static void begin_newton(PlaneSolver *solver)
 {
     solver->method = METHOD_NEWTON;
-    primal_newton_begin(&solver->newton, &solver->fit, shares_rows(solver));
+    primal_newton_begin(&solver->newton, &solver->fit);
 }
 
 static void first_round(PlaneSolver *solver)
@@ -136,7 +130,7 @@ static void first_round(PlaneSolver *solver)
         return;
     if (fit->l1) {
         solver->method = METHOD_PROXIMAL;
-        proximal_newton_begin(&solver->proximal, fit, shares_rows(solver));
+        proximal_newton_begin(&solver->proximal, fit);
     } else if (suits_newton(fit->rows->x, fit->loss.kind)) {
         begin_newton(solver);
     } else {
@@ -194,6 +188,17 @@ static size_t list_running(PlaneSolver *solvers, size_t count, PlaneSolver **run
     return listed;
 }
 
+/* Threads take a plane each. If that would leave most of them idle, and the method can use them,
+ * the planes take turns and the threads share each one's rows. */
+static int threads_for_planes(const Matrix *x, PlaneSolver *const *solvers, size_t count)
+{
+    enum { MOSTLY_IDLE = 4 };
+    bool take_turns = (size_t)threads_for(pass_cycles(x, x->rows)) >= MOSTLY_IDLE * count;
+    for (size_t k = 0; k < count; k++)
+        take_turns &= solvers[k]->method == METHOD_NEWTON;
+    return take_turns ? 1 : threads_for((double)count * pass_cycles(x, x->rows));
+}
+
 static void run_batch(const LinearTraining *training, PlaneSolver *solvers, size_t count)
 {
     const Matrix *x = training->rows.x;
@@ -202,8 +207,7 @@ static void run_batch(const LinearTraining *training, PlaneSolver *solvers, size
     while ((left = list_running(solvers, count, running)) > 0) {
         if (run_stopped(training->run) || !serve_requests(x, running, left))
             break;
-        parallel_for(threads_for((double)left * pass_cycles(x, x->rows)), left, run_round,
-                     (void *)running);
+        parallel_for(threads_for_planes(x, running, left), left, run_round, (void *)running);
         Progress progress = {"iteration", ++training->outcome->iterations, .measure = "gap"};
         for (size_t k = 0; k < count; k++)
             progress.value = larger(fit_relative_gap(&solvers[k].fit), progress.value);
@@ -228,7 +232,8 @@ static Status close_fit(PlaneFit *fit, LinearOutcome *outcome, Error *error)
 static size_t batch_size(const Matrix *x, size_t planes, bool l1)
 {
     size_t vectors = 3 * (x->rows + x->cols) * sizeof(double) + x->rows * sizeof(uint32_t);
-    size_t bytes_each = (l1 ? lasso_bytes(x) : newton_system_bytes(x)) + vectors;
+    size_t bytes_each =
+        (l1 ? lasso_bytes(x) : newton_system_bytes(x)) + row_sums_bytes(x) + vectors;
     size_t fitting = size_max(matrix_bytes(x) / 4 * 3, LEAST_BATCH_BYTES) / bytes_each;
     size_t largest = size_min(size_max(fitting, 2), PLANE_GROUP);
     return divide_up(planes, divide_up(planes, largest));

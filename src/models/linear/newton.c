@@ -239,12 +239,12 @@ static double mean_slack(const PlaneFit *fit)
     return count > 0 ? sum / count : 1;
 }
 
-void primal_newton_begin(PrimalNewton *newton, PlaneFit *fit, bool threaded)
+void primal_newton_begin(PrimalNewton *newton, PlaneFit *fit)
 {
     const TrainingRows *rows = fit->rows;
     Arena *arena = &fit->arena;
     *newton = (PrimalNewton){
-        .sums = row_sums_new(rows->x, &rows->quantized, threaded, fit->run, arena),
+        .sums = row_sums_new(rows->x, &rows->quantized, fit->run, arena),
         .gradient = arena_new(arena, fit->width, sizeof(double)),
         .direction = arena_new(arena, fit->width, sizeof(double)),
         .changes = arena_new(arena, rows->x->rows, sizeof(double)),

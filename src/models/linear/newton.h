@@ -37,8 +37,8 @@ typedef struct PrimalNewton {
     bool verifying;     /* the plane is the best one, and its values are being computed afresh */
 } PrimalNewton;
 
-/* Starts from the fit's plane, values and duals. If `threaded`, threads share the plane's rows. */
-void primal_newton_begin(PrimalNewton *newton, PlaneFit *fit, bool threaded);
+/* Starts from the fit's plane, values and duals. */
+void primal_newton_begin(PrimalNewton *newton, PlaneFit *fit);
 
 void primal_newton_round(PrimalNewton *newton, PlaneFit *fit);
 

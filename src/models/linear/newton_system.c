@@ -27,8 +27,9 @@ enum { DIAGONAL_SAMPLE = 256 };
 
 /* A solve takes several passes, so a factor that costs no more than FREE_PASSES is made at once. A
  * pass over quantized rows counts for much less: it is four times as fast, and data wide enough to
- * be quantized takes several iterations even with a factor. */
-enum { FREE_PASSES = 8, QUANTIZED_DISCOUNT = 16 };
+ * be quantized takes several iterations even with a factor. An older factor still saves
+ * most of the passes, so a new one is worth only RENEWAL_PASSES. */
+enum { FREE_PASSES = 8, RENEWAL_PASSES = 2, QUANTIZED_DISCOUNT = 16 };
 
 /* An iteration reads each pair twice, or 4 width numbers a slot. The ring may add an eighth to the
  * cost of a pass over the entries, and data under a million entries counts as that large. */
@@ -95,7 +96,8 @@ static void scale_diagonal(const NewtonSystem *system)
 
 static bool factor_would_pay(const NewtonSystem *system, WeightedRows list, double cycles_a_pass)
 {
-    double budget = fmax(system->cycles_spent + FREE_PASSES * cycles_a_pass, TRIVIAL_CYCLES);
+    double passes = system->factor.upper ? RENEWAL_PASSES : FREE_PASSES;
+    double budget = fmax(system->cycles_spent + passes * cycles_a_pass, TRIVIAL_CYCLES);
     return cholesky_cycles(system->sums->x, list.count) <= budget;
 }
 

@@ -14,7 +14,7 @@ static double vector_operations(const Matrix *x, size_t planes)
 }
 
 /* Two chains of additions, since each must wait for the one before it. */
-static double sparse_dot(const double *weights, Row row)
+static inline double sparse_dot(const double *weights, Row row)
 {
     double even = 0, odd = 0;
     size_t k = 0;
@@ -40,13 +40,7 @@ double plane_value(const double *plane, const Matrix *x, size_t i)
 
 void plane_add_row(double *plane, double factor, const Matrix *x, size_t i)
 {
-    Row row = matrix_row(x, i);
-    if (row.columns) {
-        for (size_t k = 0; k < row.count; k++)
-            plane[row.columns[k]] += factor * row.values[k];
-    } else {
-        linear_kernels()->add_scaled(plane, factor, row.values, row.count);
-    }
+    row_add(plane, factor, matrix_row(x, i), NULL);
     plane[x->cols] += factor;
 }
 
@@ -98,13 +92,30 @@ void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
             values[p * DOT_ROWS + r] += planes[p][x->cols];
 }
 
+/* Sparse rows may be so short that a call for each would show. */
+static void add_sparse_rows(double *plane, const Matrix x, WeightedRows list, const double *along)
+{
+    double bias = plane[x.cols];
+    for (size_t k = 0; k < list.count; k++) {
+        Row row = matrix_row(&x, list.rows[k]);
+        double factor = list.weights[k] * (along ? sparse_dot(along, row) + along[x.cols] : 1);
+        row_add(plane, factor, row, NULL);
+        bias += factor;
+    }
+    plane[x.cols] = bias;
+}
+
 void plane_add_rows(double *plane, const Matrix *x, WeightedRows list, const double *along)
 {
+    if (matrix_is_sparse(x)) {
+        add_sparse_rows(plane, *x, list, along);
+        return;
+    }
     const uint32_t *rows = list.rows;
     const double *factors = list.weights;
     size_t count = list.count;
     size_t k = 0;
-    for (; !matrix_is_sparse(x) && k + DOT_ROWS <= count; k += DOT_ROWS) {
+    for (; k + DOT_ROWS <= count; k += DOT_ROWS) {
         RowBlock block = dense_block(x, rows + k, count - k);
         double scales[DOT_ROWS];
         if (along)
@@ -129,16 +140,31 @@ typedef struct Evaluation {
 
 enum { TASK_ROWS = 64 * DOT_ROWS };
 
+/* Rows in their own order need no prefetching. */
+static void evaluate_sparse_rows(Evaluation job, size_t first, size_t end)
+{
+    const Matrix x = *job.x;
+    for (size_t p = 0; p < job.count && !run_stopped(NULL); p++) {
+        const double *plane = job.planes[p];
+        for (size_t i = first; i < end; i++)
+            job.values[p][i * job.stride] = sparse_dot(plane, matrix_row(&x, i)) + plane[x.cols];
+    }
+}
+
 static void evaluate_rows(void *context, size_t index, int worker)
 {
     (void)worker;
     const Evaluation job = *(const Evaluation *)context;
     uint32_t rows[TASK_ROWS];
     size_t first = index * TASK_ROWS, length = size_min(TASK_ROWS, job.x->rows - first);
+    if (matrix_is_sparse(job.x)) {
+        evaluate_sparse_rows(job, first, first + length);
+        return;
+    }
     for (size_t r = 0; r < length; r++)
         rows[r] = (uint32_t)(first + r);
+    double block[PLANE_GROUP * DOT_ROWS] = {0};
     for (size_t at = 0; at < length && !run_stopped(NULL); at += DOT_ROWS) {
-        double block[PLANE_GROUP * DOT_ROWS];
         planes_at_block(job.planes, job.count, job.x, rows + at, length - at, block);
         for (size_t p = 0; p < job.count; p++)
             for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++)

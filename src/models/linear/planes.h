@@ -32,6 +32,37 @@ static inline double norm(const double *vector, size_t length)
 
 double row_dot(const double *vector, Row row);
 
+/* vector += factor * row, with each column also times its entry of `scales` unless that is NULL.
+ *
+ * A sparse row's columns all differ, which the processor cannot know: it may hold each load back
+ * until the store before it is placed. So a group of entries is read before any is written. */
+static inline __attribute__((always_inline)) void row_add(double *vector, double factor, Row row,
+                                                          const double *scales)
+{
+    enum { GROUP = 4 };
+    if (!row.columns && !scales) {
+        linear_kernels()->add_scaled(vector, factor, row.values, row.count);
+        return;
+    }
+    size_t k = 0;
+    for (; row.columns && k + GROUP <= row.count; k += GROUP) {
+        size_t at[GROUP];
+        double sums[GROUP];
+#pragma GCC unroll 4
+        for (size_t g = 0; g < GROUP; g++) {
+            at[g] = row.columns[k + g];
+            sums[g] = vector[at[g]] + factor * row.values[k + g] * (scales ? scales[at[g]] : 1);
+        }
+#pragma GCC unroll 4
+        for (size_t g = 0; g < GROUP; g++)
+            vector[at[g]] = sums[g];
+    }
+    for (; k < row.count; k++) {
+        size_t at = row_column(row, k);
+        vector[at] += factor * row.values[k] * (scales ? scales[at] : 1);
+    }
+}
+
 bool all_zero(const double *values, size_t count);
 
 /* The stored entries in an average row, with its 1. */

@@ -77,12 +77,12 @@ void proximal_newton_round(ProximalNewton *newton, PlaneFit *fit)
         fit_give_up(fit);
 }
 
-void proximal_newton_begin(ProximalNewton *newton, PlaneFit *fit, bool threaded)
+void proximal_newton_begin(ProximalNewton *newton, PlaneFit *fit)
 {
     const TrainingRows *rows = fit->rows;
     Arena *arena = &fit->arena;
     *newton = (ProximalNewton){
-        .sums = row_sums_new(rows->x, &rows->quantized, threaded, fit->run, arena),
+        .sums = row_sums_new(rows->x, &rows->quantized, fit->run, arena),
         .lasso = lasso_new(rows->x, arena),
         .gradient = arena_new(arena, fit->width, sizeof(double)),
         .direction = arena_new(arena, fit->width, sizeof(double)),

@@ -25,8 +25,8 @@ typedef struct ProximalNewton {
     double primal;   /* P(plane) */
 } ProximalNewton;
 
-/* Starts from the fit's plane and values. If `threaded`, threads share the plane's rows. */
-void proximal_newton_begin(ProximalNewton *newton, PlaneFit *fit, bool threaded);
+/* Starts from the fit's plane and values. */
+void proximal_newton_begin(ProximalNewton *newton, PlaneFit *fit);
 
 void proximal_newton_round(ProximalNewton *newton, PlaneFit *fit);
 

@@ -6,9 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A part costs a vector to clear and add, and a hand-over to a thread. It must hold at least
- * ENTRIES_PER_COLUMN entries for each column and MIN_PART_ENTRIES more, to make both small. */
-enum { MAX_PARTS = 256, ENTRIES_PER_COLUMN = 16, MIN_PART_ENTRIES = 50000 };
+/* A part costs a vector to clear and add, and a hand-over to a thread. To make both small, it must
+ * take at least CYCLES_PER_COLUMN for each column and MIN_PART_CYCLES more. */
+enum { MAX_PARTS = 256, CYCLES_PER_COLUMN = 64, MIN_PART_CYCLES = 200000 };
 
 /* So many rows are added between two looks at the run. It also limits the terms that are added in
  * single precision, and with them the rounding error. */
@@ -41,17 +41,29 @@ static size_t partial_stride(const Matrix *x)
     return round_up(x->cols + 1, 2 * CACHE_LINE / sizeof(double));
 }
 
-RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, bool threaded, Run *run,
-                     Arena *arena)
+/* A power of two, which most numbers of threads share evenly. */
+static size_t count_parts(const Matrix *x, size_t rows)
 {
-    size_t parts = 1, enough = ENTRIES_PER_COLUMN * (x->cols + 1) + MIN_PART_ENTRIES;
-    while (threaded && parts < MAX_PARTS && matrix_entries(x) / parts >= enough)
+    double enough = CYCLES_PER_COLUMN * (double)(x->cols + 1) + MIN_PART_CYCLES;
+    size_t parts = 1;
+    while (parts < MAX_PARTS && pass_cycles(x, rows) / (double)parts >= 2 * enough)
         parts *= 2;
+    return parts;
+}
+
+size_t row_sums_bytes(const Matrix *x)
+{
+    size_t vectors = matrix_is_sparse(x) ? 1 : 2; /* the scratch is as large as a partial sum */
+    return count_parts(x, x->rows) * vectors * partial_stride(x) * sizeof(double);
+}
+
+RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, Run *run, Arena *arena)
+{
+    size_t parts = count_parts(x, x->rows);
     return (RowSums){
         .x = x,
         .quantized = quantized,
         .run = run,
-        .parts = parts,
         .partials = arena_new(arena, (parts - 1) * partial_stride(x), sizeof(double)),
         .scratch = arena_new(arena, parts * quantized_scratch(quantized), sizeof(float)),
     };
@@ -66,6 +78,7 @@ typedef struct RowSum {
     const double *along, *start;
     double *result;
     size_t squared_every; /* if not 0, the sum is that of sum_squared_rows() */
+    size_t parts;         /* into which it is cut for threads, however many of those there are */
 } RowSum;
 
 static double *partial(const RowSums *sums, size_t part)
@@ -97,8 +110,8 @@ static void sum_part(void *context, size_t part, int worker)
     else
         memset(sum, 0, bytes);
     float *scratch = sums->scratch + part * quantized_scratch(sums->quantized);
-    size_t first = job->list.count * part / sums->parts;
-    size_t end = job->list.count * (part + 1) / sums->parts;
+    size_t first = job->list.count * part / job->parts;
+    size_t end = job->list.count * (part + 1) / job->parts;
     for (size_t k = first; k < end && !run_stopped(sums->run); k += BLOCK_ROWS) {
         WeightedRows block = {job->list.rows + k, job->list.weights + k,
                               size_min(BLOCK_ROWS, end - k)};
@@ -114,7 +127,7 @@ static void sum_part(void *context, size_t part, int worker)
 static void add_partials(void *context, size_t first, size_t end)
 {
     const RowSum *job = context;
-    for (size_t part = 1; part < job->sums->parts; part++)
+    for (size_t part = 1; part < job->parts; part++)
         linear_kernels()->add_scaled(job->result + first, 1, partial(job->sums, part) + first,
                                      end - first);
 }
@@ -122,9 +135,10 @@ static void add_partials(void *context, size_t first, size_t end)
 static void sum_rows(RowSum job)
 {
     const RowSums *sums = job.sums;
-    parallel_for(threads_for(pass_cycles(sums->x, job.list.count)), sums->parts, sum_part, &job);
+    job.parts = count_parts(sums->x, job.list.count);
+    parallel_for(threads_for(pass_cycles(sums->x, job.list.count)), job.parts, sum_part, &job);
     size_t width = sums->x->cols + 1;
-    parallel_ranges_to_end(width, (double)((sums->parts - 1) * width), add_partials, &job);
+    parallel_ranges_to_end(width, (double)((job.parts - 1) * width), add_partials, &job);
 }
 
 void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result)

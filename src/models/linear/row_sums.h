@@ -11,14 +11,15 @@ typedef struct RowSums {
     const Matrix *x;
     const QuantizedRows *quantized;
     Run *run;
-    size_t parts;     /* into which a sum is cut for threads, however many of those there are */
-    double *partials; /* a vector for each part but the first */
+    double *partials; /* a vector for each part of a sum but the first */
     float *scratch;   /* for each part */
 } RowSums;
 
+/* The most that one will allocate. */
+size_t row_sums_bytes(const Matrix *x);
+
 /* Check arena->failed afterwards. Once the run has stopped, the sums mean nothing. */
-RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, bool threaded, Run *run,
-                     Arena *arena);
+RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, Run *run, Arena *arena);
 
 /* Roughly the processor cycles for reading and adding so many rows. */
 double pass_cycles(const Matrix *x, size_t rows);
