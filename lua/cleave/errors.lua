@@ -84,10 +84,21 @@ function errors.notice_once()
   end)
 end
 
+--- Whether a value is a `cleave.stream`, which is a table but holds no rows.
+---@param value any
+---@return boolean
+function errors.is_stream(value)
+  local meta = debug.getmetatable(value)
+  return meta ~= nil and rawget(meta, "__name") == "cleave.Stream"
+end
+
 --- A value as a message should show it.
 ---@param value any
 ---@return string
 function errors.show(value)
+  if errors.is_stream(value) then
+    return "a stream, which only a model's fit and score, and cleave.evaluate, take; loop over its chunks()"
+  end
   local kind = type(value)
   if kind == "string" then
     local cut = utf8.len(value) and utf8.offset(value, 61)

@@ -111,6 +111,9 @@ describe("a stream", function()
         model:fit(stream)
       end, "cannot learn from a stream", "linear_svm")
     end
+    helpers.raises(function()
+      cleave.linear_svm():fit(cleave.datasets.moons()):predict(stream)
+    end, "not a stream", "chunks()")
     assert.matches("is a pipe", helpers.run_lua('cleave.mlp():fit(cleave.stream "-")', "1,a\n2,b\n").err)
   end)
 
@@ -167,7 +170,8 @@ describe("a stream", function()
   end)
 
   it("is evaluated as a dataset is, and says when a metric comes from a sample", function()
-    local model = prepared(cleave.linear_svm { loss = "logistic" }):fit(test)
+    local model =
+      prepared(cleave.linear_svm { loss = "logistic" }):fit(data:take(cleave.random(1):permutation(#data)))
     local expected = cleave.evaluate(model, data)
     assert.equal(tostring(expected), tostring(cleave.evaluate(model, stream)))
     scoring.sample_bytes = 100000
@@ -195,6 +199,19 @@ describe("a stream", function()
       assert.matches("only the first %d+ rows", notices)
       assert.same({ "reached the time limit", #test }, { model.report.reason, #model:predict(test) })
     end
+  end)
+
+  it("stops for Ctrl-C with a usable model", function()
+    local result = helpers.run_lua(([[
+      require("cleave.stream.feed").part_bytes = 1e5
+      local model = cleave.pipeline { cleave.prepare(), cleave.perceptron { epochs = 1 << 40 } }
+      local function interrupt(info)
+        return info.iteration > 1 or io.popen("kill -INT $PPID") ~= nil
+      end
+      local stream = cleave.stream(%q)
+      print(pcall(model.fit, model, stream, { on_progress = interrupt }))
+      print(model.report.reason, model:score(stream) > 0.5)]]):format(path))
+    assert.matches("^false.*interrupted!\ninterrupted\ttrue", result.out)
   end)
 
   it("leaves no file behind, even when its process is killed", function()

@@ -231,7 +231,7 @@ local function as_dataset(layout, x)
     return x, false
   elseif native.typename(x) == "cleave.Matrix" then
     return dataset.view(x), false
-  elseif type(x) ~= "table" then
+  elseif type(x) ~= "table" or errors.is_stream(x) then
     errors.raise("expected a dataset, a matrix, a list of rows or one row, not %s", errors.show(x))
   elseif require("cleave.data.each_row").is_partial(x) then
     return dataset.view { tables.slice(x, 1, #x) }, true

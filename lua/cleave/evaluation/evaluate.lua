@@ -100,7 +100,7 @@ end
 ---@param options? { metrics: string[]?, positive: any }
 ---@return cleave.Evaluation
 local function evaluate(model, data, options)
-  if models.is_model(model) and models.is_stream(data) then
+  if models.is_model(model) and errors.is_stream(data) then
     return evaluate_stream(
       models.check_fitted(model),
       data --[[@as cleave.Stream]],

@@ -100,13 +100,6 @@ function model.is_model(value)
   return self ~= nil and self.family.kind == KIND
 end
 
----@param value any
----@return boolean
-function model.is_stream(value)
-  local streams = package.loaded["cleave.stream"]
-  return streams ~= nil and streams.is_stream(value)
-end
-
 --- The instance of the model that learns, inside any wrappers.
 ---@param self cleave.Model
 ---@return cleave.Model
@@ -232,7 +225,7 @@ end
 function Model:fit(x, y, options)
   self = model.check(self)
   local owner, run = self.handle, self.family.run or fit.run
-  if not model.is_stream(x) then
+  if not errors.is_stream(x) then
     run(self, fit_arguments(self, x, y, options))
   elseif options ~= nil or (type(y) == "table" and y[1] ~= nil) then
     errors.raise "model:fit: a stream brings its own labels; call fit(stream, options)"
@@ -363,7 +356,7 @@ function Model:score(x, y, ...)
   self = model.check_fitted(self)
   api.refuse_options("model:score", y, ...)
   local measure = require "cleave.evaluation.measure"
-  if model.is_stream(x) then
+  if errors.is_stream(x) then
     if y ~= nil then
       errors.raise "model:score: a stream brings its own labels; call score(stream)"
     end

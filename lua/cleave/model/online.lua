@@ -56,7 +56,23 @@ end
 ---@param listed any[]
 ---@return any[]
 local function listed_classes(listed)
-  return tables.sorted_keys(tables.positions(tables.map(listed, dataset.label)))
+  local seen = {}
+  for key, label in pairs(listed) do
+    local kind = type(label)
+    if
+      math.type(key) ~= "integer"
+      or label ~= label
+      or not (kind == "string" or kind == "number" or kind == "boolean")
+    then
+      errors.raise(
+        "model:update: `classes` must be a list of labels, but item %s is %s",
+        errors.show(key),
+        errors.show(label)
+      )
+    end
+    seen[dataset.label(label)] = true
+  end
+  return tables.sorted_keys(seen)
 end
 
 --- The first update is a fit by the `update` hook, and so also fits any transforms.
@@ -172,7 +188,7 @@ end
 ---@param options any
 function online.update(self, x, y, options)
   online.check(self, "update")
-  if model.is_stream(x) then
+  if errors.is_stream(x) then
     errors.raise "model:update takes a dataset; loop over stream:chunks(), or call model:fit(stream)"
   elseif native.typename(x) ~= "cleave.Dataset" then
     x = given_rows(self, x, y)

@@ -68,11 +68,8 @@ end
 ---@param run cleave.Run
 ---@return table report
 local function average_parts(self, first, run)
-  local feed, sum, rows, count =
-    run.feed, --[[@as cleave.Feed]]
-    planes.zeros(self, first.x.cols),
-    0,
-    0
+  local feed = run.feed --[[@as cleave.Feed]]
+  local sum, rows, count = planes.zeros(self, first.x.cols), 0, 0
   local converged, from = true, nil
   local whole = feed:each(run, 1, function(part)
     part.weights = (part.weights or native.zeros(part.x.rows, 1) + 1) * (feed.rows / part.x.rows)
@@ -101,7 +98,11 @@ end
 ---@param x cleave.Matrix
 ---@return number
 local function length(x)
-  return math.sqrt((x * x):sum())
+  local squares = 0
+  for _, each in ipairs(native.planes.lengths(x)) do
+    squares = squares + each ^ 2
+  end
+  return math.sqrt(squares)
 end
 
 --- Dual coordinate descent, with each part's dual variables kept beside it on disk (Yu, Hsieh, Chang and
@@ -111,14 +112,14 @@ end
 ---@param run cleave.Run
 ---@return table report
 local function descend(self, first, run)
-  local feed, state, places =
-    run.feed, --[[@as cleave.Feed]]
-    own_state(self, first.x.cols),
-    {}
+  local feed = run.feed --[[@as cleave.Feed]]
+  local state, places =
+    { planes = planes.zeros(self, first.x.cols), latest = planes.zeros(self, first.x.cols) }, {}
   local report, total = { converged = false, iterations = 0 }, feed:epochs(MAX_EPOCHS)
   while report.iterations < total and not report.converged and not run.stopped do
-    local before = state.planes:copy()
-    state.visits, state.lag = 0, planes.zeros(self, first.x.cols)
+    local before <close> = state.planes:copy()
+    local lag <close> = planes.zeros(self, first.x.cols) -- wide planes are too large to leave to the collector
+    state.visits, state.lag = 0, lag
     local whole = feed:each(run, report.iterations + 1, function(part, number)
       state.duals = places[number] and feed:get(places[number])
         or native.zeros(planes.count(self), part.x.rows)
@@ -126,14 +127,16 @@ local function descend(self, first, run)
       places[number] = feed:put(state.duals, places[number])
     end)
     if whole then
-      local change = length(state.planes - before) / math.max(length(state.planes), 1e-300)
+      lag:close()
+      local moved <close> = state.planes - before
+      local change = length(moved) / math.max(length(state.planes), 1e-300)
       report.iterations, report.converged = report.iterations + 1, change < SETTLED
       feeds.report(
         run,
         { unit = "epoch", iteration = report.iterations, total = total, measure = "change", change = change }
       )
     elseif report.iterations > 0 then
-      state.planes = before
+      state.planes = before:copy()
     end
   end
   self.state = { planes = state.planes, visits = feed.rows }

@@ -43,12 +43,6 @@ local flowers = cleave.stream "iris.csv"
 print(cleave.linear_svm():fit(flowers):score(flowers))]],
 }
 
----@param value any
----@return boolean
-function stream.is_stream(value)
-  return getmetatable(value) == META
-end
-
 --- False for a pipe.
 ---@param self cleave.Stream
 ---@return boolean
@@ -176,7 +170,7 @@ for chunk in cleave.stream("iris.csv", { rows = 100 }):chunks() do print(#chunk)
 ---@return nil
 ---@return cleave.Source
 function Stream:chunks(...)
-  errors.check_self(stream.is_stream(self), "stream", self)
+  errors.check_self(errors.is_stream(self), "stream", self)
   api.refuse_options("stream:chunks", ...)
   local next_batch, _, _, source = stream.batches(self)
   local share_codes, batch, taken = sharing_codes(), nil, 0
