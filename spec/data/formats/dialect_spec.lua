@@ -102,6 +102,15 @@ describe("a table's labels", function()
     assert.matches('"1" and "01" .* categorical', notices)
   end)
 
+  it("draw a notice that names `task` if fractions that differ in the file are one number", function()
+    local sections = "a,y\n1,1.1\n2,\n3,1.2\n4,1.10\n"
+    local data, notices = loading.text(sections)
+    assert.same({ "regression", 1.1 }, { data.task, data.y[4] })
+    assert.matches('"1.1" and "1.10" .* task = "classification"', notices)
+    assert.equal("", (select(2, loading.text(sections, { task = "regression" }))))
+    assert.equal("", (select(2, loading.text "a,y\n1,1.10\n5,2\n3,2.0\n4,1.10\n")))
+  end)
+
   it("keep their spelling in the dialect", function()
     local data = loading.text "a,y\n1,01\n2,+2\n3,3\n"
     assert.same({ { 1, 2, 3 }, { "01", "+2" } }, { data.y, load.spellings(data.schema) })

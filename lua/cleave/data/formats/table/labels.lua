@@ -10,6 +10,9 @@ local labels = {}
 --- Below this, a double tells all whole numbers apart.
 local EXACT_INTEGERS = 2 ^ 53
 
+--- A target with more distinct numbers than this is surely a quantity.
+local MOST_CLASSES = 200
+
 --- A target that nobody chose is most likely the wrong column if it is mostly blank.
 ---@param name string
 ---@param column cleave.TableColumn
@@ -26,6 +29,47 @@ local function notice_blanks(name, column, y, chosen)
   end
 end
 
+--- The labels read again, as the file spells them.
+---@param rows cleave.Table
+---@param column cleave.TableColumn
+---@return any[]
+local function read_as_text(rows, column)
+  local texts = rows:read({ { from = column.from, to = 0, text = true } }, {})[1].categories
+  return columns.labels(rows:side(0), texts)
+end
+
+--- Fractions are taken for a quantity, but 1.1 beside 1.10 suggests that they number sections or versions.
+---@param rows cleave.Table
+---@param column cleave.TableColumn
+---@param y any[]
+local function question_quantity(rows, column, y)
+  local seen, distinct = {}, 0
+  for _, label in ipairs(y) do
+    if label == label and not seen[label] then
+      seen[label], distinct = true, distinct + 1
+      if distinct > MOST_CLASSES then
+        return
+      end
+    end
+  end
+  local first = {}
+  for i, spelt in ipairs(read_as_text(rows, column)) do
+    local label = y[i]
+    if label == label and first[label] and first[label] ~= spelt then
+      local format = "%s: the labels %s and %s are read as one number; if they are classes, set task = %s"
+      return errors.notice(
+        format,
+        rows.name,
+        errors.show(first[label]),
+        errors.show(spelt),
+        '"classification"'
+      )
+    elseif label == label and (label % 1 ~= 0 or math.abs(label) >= EXACT_INTEGERS) then
+      first[label] = spelt
+    end
+  end
+end
+
 --- Reads the numbered classes again, as text. Gives them so if two, such as 1.1 and 1.10, are one number.
 ---@param rows cleave.Table
 ---@param column cleave.TableColumn
@@ -33,8 +77,7 @@ end
 ---@param dialect cleave.Dialect
 ---@return any[]
 local function keep_spelling(rows, column, y, dialect)
-  local texts = rows:read({ { from = column.from, to = 0, text = true } }, {})[1].categories
-  local spelt, first, clash, apart = columns.labels(rows:side(0), texts), {}, nil, false
+  local spelt, first, clash, apart = read_as_text(rows, column), {}, nil, false
   dialect.labels = {}
   for i, label in ipairs(y) do
     if label ~= label then
@@ -74,6 +117,8 @@ function labels.read(rows, column, categories, reader)
   reader.task = reader.task or (y[1] ~= nil and dataset.infer_task(y)) or nil
   if not categories and column.found.spelt and reader.task == "classification" then
     return keep_spelling(rows, column, y, reader.dialect)
+  elseif not categories and column.found.spelt and not reader.options.task then
+    question_quantity(rows, column, y)
   end
   return y
 end
