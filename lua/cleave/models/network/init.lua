@@ -123,6 +123,7 @@ network.mlp = model.family(tables.merge(SHARED, {
 
 network.bp = model.family(tables.merge(SHARED, {
   name = "bp",
+  textbook = true,
   axes = function()
     return { rate = { 0.02, 0.1, 0.5 }, hidden = { { 4 }, { 16 } }, epochs = { 30, 300 } }
   end,

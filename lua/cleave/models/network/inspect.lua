@@ -10,7 +10,11 @@ local schema = require "cleave.data.schema"
 local start = require "cleave.models.network.start"
 local tables = require "cleave.tables"
 
+---@class cleave.NetworkFamily: cleave.Family
+---@field textbook? boolean Whether by default it has sigmoid outputs where they suit, and no patience.
+
 ---@class cleave.Network: cleave.Model
+---@field family cleave.NetworkFamily
 ---@field design cleave.NetworkDesign
 ---@field state cleave.NetworkState
 local Network = {}

@@ -51,7 +51,7 @@ end
 ---@return string loss
 local function regressor_outputs(net, bounded)
   local loss = net.options.loss or "squared"
-  local squashed = loss == "cross_entropy" or (bounded and net.family.name == "bp")
+  local squashed = loss == "cross_entropy" or (bounded and net.family.textbook)
   local output = net.options.output or (squashed and "sigmoid" or "identity")
   if output == "softmax" then
     errors.raise 'softmax outputs are for classes; leave out `output`, or set task = "classification"'
@@ -259,7 +259,7 @@ function start.fresh(net, examples, from)
   build(net, examples.x.cols, outputs, regression, regression and within_unit_range(examples.y))
   settings.task, settings.output, settings.loss = net.task, net.design.output, net.design.loss
   local linear = regression and settings.output == "identity"
-  if linear and net.family.name == "bp" and not net.given.rate then
+  if linear and net.family.textbook and not net.given.rate then
     -- No sigmoid damps an identity unit's updates, which overshoot at the textbook's rate.
     settings.rate = settings.rate / (net.design.sizes[#net.design.sizes - 1] + 1)
   end

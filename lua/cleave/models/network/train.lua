@@ -102,7 +102,7 @@ local function new_fit(net, examples, run)
     options.epochs = run.feed:epochs(options.epochs)
   end
   if net.given.patience == nil then
-    local patient = run.validation or (net.family.name ~= "bp" and not options.target_error)
+    local patient = run.validation or (not net.family.textbook and not options.target_error)
     options.patience = patient and math.max(MIN_PATIENCE, math.ceil(MIN_PATIENT_UPDATES / updates)) or false
   end
   if state.rows ~= rows then
