@@ -63,6 +63,14 @@ describe("cleave-predict", function()
     assert.matches("^p %a q $", answers(trained(two_classes("a,b,y", "p", "q")), "a,b\n1,1\n,\n9,9\n"))
   end)
 
+  it("counts from the file's first row when a model cannot take a gap", function()
+    local model = helpers.temporary "bare.cleave"
+    cleave.svm():fit({ { 1, 1 }, { 9, 9 } }, { "p", "q" }):save(model)
+    local result = predict { model, helpers.temporary("long.csv", ("1,1\n"):rep(300000) .. ",\n9,9\n") }
+    assert.matches("missing value %(NaN%) in row 300001;", result.err)
+    assert.equal(1, result.status)
+  end)
+
   it("answers each line on a pipe before the next is written", function()
     local named, sparse = trained(two_classes("a,b,y", "p", "q")), trained "1 1:1\n2 2:1\n"
     for _, talk in ipairs {
