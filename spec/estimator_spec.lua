@@ -171,6 +171,15 @@ describe("a mistake", function()
     ["no method 'fitt'; did you mean 'fit'?"] = function() model:fitt(moons) end,
     ["did you mean 'probability'?"] = function() return piped(model):predict_proba(moons) end,
     ["did you mean cleave.standardize?"] = function() cleave.standardise() end,
+    ["did you mean cleave.datasets.iris?"] = function() cleave.datasets.irs() end,
+    ["did you mean cleave.metrics.accuracy?"] = function() cleave.metrics.acuracy({ 1 }, { 1 }) end,
+    ["did you mean cleave.plot.boundary?"] = function() cleave.plot.boundry(model) end,
+    ["no method 'splitt'; did you mean 'split'?"] = function() moons:splitt() end,
+    ['named "zebra"; there are '] = function() iris:column "zebra" end,
+    ["transform:fit: unknown option 'low'"] = function() cleave.minmax():fit(moons, { low = 0 }) end,
+    ["transform:transform: unknown option 'low'"] = function() cleave.minmax():fit(moons):transform(moons, { low = 0 }) end,
+    ["data:matrix: unknown option 'sparse'"] = function() moons:matrix { sparse = true } end,
+    ["data:describe: unknown option 'all'"] = function() moons:describe { all = true } end,
     ['did you mean "rbf"?'] = function() cleave.svm { kernel = "gaussian" } end,
     ["'eta'; did you mean 'rate'?"] = function() cleave.perceptron { eta = 1 } end,
     ["'lr'; did you mean 'rate'?"] = function() cleave.mlp { lr = 1 } end,
@@ -182,6 +191,15 @@ describe("a mistake", function()
       helpers.raises(call, message)
     end)
   end
+
+  it("that a defined method blames on its caller is reported at the caller's line", function()
+    raises(function()
+      cleave.hebb():weights()
+    end, "not fitted")
+    raises(function()
+      cleave.adaline({ epochs = 1, rate = 1e-4 }):fit(iris):weights()
+    end, "two classes")
+  end)
 
   it("in a name reads as nil, and leaves other calls of nil their own message", function()
     assert.same({ true, true }, { model.fitt == nil, cleave.standardise == nil })

@@ -176,14 +176,6 @@ local function closest(typed, names)
   return best, best_distance
 end
 
---- The name that a mistyped one most likely meant, however unlike they are.
----@param typed any
----@param names string[]
----@return string?
-function errors.nearest(typed, names)
-  return (closest(typed, names))
-end
-
 --- Names that differ in more than this share of their letters are not slips of one another.
 local MAX_SLIP = 0.4
 

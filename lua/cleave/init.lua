@@ -69,8 +69,13 @@ local meta = { __name = "cleave", modules = module_of }
 
 function meta.__index(cleave, name)
   if module_of[name] then
-    cleave[name] = require(module_of[name])[name]
-    return cleave[name]
+    local value = require(module_of[name])[name]
+    if type(value) == "table" then
+      local format = ("cleave.%s has no '%%s'; did you mean cleave.%s.%%s?"):format(name, name)
+      require("cleave.misspelt").watch(value, format)
+    end
+    cleave[name] = value
+    return value
   end
   local names = require("cleave.tables").sorted_keys(module_of)
   require("cleave.misspelt").note(name, names, "cleave has no '%s'; did you mean cleave.%s?")

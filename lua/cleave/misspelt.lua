@@ -4,6 +4,7 @@
 --- nil cannot be added to. So when a name is read that resembles a real one, nil gets a `__call`
 --- that raises the hint. It removes itself when it runs, and calling nil is an error either way.
 local errors = require "cleave.errors"
+local tables = require "cleave.tables"
 
 local misspelt = {}
 
@@ -33,6 +34,22 @@ function misspelt.note(name, names, format)
     messages[name] = latest
     debug.setmetatable(nil, NIL_METATABLE)
   end
+end
+
+--- Prepares hints for the names that a table of functions lacks. Any `__index` of its own is a function.
+---@param functions table<string, any>
+---@param format string As for `note`.
+function misspelt.watch(functions, format)
+  local meta = tables.merge(getmetatable(functions))
+  local find = meta.__index
+  function meta.__index(_, name)
+    local found = find and find(functions, name)
+    if not found then
+      misspelt.note(name, tables.sorted_keys(functions), format)
+    end
+    return found
+  end
+  setmetatable(functions, meta)
 end
 
 return misspelt

@@ -25,12 +25,16 @@ local dataset = {}
 
 local MAX_NUMBERED_CLASSES = 30
 local FIELDS = { "x", "y", "schema", "weights", "groups", "task", "target", "classes", "source" }
+local IS_FIELD = tables.positions { "shown", table.unpack(FIELDS) }
 
 local lazy_fields = {
   __index = function(fields, key)
     if key == "features" then
       fields.features = schema.names(fields.schema)
       return fields.features
+    elseif not (IS_FIELD[key] or native.dataset_methods[key]) then
+      local names = tables.sorted_keys(native.dataset_methods)
+      require("cleave.misspelt").note(key, names, "a dataset has no method '%s'; did you mean '%s'?")
     end
   end,
 }

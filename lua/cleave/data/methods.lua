@@ -29,8 +29,9 @@ api.declare {
 }
 
 ---@return any[]?
-function Dataset:labels()
+function Dataset:labels(...)
   check(self)
+  api.refuse_options("data:labels", ...)
   return self.y and tables.map(self.y, tables.copy)
 end
 
@@ -42,8 +43,9 @@ api.declare {
 }
 
 ---@return cleave.Matrix
-function Dataset:matrix()
+function Dataset:matrix(...)
   check(self)
+  api.refuse_options("data:matrix", ...)
   local values = self.x:copy()
   for j, categories in pairs(self.schema.categories or {}) do
     native.recode_column(values, j, require("cleave.data.categories").numbers(categories))
@@ -171,8 +173,9 @@ api.declare {
 }
 
 ---@return table
-function Dataset:describe()
+function Dataset:describe(...)
   check(self)
+  api.refuse_options("data:describe", ...)
   return require("cleave.data.describe").dataset(self)
 end
 

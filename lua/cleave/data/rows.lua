@@ -149,11 +149,7 @@ local function read_keyed(list, names)
   local present = tables.positions(keys)
   for _, name in ipairs(names or {}) do
     if not present[name] then
-      errors.raise(
-        "no row has the feature %s; did you mean %s?",
-        errors.show(name),
-        errors.show(errors.nearest(name, keys))
-      )
+      errors.raise("no row has the feature %s%s", errors.show(name), errors.hint(name, keys))
     end
   end
   local x, layout = encode(list, names or keys)

@@ -62,10 +62,7 @@ function schema.refuse_name(data, caller, name)
   for j = 1, math.min(data.schema.count, MAX_COMPARED) do
     names[#names + 1] = schema.name(data.schema, j)
   end
-  local nearest = errors.nearest(name, names)
-  local hint = nearest and ("did you mean %s?"):format(errors.show(nearest))
-    or "there are " .. errors.show_list(names)
-  errors.raise("%s: no column is named %s; %s", caller, errors.show(name), hint)
+  errors.raise("%s: no column is named %s%s", caller, errors.show(name), errors.hint(name, names))
 end
 
 --- A column as a message should name it.

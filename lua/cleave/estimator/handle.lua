@@ -131,6 +131,30 @@ function handle.call_exposed(self, hook, ...)
   return hook(self.handle, ...)
 end
 
+--- How an error starts if it blames a line of this file.
+local HERE = debug.getinfo(1, "S").short_src .. ":"
+
+---@param ok boolean
+---@param ... any
+---@return any ...
+local function blame_caller(ok, ...)
+  local failure = ...
+  if ok then
+    return ...
+  elseif type(failure) == "string" and failure:sub(1, #HERE) == HERE then
+    errors.raise("%s", errors.reason(failure))
+  end
+  error(failure, 0)
+end
+
+--- Calls a method that `cleave.define` was given, in which `error(message, 2)` means the user's line.
+---@param self any An instance.
+---@param method function
+---@return any ...
+function handle.call_method(self, method, ...)
+  return blame_caller(pcall(handle.call_exposed, self, method, ...))
+end
+
 ---@param fields table
 ---@param key any
 ---@param value any

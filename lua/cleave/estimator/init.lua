@@ -331,7 +331,7 @@ local function public_method(name, method)
       if self.family.methods[name] ~= public_methods[method] then
         errors.raise("this %s method belongs to another kind of model; call methods with ':'", name)
       elseif self.family.definition then
-        return handle.call_exposed(self, method, ...)
+        return handle.call_method(self, method, ...)
       end
       return hiding_instance(self, method(self, ...))
     end

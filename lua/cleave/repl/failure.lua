@@ -1,7 +1,6 @@
 --- Errors as the prompt shows them: the message and the user's own lines, not the library's.
 local errors = require "cleave.errors"
 local style = require "cleave.repl.style"
-local tables = require "cleave.tables"
 local text = require "cleave.text"
 
 ---@class cleave.Failure
@@ -93,13 +92,8 @@ end
 
 --- What a newcomer may have meant by a name that is nil.
 ---@param message string
----@param input string
 ---@return string
-local function hint(message, input)
-  local field = message:match "nil value %(field '([%w_]+)'%)$"
-  if field and input:find("cleave%." .. field .. "%f[^%w_]") then
-    return ("; did you mean cleave.%s?"):format(errors.nearest(field, tables.sorted_keys(require "cleave")))
-  end
+local function hint(message)
   return message:find "nil value %(global 'help'%)$" and "; type ? for help, or ?svm" or ""
 end
 
@@ -111,7 +105,7 @@ function failure.describe(failed, typed, current)
   local message = headline(failed):gsub("[^\n\t]+", text.visible)
   local lines = {
     errors.is_interrupt(message) and message:match "interrupted!.*"
-      or style.err("error", "error: ") .. message .. hint(message, typed[current] or ""),
+      or style.err("error", "error: ") .. message .. hint(message),
   }
   local frames = failed.frames
   local in_plain_sight = #frames == 1 and frames[1].source == current and not typed[current]:find "\n"

@@ -59,8 +59,9 @@ api.declare {
 ---@param x any
 ---@param y? any
 ---@return self
-function Transform:fit(x, y)
+function Transform:fit(x, y, ...)
   self = estimator.check(self, KIND)
+  api.refuse_options("transform:fit", y, ...)
   local data = native.typename(x) == "cleave.Dataset" and x or dataset.view(x, y)
   if #data == 0 then
     errors.raise("cleave.%s cannot be fitted: the data has no rows", self.family.name)
@@ -99,8 +100,9 @@ api.declare {
 
 ---@param x any
 ---@return any
-function Transform:transform(x)
+function Transform:transform(x, ...)
   self = estimator.check_fitted(self, KIND)
+  api.refuse_options("transform:transform", ...)
   local data, single = schema.align(self.schema, x, self.family)
   return transform.shaped(self.family.transform(self, data), x, single)
 end
