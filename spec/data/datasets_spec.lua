@@ -47,4 +47,10 @@ describe("cleave.datasets", function()
     assert.same(draw(2), draw(2))
     assert.not_same(draw(2), draw(3))
   end)
+
+  it("refuse options that they do not have", function()
+    require("spec.support.helpers").raises(function()
+      cleave.datasets.iris { bogus = 1 }
+    end, "bogus")
+  end)
 end)

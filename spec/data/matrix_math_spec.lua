@@ -108,6 +108,12 @@ describe("rearranging a matrix", function()
     end, "at most 3")
   end)
 
+  it("suggests the method that was meant", function()
+    helpers.raises(function()
+      m:colums { 1 }
+    end, "did you mean 'columns'")
+  end)
+
   it("saves NumPy's format", function()
     local path, values = helpers.temporary "m.npy", holey(1, 2, 5000)
     values:save(path)

@@ -35,6 +35,14 @@ local function start_script(source)
 end
 
 describe("Ctrl-C", function()
+  it("leaves the rest of a 1,000-class SVM's half a million machines unsolved", function()
+    local terminal <close> = start_script [[
+      local data, model = cleave.datasets.blobs { rows = 2000, classes = 1000 }, cleave.svm()
+      print(pcall(model.fit, model, data, { on_progress = function() go() io.read() end }))
+      print(model.report.reason, model.report.iterations < 499500, #model.classes)]]
+    assert.matches("interrupted%s+true%s+1000", (select(2, terminal:type(CTRL_C):finish())))
+  end)
+
   for name, source in pairs(WORK) do
     it("ends a script in " .. name, function()
       local terminal <close> = start_script(source)

@@ -58,7 +58,8 @@ local function bundle(name, summary, text_labels)
     summary = summary,
     example = ("print(cleave.datasets.%s())"):format(name),
   }
-  datasets[name] = function()
+  datasets[name] = function(...)
+    api.refuse_options("cleave.datasets." .. name, ...)
     return read_bundled(name, text_labels)
   end
 end

@@ -251,4 +251,6 @@ function Matrix:summary()
   return require("cleave.data.display").matrix(self)
 end
 
+require("cleave.misspelt").watch(Matrix, "a matrix has no method '%s'; did you mean '%s'?")
+
 return matrix

@@ -66,6 +66,17 @@ function catalog.named(name)
   return found
 end
 
+--- A method of that name, for when the object is not known.
+---@param name string
+---@return cleave.Declaration?
+function catalog.any_method(name)
+  for _, declared in ipairs(catalog.names()) do
+    if declared:match ":(.*)" == name then
+      return api.declared[declared]
+    end
+  end
+end
+
 ---@param value any
 ---@return { owner: string?, maker: string? }
 local function type_of(value)

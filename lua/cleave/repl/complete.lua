@@ -92,7 +92,7 @@ function Context:declaration(callee)
   if method == "with" then
     return catalog.maker(members.get(object, "model") or object)
   end
-  return catalog.method(object, method) or catalog.named(method)[1]
+  return catalog.method(object, method) or catalog.any_method(method)
 end
 
 --- The declaration whose options the innermost open brace holds: `f { ` or `f(x, { `.
