@@ -39,8 +39,8 @@ describe("Ctrl-C", function()
     local terminal <close> = start_script [[
       local data, model = cleave.datasets.blobs { rows = 2000, classes = 1000 }, cleave.svm()
       print(pcall(model.fit, model, data, { on_progress = function() go() io.read() end }))
-      print(model.report.reason, model.report.iterations < 499500, #model.classes)]]
-    assert.matches("interrupted%s+true%s+1000", (select(2, terminal:type(CTRL_C):finish())))
+      print(model.report.converged, model.report.iterations < 499500, #model.classes)]]
+    assert.matches("interrupted!%s+false%s+true%s+1000", (select(2, terminal:type(CTRL_C):finish())))
   end)
 
   for name, source in pairs(WORK) do
