@@ -40,6 +40,11 @@ typedef struct SmoSide {
     double sign, limit;
 } SmoSide;
 
+static inline double smo_entry(const void *row, size_t j, bool in_double)
+{
+    return in_double ? ((const double *)row)[j] : ((const float *)row)[j];
+}
+
 typedef struct SmoKernels {
     Slopes (*slopes)(const SmoScan *scan);
 
@@ -62,6 +67,9 @@ typedef struct SmoKernels {
 
     /* The sum of (a * b)^2. This `count` may be any number. */
     double (*squared_products)(const double *a, const double *b, size_t count);
+
+    /* A kernel row's dot product with the values. This `count` too may be any number. */
+    double (*dot)(const void *row, bool in_double, const double *values, size_t count);
 } SmoKernels;
 
 DECLARE_KERNELS(SmoKernels, smo_kernels)

@@ -63,6 +63,7 @@ static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
     for (size_t pair = 0; pair < pairs; pair++) {
         const Machine *machine = &machines[pair];
         total.outcome = machine->outcome > total.outcome ? machine->outcome : total.outcome;
+        total.approximate |= machine->approximate;
         total.steps += machine->steps;
         total.objective += machine->objective;
         total.primal += machine->primal;
@@ -78,6 +79,7 @@ static void push_summary(lua_State *L, const Machine *machines, size_t pairs)
     if (total.outcome == OUTCOME_NO_MARGIN)
         set_inseparable(L, machines, pairs);
     set_string(L, "outcome", OUTCOMES[total.outcome]);
+    set_flag(L, "approximate", total.approximate);
     set_integer(L, "iterations", (lua_Integer)total.steps);
     set_number(L, "objective", total.objective);
     set_number(L, "primal", total.primal);

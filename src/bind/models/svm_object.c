@@ -42,6 +42,7 @@ SvmOptions check_svm_options(lua_State *L, int table)
         .epsilon = field_number_or(L, table, "epsilon", 0),
         .tolerance = field_number(L, table, "tolerance"),
         .probability = field_flag(L, table, "probability"),
+        .landmarks = field_flag(L, table, "landmarks") ? field_count(L, table, "landmarks") : 0,
         .seed = field_flag(L, table, "seed") ? (uint64_t)field_integer(L, table, "seed") : 0,
         .cache_bytes = field_count(L, table, "cache_bytes"),
     };

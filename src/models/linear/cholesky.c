@@ -128,7 +128,7 @@ static void factor_panel(const Cholesky *self, size_t from, size_t to)
     }
 }
 
-static void factor_in_place(const Cholesky *self, Run *run)
+void cholesky_finish(const Cholesky *self, Run *run)
 {
     for (size_t j = 0; j < self->size; j++)
         self->upper[j * self->stride + j] += 1 + JITTER * self->upper[j * self->stride + j];
@@ -143,10 +143,14 @@ static void factor_in_place(const Cholesky *self, Run *run)
     }
 }
 
-void cholesky_sum_rows(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
+void cholesky_clear(const Cholesky *self)
+{
+    memset(self->upper, 0, self->stride * self->stride * sizeof(double));
+}
+
+void cholesky_add(const Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
 {
     ASSERT(self->size == x->cols + 1);
-    memset(self->upper, 0, self->stride * self->stride * sizeof(double));
     for (size_t k = 0; k < list.count && !run_stopped(run);) {
         size_t depth = 0;
         for (; depth < DEPTH && k < list.count; depth++, k++) {
@@ -167,8 +171,9 @@ void cholesky_sum_rows(Cholesky *self, const Matrix *x, WeightedRows list, Run *
 
 void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
 {
-    cholesky_sum_rows(self, x, list, run);
-    factor_in_place(self, run);
+    cholesky_clear(self);
+    cholesky_add(self, x, list, run);
+    cholesky_finish(self, run);
 }
 
 void cholesky_solve(const Cholesky *self, double *vector)

@@ -25,11 +25,13 @@ Cholesky cholesky_new(Arena *arena, size_t size);
 /* Roughly the processor cycles for a factor of so many rows of x; infinite if x is too wide. */
 double cholesky_cycles(const Matrix *x, size_t rows);
 
-/* The first half of the next function: it leaves H - I in `upper`. */
-void cholesky_sum_rows(Cholesky *self, const Matrix *x, WeightedRows list, Run *run);
-
 /* Once the run has stopped, the factor means nothing. */
 void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run);
+
+/* The same in steps, for rows that come in parts. Before it is finished, `upper` holds H - I. */
+void cholesky_clear(const Cholesky *self);
+void cholesky_add(const Cholesky *self, const Matrix *x, WeightedRows list, Run *run);
+void cholesky_finish(const Cholesky *self, Run *run);
 
 /* Replaces the vector by the matrix's inverse times it. */
 void cholesky_solve(const Cholesky *self, double *vector);

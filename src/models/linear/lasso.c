@@ -95,7 +95,8 @@ static void write_hessian(const Subproblem *problem)
         problem->curvatures[list.count] = curvature;
         list.count += curvature > 0;
     }
-    cholesky_sum_rows(hessian, fit->rows->x, list, fit->run);
+    cholesky_clear(hessian);
+    cholesky_add(hessian, fit->rows->x, list, fit->run);
     for (size_t j = 0; j < fit->width; j++) {
         double *line = hessian->upper + j * hessian->stride;
         for (size_t k = 0; k < j; k++)

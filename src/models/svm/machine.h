@@ -7,6 +7,7 @@
 
 typedef struct Machine {
     Outcome outcome;
+    bool approximate; /* if so, it has no objective, primal, gap or spread */
     size_t steps;
     double objective; /* the minimum of dual.h, which is minus the textbook's dual value */
     double primal;    /* the primal's value at this w and b */

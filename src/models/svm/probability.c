@@ -66,7 +66,7 @@ static double newton_step(const Sample *sample, Sigmoid sigmoid, Sigmoid *step)
 
 /* Newton's method with backtracking (Lin, Lin and Weng 2007). A step is halved until it gains
  * 1e-4 of what its slope promises, which is Armijo's rule. */
-static Sigmoid sigmoid_fit(const SvmProblem *problem, const double *values)
+Sigmoid sigmoid_fit(const SvmProblem *problem, const double *values)
 {
     Sample sample = {.problem = problem, .values = values};
     for (size_t i = 0; i < problem->count; i++)

@@ -9,6 +9,9 @@ typedef struct Sigmoid {
     double slope, offset;
 } Sigmoid;
 
+/* Platt's scaling, given a value for each member. */
+Sigmoid sigmoid_fit(const SvmProblem *problem, const double *values);
+
 /* Platt's scaling of a solved machine, on cross-validated values. It moves the solver. */
 Status sigmoid_calibrate(Sigmoid *sigmoid, DualSolver *solver, const SvmProblem *problem,
                          const Machine *machine, uint64_t stream);

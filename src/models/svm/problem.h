@@ -26,6 +26,7 @@ typedef struct SvmOptions {
     double cost; /* C; infinite for a hard margin */
     double nu, epsilon, tolerance;
     bool probability;
+    size_t landmarks; /* for each machine of an approximate fit; 0 for an exact one */
     uint64_t seed;
     size_t cache_bytes;
 } SvmOptions;

@@ -12,11 +12,6 @@
 
 #include "models/svm/dual.h"
 
-static inline double smo_entry(const void *row, size_t j, bool in_double)
-{
-    return in_double ? ((const double *)row)[j] : ((const float *)row)[j];
-}
-
 /* Moves pairs of variables until the gap is within `target`, `limit` steps are done, or a step is
  * too small to register. The rows hold doubles if `in_double`, else floats. Returns the steps
  * taken. */

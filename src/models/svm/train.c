@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 #include "base/threads.h"
+#include "models/svm/approximate.h"
 #include "models/svm/assemble.h"
 
 #include <stdlib.h>
@@ -137,8 +138,32 @@ static Status keep_start(const OneVsOne *fit, const SvmProblem *problem, size_t 
     pair->sigmoid = start->sigmoids ? start->sigmoids[index] : (Sigmoid){.slope = -1};
     pair->inherited = true;
     guess_from_start(coefficients, fit, problem, pair, 1);
-    assembly_add_pair(fit->assembly, pair->first, pair->second, coefficients);
     return STATUS_OK;
+}
+
+static Status solve_exactly(const OneVsOne *fit, PairWorker *worker, const SvmProblem *problem,
+                            size_t index, double *coefficients)
+{
+    const SvmTraining *training = fit->training;
+    ClassPair *pair = &fit->results[index];
+    Machine *machine = &fit->machines[index];
+    DualSolver *solver = &worker->solver;
+    SavedSolution *saved = training->path ? &training->path->solutions[index] : NULL;
+    if (training->start && run_stopped(training->run))
+        return keep_start(fit, problem, index, coefficients);
+    if (training->start)
+        guess_from_start(coefficients, fit, problem, pair, training->start_scale);
+    Status status = start_solver(solver, problem, saved, training->start ? coefficients : NULL,
+                                 &worker->error);
+    if (status == STATUS_OK && training->start && run_stopped(training->run))
+        return keep_start(fit, problem, index, coefficients);
+    if (status == STATUS_OK)
+        status = machine_solve(solver, problem, machine, coefficients);
+    if (status == STATUS_OK && saved)
+        status = start_save(saved, solver, problem);
+    if (status == STATUS_OK && training->options->probability)
+        status = sigmoid_calibrate(&pair->sigmoid, solver, problem, machine, index);
+    return status;
 }
 
 static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
@@ -149,6 +174,7 @@ static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
     const Assembly *assembly = fit->assembly;
     size_t positives = assembly_class_size(assembly, pair->first);
     size_t count = positives + assembly_class_size(assembly, pair->second);
+    *machine = (Machine){0};
     bool lopsided = positives == 0 || (training->examples->classes && positives == count);
     if (lopsided || (run_stopped(training->run) && !training->start)) {
         concede(machine, pair, positives, count, !lopsided);
@@ -165,22 +191,12 @@ static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
     SvmProblem problem = {
         training->options, training->examples, training->data_rows, members, count, positives};
 
-    DualSolver *solver = &worker->solver;
-    SavedSolution *saved = training->path ? &training->path->solutions[index] : NULL;
-    if (training->start && run_stopped(training->run))
-        return keep_start(fit, &problem, index, coefficients);
-    if (training->start)
-        guess_from_start(coefficients, fit, &problem, pair, training->start_scale);
-    Status status = start_solver(solver, &problem, saved, training->start ? coefficients : NULL,
-                                 &worker->error);
-    if (status == STATUS_OK && training->start && run_stopped(training->run))
-        return keep_start(fit, &problem, index, coefficients);
-    if (status == STATUS_OK)
-        status = machine_solve(solver, &problem, machine, coefficients);
-    if (status == STATUS_OK && saved)
-        status = start_save(saved, solver, &problem);
-    if (status == STATUS_OK && training->options->probability)
-        status = sigmoid_calibrate(&pair->sigmoid, solver, &problem, machine, index);
+    Status status = STATUS_OK;
+    if (training->options->landmarks && !run_stopped(training->run))
+        status = approximate_machine(&worker->solver, &problem, index, machine, coefficients,
+                                     &pair->sigmoid, &worker->error);
+    if (status == STATUS_OK && !machine->approximate)
+        status = solve_exactly(fit, worker, &problem, index, coefficients);
     if (status == STATUS_OK)
         assembly_add_pair(fit->assembly, pair->first, pair->second, coefficients);
     return status;

@@ -140,6 +140,28 @@ static double squared_products(const double *a, const double *b, size_t count)
     return sum;
 }
 
+INLINE double dot_as(const void *row, bool in_double, const double *values, size_t count)
+{
+    enum { CHAINS = 4 }; /* of sums, so that none waits for the one before */
+    Doubles sums[CHAINS] = {{0}};
+    size_t j = 0;
+    while (j + CHAINS * DOUBLE_LANES <= count) {
+        UNROLL
+        for (int chain = 0; chain < CHAINS; chain++, j += DOUBLE_LANES)
+            sums[chain] =
+                doubles_fma(doubles_read(row, j, in_double), doubles_load(values + j), sums[chain]);
+    }
+    double sum = doubles_sum((sums[0] + sums[1]) + (sums[2] + sums[3]));
+    for (; j < count; j++)
+        sum += smo_entry(row, j, in_double) * values[j];
+    return sum;
+}
+
+static double dot(const void *row, bool in_double, const double *values, size_t count)
+{
+    return in_double ? dot_as(row, true, values, count) : dot_as(row, false, values, count);
+}
+
 const SmoKernels KERNEL_TABLE(smo_kernels) = {
     .slopes = slopes,
     .count_active = count_active,
@@ -148,4 +170,5 @@ const SmoKernels KERNEL_TABLE(smo_kernels) = {
     .partner = partner,
     .add_scaled = add_scaled,
     .squared_products = squared_products,
+    .dot = dot,
 };

@@ -22,6 +22,8 @@ local REASONS = {
     .. "use a finite C, a larger nu or another kernel",
 }
 
+local APPROXIMATED = "finished its pass through the rows, with an approximate solution"
+
 --- Lists that describe the solution, beside what C holds, and whether each has an item for each machine.
 local SAVED_LISTS =
   { bounds = true, squared_norms = true, inseparable = false, row_numbers = false, serials = false }
@@ -59,7 +61,10 @@ local function report_of(result)
     objective = result.objective,
     gap = result.gap,
   }
-  if result.inseparable then
+  if result.approximate then
+    report.approximate, report.objective, report.gap = true, nil, nil
+    report.reason = report.converged and APPROXIMATED or report.reason
+  elseif result.inseparable then
     report.separable = false
   elseif result.outcome ~= "stopped" then
     report.primal, report.dual = result.primal, 0 - result.objective
@@ -177,7 +182,9 @@ local function family(own)
       return settings.pairwise and values.signed(self, data.x) or values.of(self, data.x, "decision")
     end,
     describe = function(self)
-      return ("support vectors: %d"):format((native.svm.facts(self)))
+      local remark = self.report.approximate and " (approximate)"
+        or self.options.approximate and " (exact, which was as quick as an approximate fit)"
+      return ("support vectors: %d%s"):format(native.svm.facts(self), remark or "")
     end,
   }, own))
 end
@@ -190,7 +197,7 @@ svm.svm = family {
   summary = "A support vector classifier, one-vs-one for many classes. It solves LIBSVM's C-SVC or ν-SVC.",
   example = "local train, test = cleave.datasets.iris():split()\nprint(cleave.svm { C = 10 }:fit(train):score(test))",
   options = options.svm,
-  check = options.nu_replaces("svm", "C"),
+  check = options.checker("svm", "C"),
   task = model.always "classification",
   path = path,
   axes = axes,
@@ -215,7 +222,7 @@ svm.svr = family {
   summary = "Support vector regression: LIBSVM's ε-SVR or ν-SVR.",
   example = "local data = cleave.datasets.diabetes()\nprint(cleave.svr { C = 100 }:fit(data):score(data))",
   options = options.svr,
-  check = options.nu_replaces("svr", "epsilon"),
+  check = options.checker("svr", "epsilon"),
   task = model.always "regression",
   tube = function(self)
     return self.tube

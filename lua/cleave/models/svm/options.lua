@@ -10,6 +10,7 @@ local options = {}
 
 local MEGABYTE = 1 << 20
 local DEFAULT_CACHE_MB = 2000
+local DEFAULT_LANDMARKS = 3000
 
 ---@param own cleave.Option[]
 ---@return cleave.Option[]
@@ -41,6 +42,17 @@ local function nu(help, default)
   return { name = "nu", type = "number", above = 0, max = 1, default = default, help = help }
 end
 
+---@type cleave.Option
+local approximate = {
+  name = "approximate",
+  type = "boolean|integer",
+  min = 2,
+  default = false,
+  help = ("Fit in time linear in the rows. A number limits the vectors that a machine may use; true means %d."):format(
+    DEFAULT_LANDMARKS
+  ),
+}
+
 options.svm = with_common {
   {
     name = "C",
@@ -53,6 +65,7 @@ options.svm = with_common {
   },
   nu "Instead of C: at most this share of rows violates the margin, and at least this share supports it.",
   { name = "probability", type = "boolean", default = false, help = "Also learn calibrated probabilities." },
+  approximate,
   model.class_weight,
 }
 
@@ -67,20 +80,38 @@ options.svr = with_common {
     help = "The half-width of the tube.",
   },
   nu "Instead of epsilon: at most this share of rows lies outside the tube.",
+  approximate,
 }
 
 options.oneclass = with_common { nu("At most this share of the training rows is called an outlier.", 0.5) }
+
+--- What an approximate fit would need that the options do not give, if anything.
+---@param resolved table
+---@return string?
+local function lack_for_approximation(resolved)
+  if resolved.nu or resolved.C == math.huge then
+    return "a finite C, and no nu"
+  elseif options.is_tabulated(resolved) then
+    return "a built-in kernel, as any other takes a table of all pairs of rows"
+  elseif not native.kernel.is_convex(tables.merge(resolved, { gamma = 1 })) then
+    return 'a positive definite kernel, which "sigmoid", and "poly" with a negative coef0, are not'
+  end
+end
 
 --- The `check` hook of a family in which `nu` stands in for another option.
 ---@param name string
 ---@param replaced string
 ---@return fun(resolved: table, given: table)
-function options.nu_replaces(name, replaced)
+function options.checker(name, replaced)
   return function(resolved, given)
     if given.nu and given[replaced] then
       errors.raise("cleave.%s: give %s or nu, not both", name, replaced)
     elseif given.nu then
       resolved[replaced] = nil
+    end
+    local lack = resolved.approximate and lack_for_approximation(resolved)
+    if lack then
+      errors.raise("cleave.%s: approximate needs %s", name, lack)
     end
   end
 end
@@ -109,6 +140,7 @@ function options.for_solver(self, cache_mb)
     type = TYPES[self.family.name][resolved.nu and 2 or 1],
     kernel = options.is_tabulated(resolved) and "precomputed" or nil,
     gamma = type(resolved.gamma) == "string" and 1 or nil, -- not resolved yet, or never used
+    landmarks = resolved.approximate == true and DEFAULT_LANDMARKS or resolved.approximate,
     cache_bytes = math.floor(math.min(cache_mb * MEGABYTE, memory)),
   })
 end

@@ -113,8 +113,8 @@ Pool.__close = Pool.close
 ---@param model cleave.Model
 ---@return string?
 function path.pool_key(model)
-  return model.options.C and native.kernel.is_convex(options.for_solver(model)) and model.options.kernel
-    or nil
+  local exact = model.options.C and not model.options.approximate
+  return exact and native.kernel.is_convex(options.for_solver(model)) and model.options.kernel or nil
 end
 
 ---@param model cleave.Model
@@ -134,7 +134,7 @@ end
 ---@return cleave.SvmPool
 function path.pool(model, data, budget_mb)
   schema.check_numeric(data)
-  local classes = model.family.name == "svm" and #examples.classes(data) or 0
+  local classes = model.family.task(model.given, data, model) == "classification" and #examples.classes(data) or 0
   local encoded, bytes = native.svm.pool(data.x, options.for_solver(model, POOL_SHARE * budget_mb), classes)
   return setmetatable(
     { data = data, encoded = encoded, cache_mb = math.max(0, budget_mb - bytes / MEGABYTE) },
