@@ -63,8 +63,8 @@ static size_t landmarks_needed(const Pilot *pilot)
     return size_min(allowed, size_max(allowed / 3 + 2, supporting / 2));
 }
 
-/* The pilot's support vectors, from both ends of the sample to have both classes, and then its other
- * rows if those are too few. */
+/* The pilot's support vectors, from both ends of the sample to have both classes, and then its
+ * other rows if those are too few. */
 static void choose_landmarks(uint32_t *chosen, size_t wanted, const Pilot *pilot)
 {
     size_t count = 0;
@@ -98,7 +98,8 @@ static Status descent_open(Descent *descent)
     /* Rounding moves the eigenvalues of the landmarks' kernel matrix by about this much. */
     double squares = 0;
     for (size_t j = 0; status == STATUS_OK && j < count; j++)
-        squares += pow(gram_error(&descent->solver->source.gram, descent->landmarks.columns.ids[j]), 2);
+        squares +=
+            pow(gram_error(&descent->solver->source.gram, descent->landmarks.columns.ids[j]), 2);
     descent->ridge = fmax(2 * sqrt(squares), 1e-100);
     descent->width = descent->problem->examples->classes
                          ? 1
@@ -106,9 +107,9 @@ static Status descent_open(Descent *descent)
     return arena->failed ? STATUS_NO_MEMORY : status;
 }
 
-/* The loss has a kink, at the margin or the tube's edge, and no curvature elsewhere. Summed over many
- * rows it acts as if each kink were smoothed, so a row's curvature is taken to be a bell around its
- * kink, as wide as f is uncertain. `place` is in the pilot's sample. */
+/* The loss has a kink, at the margin or the tube's edge, and no curvature elsewhere. Summed over
+ * many rows it acts as if each kink were smoothed, so a row's curvature is taken to be a bell
+ * around its kink, as wide as f is uncertain. `place` is in the pilot's sample. */
 static double loss_curvature(const Descent *descent, size_t place)
 {
     const Pilot *pilot = &descent->pilot;
@@ -213,7 +214,9 @@ static double against_loss(void *context, size_t place, double value)
     const Dual *dual = &descent->solver->top.dual;
     uint32_t i = descent->batch.members[place];
     double slope = value + descent->solver->linear[i];
-    double beta = slope < -dual->epsilon ? dual->upper[i] : slope > dual->epsilon ? dual->lower[i] : 0;
+    double beta = slope < -dual->epsilon  ? dual->upper[i]
+                  : slope > dual->epsilon ? dual->lower[i]
+                                          : 0;
     return beta * sample_stands_for(&descent->batch, place);
 }
 
@@ -261,11 +264,12 @@ static Status descend(Descent *descent, size_t *steps)
         for (size_t j = 0; j <= landmarks->count; j++)
             descent->mean[j] += (descent->parameters[j] - descent->mean[j]) / averaged;
         if (descent->solver->reports)
-            run_report(descent->solver->run, &(Progress){.unit = "iteration",
-                                                         .step = *steps + 1,
-                                                         .total = total,
-                                                         .measure = "rows",
-                                                         .value = (double)((*steps + 1) * batch->count)});
+            run_report(descent->solver->run,
+                       &(Progress){.unit = "iteration",
+                                   .step = *steps + 1,
+                                   .total = total,
+                                   .measure = "rows",
+                                   .value = (double)((*steps + 1) * batch->count)});
     }
     return STATUS_OK;
 }
@@ -276,8 +280,8 @@ static double note_value(void *context, size_t place, double value)
     return 0;
 }
 
-/* With far fewer landmarks than rows, f is little surer of its own rows than of new ones. So Platt's
- * scaling needs no cross-validation, and a large sample serves. */
+/* With far fewer landmarks than rows, f is little surer of its own rows than of new ones. So
+ * Platt's scaling needs no cross-validation, and a large sample serves. */
 static Status calibrate(Descent *descent, Sigmoid *sigmoid)
 {
     Pilot *pilot = &descent->pilot;
@@ -363,7 +367,8 @@ Status approximate_machine(DualSolver *solver, const SvmProblem *problem, uint64
     Status status =
         pilot_fit(pilot, solver, problem, sample_size(allowed, PILOT_ROWS), stream, error);
     if (status == STATUS_OK &&
-        (run_stopped(solver->run) || !exact_is_quicker(problem, pilot->support, landmarks_needed(pilot)))) {
+        (run_stopped(solver->run) ||
+         !exact_is_quicker(problem, pilot->support, landmarks_needed(pilot)))) {
         adopt_pilot(&descent, machine, coefficients, sigmoid);
         /* The solver only lends the whole problem's bounds, and its kernel in a fit precision. */
         status = start_solver(solver, problem, NULL, NULL, error);

@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-/* One task's rows. With a thousand landmarks, their kernel values stay in the second-level cache. */
+/* One task's rows. With a thousand landmarks, their kernel values stay in the second-level cache.
+ */
 enum { TASK_ROWS = BATCH_ROWS / 2 };
 
 typedef struct LandmarkWorker {

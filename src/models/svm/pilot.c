@@ -63,8 +63,9 @@ static Status state_sample(Pilot *pilot, const SvmProblem *problem, size_t count
     pilot->options = *problem->options;
     if (classifies)
         pilot->options.tolerance = ROUGH_TOLERANCE;
-    pilot->problem = (SvmProblem){&pilot->options, &pilot->examples, problem->data_rows,
-                                  members,         count,            pilot->sample.positives};
+    pilot->problem =
+        (SvmProblem){&pilot->options, &pilot->examples,       problem->data_rows, members,
+                     count,           pilot->sample.positives};
     return STATUS_OK;
 }
 

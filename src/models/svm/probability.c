@@ -111,28 +111,27 @@ Status sigmoid_calibrate(Sigmoid *sigmoid, DualSolver *solver, const SvmProblem 
                          const Machine *machine, uint64_t stream)
 {
     Arena arena = {0};
+    double *own_values = arena_new(&arena, problem->count, sizeof *own_values);
     double *values = arena_new(&arena, problem->count, sizeof *values);
     uint32_t *order = arena_new(&arena, problem->count, sizeof *order);
     uint8_t *folds = arena_new(&arena, problem->count, sizeof *folds);
     Status status = arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
-    if (status == STATUS_OK) {
-        /* The machine's own values stand in where there are too few rows to hold any out. */
-        for (size_t i = 0; i < problem->count; i++)
-            values[i] =
-                machine->scale * (solver->top.dual.gradient[i] - solver->linear[i]) - machine->rho;
-        *sigmoid = sigmoid_fit(problem, values);
-    }
+    /* The machine's own values stand in where there are too few rows to hold any out. */
+    for (size_t i = 0; status == STATUS_OK && i < problem->count; i++)
+        own_values[i] =
+            machine->scale * (solver->top.dual.gradient[i] - solver->linear[i]) - machine->rho;
+    bool validated = false;
     bool can_hold_out = size_min(problem->positives, problem->count - problem->positives) >= FOLDS;
     if (status == STATUS_OK && can_hold_out && machine->outcome == OUTCOME_CONVERGED) {
         deal_folds(folds, order, problem, stream);
         for (int fold = 0; status == STATUS_OK && fold < FOLDS; fold++)
             status = machine_hold_out(solver, problem, folds, fold, values);
-        if (status == STATUS_OK && !run_stopped(solver->run)) {
-            *sigmoid = sigmoid_fit(problem, values);
-            if (sigmoid->slope > 0) /* chance has inverted a machine that knows nothing */
-                *sigmoid = sigmoid_fit(problem, memset(values, 0, problem->count * sizeof *values));
-        }
+        validated = status == STATUS_OK && !run_stopped(solver->run);
     }
+    if (status == STATUS_OK)
+        *sigmoid = sigmoid_fit(problem, validated ? values : own_values);
+    if (validated && sigmoid->slope > 0) /* chance has inverted a machine that knows nothing */
+        *sigmoid = sigmoid_fit(problem, memset(values, 0, problem->count * sizeof *values));
     arena_release(&arena);
     return status;
 }

@@ -225,8 +225,8 @@ static Status serve(KernelRows *rows, Request *request, const double *amounts, d
     size_t block_width =
         size_min(source->batch.count ? gram_block_width(&source->gram) : MAX_BLOCK_WIDTH, share);
     size_t per_task = block_width * divide_up(share, block_width * TASKS_PER_THREAD);
-    Service service = {rows,        request,  amounts, gradient,
-                       block_width, per_task, scratch, scratch_bytes};
+    Service service = {rows, request, amounts, NULL, block_width, per_task, scratch, scratch_bytes};
+    service.gradient = gradient;
     parallel_for(threads, divide_up(padded, per_task), serve_columns, &service);
     return STATUS_OK;
 }

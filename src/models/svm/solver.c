@@ -190,6 +190,7 @@ Outcome solver_run(DualSolver *solver, double tolerance)
             return OUTCOME_STEP_LIMIT;
         if (gap > target && !state->stalled) {
             size_t before = state->steps + state->last_newton;
+            (void)before; /* unless assertions are on */
             decomposition_round(state, &solver->top, AIM * target, gap, slopes);
             ASSERT(state->steps + state->last_newton > before || state->stalled ||
                    state->status != STATUS_OK || solver->run->stop != STOP_NONE);

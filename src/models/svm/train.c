@@ -11,9 +11,11 @@
 /* Threads take a pair each, unless pairs are so large that each can occupy them all. Progress is
  * reported between waves of pairs, as the listener may not run while other threads work. */
 enum {
-    LARGE_PAIR = 8000,    /* rows, for which a round is long enough to share among threads */
-    MANY_PAIRS = 32,      /* enough to keep all threads busy to the end, even with larger pairs */
-    WAVE = 512,           /* pairs */
+    LARGE_PAIR = 8000, /* rows, for which a round is long enough to share among threads */
+    MANY_PAIRS =
+        16,     /* for each thread: enough to keep all busy to the end, even with larger pairs */
+    WAVE = 256, /* pairs for each thread */
+    REPORTED_PAIRS = 512, /* beyond which a wave gets one report */
     LARGE_PAIR_WAVE = 12, /* pairs for each thread, which take some seconds */
     SMALL_PAIR = 700,     /* rows; see wants_most_products() */
 };
@@ -153,8 +155,8 @@ static Status solve_exactly(const OneVsOne *fit, PairWorker *worker, const SvmPr
         return keep_start(fit, problem, index, coefficients);
     if (training->start)
         guess_from_start(coefficients, fit, problem, pair, training->start_scale);
-    Status status = start_solver(solver, problem, saved, training->start ? coefficients : NULL,
-                                 &worker->error);
+    Status status =
+        start_solver(solver, problem, saved, training->start ? coefficients : NULL, &worker->error);
     if (status == STATUS_OK && training->start && run_stopped(training->run))
         return keep_start(fit, problem, index, coefficients);
     if (status == STATUS_OK)
@@ -205,9 +207,12 @@ static Status train_pair(const OneVsOne *fit, PairWorker *worker, size_t index)
 static bool pairs_run_together(const OneVsOne *fit)
 {
     size_t typical_pair = 2 * fit->assembly->count / fit->sides;
-    bool plenty = fit->pairs >= MANY_PAIRS;
-    return fit->pairs > 1 && !fit->training->watched &&
-           typical_pair < (plenty ? 4 * LARGE_PAIR : LARGE_PAIR);
+    size_t threads = (size_t)threads_count();
+    /* With fewer pairs than threads some would idle, so smaller pairs are worth sharing. */
+    size_t largest = fit->pairs >= MANY_PAIRS * threads
+                         ? 4 * LARGE_PAIR
+                         : LARGE_PAIR * size_min(fit->pairs, threads) / threads;
+    return fit->pairs > 1 && !fit->training->watched && typical_pair < largest;
 }
 
 /* Some consecutive pairs, between which no progress is reported. */
@@ -237,8 +242,8 @@ static Status train_waves(const OneVsOne *fit, PairWorker *workers, int threads,
                 return workers[thread].status;
         }
         /* With thousands of pairs, a report for each would take longer than the pairs do. */
-        for (size_t index = fit->pairs > WAVE ? end - 1 : first; fit->pairs > 1 && index < end;
-             index++)
+        for (size_t index = fit->pairs > REPORTED_PAIRS ? end - 1 : first;
+             fit->pairs > 1 && index < end; index++)
             run_report(fit->training->run, &(Progress){.unit = "pair",
                                                        .step = index + 1,
                                                        .total = fit->pairs,
@@ -267,7 +272,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
         solver->reports = fit->pairs == 1;
     }
     bool slow = rows > LARGE_PAIR * (double)fit->sides / 2; /* shorter waves show progress */
-    size_t wave = !together ? 1 : slow ? LARGE_PAIR_WAVE * (size_t)threads : WAVE;
+    size_t wave = !together ? 1 : (slow ? LARGE_PAIR_WAVE : WAVE) * (size_t)threads;
     Status status = train_waves(fit, workers, threads, wave, error);
     for (int thread = 0; thread < threads; thread++) {
         solver_release(&workers[thread].solver);
