@@ -4,6 +4,7 @@ local exchange = require "bench.exchange"
 local native = require "cleave.native"
 local settings = require "bench.settings"
 local sources = require "bench.sources"
+local tables = require "cleave.tables"
 
 local contenders = {}
 
@@ -17,6 +18,7 @@ local contenders = {}
 
 ---@class bench.Run
 ---@field seconds number
+---@field parallel_seconds? number Of those, the ones that cleave spent in parallel loops.
 ---@field accuracy? number
 ---@field objective? number
 ---@field checksum? number
@@ -127,6 +129,19 @@ function contenders.cleave(request)
   return ask(name, command("env", path, program, tree .. "/scripts/bench/worker.lua"), request)
 end
 
+--- cleave as its own peer.
+---@param options table Those that differ.
+---@param share? number Of the training rows.
+---@return bench.Contender
+local function variant(options, share)
+  return function(request)
+    local job = request.job
+    local changes =
+      { name = job.name .. "-variant", options = tables.merge(job.options, options), share = share }
+    return contenders.cleave(tables.merge(request, { job = tables.merge(job, changes) }))
+  end
+end
+
 ---@param name string
 ---@param module string
 ---@return bench.Contender
@@ -183,6 +198,8 @@ contenders.peers = {
   LIBLINEAR = python_peer("LIBLINEAR", "sklearn"),
   LIBSVM = libsvm,
   FANN = fann,
+  ["without them"] = variant { probability = false },
+  ["exact on a fifth"] = variant({ approximate = false }, 0.2),
 }
 
 return contenders

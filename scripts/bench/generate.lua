@@ -10,6 +10,7 @@ local generate = {}
 ---@field classes integer
 ---@field apart? number Dense rows: about how many standard deviations lie between two classes' centres.
 ---@field words? integer Sparse rows: how many features each draws.
+---@field noise? number Two classes either side of a curved boundary: how much it is blurred.
 ---@field minority? number The share of rows outside the first class. By default the classes are even.
 
 --- The classes take turns, so that a few rows already hold them all.
@@ -38,6 +39,23 @@ function generate.clouds(shape, seed)
     for j, centre in ipairs(centres:row(y[i])) do
       x:set(i, j, centre + random:normal())
     end
+  end
+  return cleave.dataset(x, y)
+end
+
+--- One normal cloud, divided by a smooth function of its first eight features.
+---@param shape bench.Shape
+---@param seed integer
+---@return cleave.Dataset
+function generate.wavy(shape, seed)
+  local random, y = native.random(seed), {}
+  local x = cleave.matrix(shape.rows, shape.features):map(function()
+    return random:normal()
+  end)
+  for i = 1, shape.rows do
+    local a, b, c, d, e, f, g, h = table.unpack(x:row(i))
+    local height = math.sin(2 * a) + b * c + (d * d - 1) / 2 + math.cos(e + f) * g + h / 2
+    y[i] = height + shape.noise * random:normal() > 0 and 1 or 2
   end
   return cleave.dataset(x, y)
 end

@@ -132,8 +132,27 @@ function report.race(workload, outcome)
   }
 end
 
-report.THREADS =
-  { "Fit", "One thread, s", "Two threads, s", "Gain", ("At least %g×"):format(TWO_THREAD_GAIN) }
+report.THREADS = {
+  "Fit",
+  "One thread, s",
+  "Two threads, s",
+  "Serial share",
+  "Gain",
+  ("At least %g×"):format(TWO_THREAD_GAIN),
+}
+
+--- The time that two threads spend outside parallel loops, as a share of the time on one. By Amdahl's
+--- law, no number of threads can gain more than its reciprocal.
+---@param one bench.Result
+---@param two bench.Result
+---@return number
+local function serial_share(one, two)
+  local serial = 0
+  for _, run in ipairs(two.runs) do
+    serial = serial + run.seconds - run.parallel_seconds
+  end
+  return serial / #two.runs / one.seconds
+end
 
 ---@param workload bench.Workload
 ---@param one bench.Result
@@ -145,6 +164,7 @@ function report.threads(workload, one, two)
     workload.title,
     timing(one),
     timing(two),
+    ("%.1f%%"):format(100 * serial_share(one, two)),
     ("%.2f×"):format(gain),
     verdict(gain >= TWO_THREAD_GAIN),
   }

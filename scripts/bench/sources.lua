@@ -97,7 +97,8 @@ end
 function sources.generated(shape, seed)
   shape = tables.merge(shape, { rows = math.max(settings.scaled(shape.rows), 3 * shape.classes) })
   return source(function(path)
-    local data = shape.words and generate.documents(shape, seed, path) or generate.clouds(shape, seed)
+    local data = shape.words and generate.documents(shape, seed, path)
+      or (shape.noise and generate.wavy or generate.clouds)(shape, seed)
     return exchange.write(data, path)
   end)
 end

@@ -15,11 +15,15 @@ local function measure(call)
   collectgarbage()
   local reset = assert(io.open("/proc/self/clear_refs", "w"))
   reset:write("5"):close() -- Linux then forgets the earlier peak.
-  local start = cleave.clock()
+  local start, parallel_before = cleave.clock(), native.parallel_seconds()
   local result = call()
   local seconds = cleave.clock() - start
-  return { seconds = seconds, peak_mb = files.read("/proc/self/status"):match "VmHWM:%s*(%d+)" / 1024 },
-    result
+  local run = {
+    seconds = seconds,
+    parallel_seconds = native.parallel_seconds() - parallel_before,
+    peak_mb = files.read("/proc/self/status"):match "VmHWM:%s*(%d+)" / 1024,
+  }
+  return run, result
 end
 
 --- The workload's own limit, or else the data as doubles, one copy in floats, the cache and the model
@@ -52,6 +56,7 @@ local kinds = {}
 local function fitting(new_model)
   return function(job)
     local train = exchange.read(job.train)
+    train = job.share and train:head(math.ceil(job.share * #train)) or train
     new_model(job, 1):fit(sample(train))
     return function(request)
       local model <close> = new_model(job, request.seed)

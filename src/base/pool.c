@@ -53,11 +53,14 @@ static struct {
     atomic_size_t unfinished; /* tasks */
     size_t started;           /* workers, counting the caller; 0 before the first round */
     atomic_bool in_use;
+    _Atomic double seconds;
 } pool;
 
 static _Thread_local bool in_task;
 
 bool pool_in_task(void) { return in_task; }
+
+double pool_seconds(void) { return pool.seconds; }
 
 static void relax(void)
 {
@@ -195,6 +198,7 @@ bool pool_run(size_t threads, size_t count, ParallelTask *task, void *context)
     if (in_task || atomic_exchange(&pool.in_use, true))
         return false;
     threads = start_workers(threads);
+    double start = clock_seconds();
     pool.task = task;
     pool.context = context;
     pool.threads = threads;
@@ -212,6 +216,7 @@ bool pool_run(size_t threads, size_t count, ParallelTask *task, void *context)
         await_call(&pool.workers[0]);
     in_task = false;
     ASSERT(pool.unfinished == 0);
+    pool.seconds = pool.seconds + (clock_seconds() - start);
     pool.in_use = false;
     return true;
 }

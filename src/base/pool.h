@@ -15,4 +15,7 @@ bool pool_run(size_t threads, size_t count, ParallelTask *task, void *context);
 
 bool pool_in_task(void);
 
+/* How long the pool has been at work so far. The rest of a program's time is serial. */
+double pool_seconds(void);
+
 #endif

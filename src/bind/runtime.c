@@ -22,6 +22,12 @@ static int native_threads(lua_State *L)
     return 1;
 }
 
+static int native_parallel_seconds(lua_State *L)
+{
+    lua_pushnumber(L, pool_seconds());
+    return 1;
+}
+
 static int native_clock(lua_State *L)
 {
     lua_pushnumber(L, clock_seconds());
@@ -77,6 +83,7 @@ static int native_fail_allocation(lua_State *L)
 
 static const luaL_Reg FUNCTIONS[] = {
     {"threads", native_threads},
+    {"parallel_seconds", native_parallel_seconds},
     {"clock", native_clock},
     {"cpu_quota", native_cpu_quota},
     {"memory_limit", native_memory_limit},

@@ -5,6 +5,7 @@
 ---@field version string
 ---@field isa string
 ---@field max_threads integer
+---@field parallel_seconds fun(): number Spent in loops on several threads so far.
 ---@field threads fun(count: integer?): integer
 ---@field clock fun(): number
 ---@field cpu_quota fun(): number CPUs' worth of time that the process may use; math.huge for any.

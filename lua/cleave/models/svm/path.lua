@@ -134,7 +134,8 @@ end
 ---@return cleave.SvmPool
 function path.pool(model, data, budget_mb)
   schema.check_numeric(data)
-  local classes = model.family.task(model.given, data, model) == "classification" and #examples.classes(data) or 0
+  local classes = model.family.task(model.given, data, model) == "classification" and #examples.classes(data)
+    or 0
   local encoded, bytes = native.svm.pool(data.x, options.for_solver(model, POOL_SHARE * budget_mb), classes)
   return setmetatable(
     { data = data, encoded = encoded, cache_mb = math.max(0, budget_mb - bytes / MEGABYTE) },
