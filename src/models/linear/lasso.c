@@ -111,15 +111,8 @@ static void sum_columns(void *context, size_t first, size_t end)
     const Subproblem *problem = context;
     for (size_t at = first; at < end; at++) {
         size_t j = problem->lasso->active[at];
-        Row column = matrix_row(&problem->fit->rows->columns, j);
-        double sum = 0, squares = 0;
-        for (size_t k = 0; k < column.count; k++) {
-            double term = problem->curvatures[row_column(column, k)] * column.values[k];
-            sum += term;
-            squares += term * column.values[k];
-        }
-        problem->lasso->border[j] = sum;
-        problem->lasso->diagonal[j] = squares;
+        column_moments(&problem->fit->rows->columns, j, problem->curvatures,
+                       &problem->lasso->border[j], &problem->lasso->diagonal[j]);
     }
 }
 
@@ -185,7 +178,7 @@ static double hessian_product(const Subproblem *problem, size_t j)
     const Lasso *self = problem->lasso;
     const TrainingRows *rows = problem->fit->rows;
     double product =
-        has_hessian(self) ? self->image[j] : row_dot(self->image, matrix_row(&rows->columns, j));
+        has_hessian(self) ? self->image[j] : column_dot(&rows->columns, j, self->image);
     return product + self->border[j] * problem->direction[rows->x->cols];
 }
 
@@ -197,7 +190,7 @@ static void update_image(const Subproblem *problem, size_t j, double change)
         linear_kernels()->add_scaled(self->image, change, line, self->image_size);
         return;
     }
-    row_add(self->image, change, matrix_row(&problem->fit->rows->columns, j), problem->curvatures);
+    column_add(&problem->fit->rows->columns, j, change, problem->curvatures, self->image);
 }
 
 /* A weight that goes to 0 gets there exactly. */

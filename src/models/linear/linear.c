@@ -3,7 +3,6 @@
 
 #include "base/sizes.h"
 #include "base/threads.h"
-#include "data/rearrange.h"
 #include "models/linear/coordinate_descent.h"
 #include "models/linear/newton.h"
 #include "models/linear/proximal_newton.h"
@@ -275,13 +274,12 @@ static Status choose_storage(const Matrix *x, Matrix *copy)
     return nonzeros == entries ? STATUS_OK : matrix_to_sparse(copy, x);
 }
 
-static Status prepare_for_l1(TrainingRows *rows, const Matrix *x)
+static Status prepare_for_l1(TrainingRows *rows, const Matrix *x, Arena *arena)
 {
     *rows = (TrainingRows){.x = x};
-    if (!lasso_reads_columns(x))
-        return STATUS_OK;
-    Status status = matrix_transpose(&rows->columns, x);
-    return status == STATUS_INTERRUPTED ? STATUS_OK : status; /* the run stops before any round */
+    if (lasso_reads_columns(x))
+        rows->columns = float_columns_new(x, arena);
+    return arena->failed ? STATUS_NO_MEMORY : STATUS_OK;
 }
 
 static Status prepare_for_l2(TrainingRows *rows, const Matrix *x, Arena *arena)
@@ -309,12 +307,11 @@ Status linear_train(const Examples *examples, const LinearSettings *settings, Li
     Status status = x ? choose_storage(x, &copy) : STATUS_NO_MEMORY;
     x = copy.values ? &copy : x;
     if (status == STATUS_OK)
-        status = settings->l1 ? prepare_for_l1(&training.rows, x)
+        status = settings->l1 ? prepare_for_l1(&training.rows, x, &arena)
                               : prepare_for_l2(&training.rows, x, &arena);
     if (status == STATUS_OK)
         status = run_batches(&training, error);
     arena_release(&arena);
-    matrix_release(&training.rows.columns);
     matrix_release(&copy);
     matrix_release(&widened);
     return status;

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/run.h"
+#include "models/linear/float_columns.h"
 #include "models/linear/loss.h"
 #include "models/linear/quantized.h"
 
@@ -16,7 +17,7 @@ typedef struct TrainingRows {
     QuantizedRows quantized;
     double *squared_norms; /* of each row with its 1 */
     double largest_norm;
-    Matrix columns; /* x transposed, if lasso.h needs that */
+    FloatColumns columns; /* if lasso.h needs that */
 } TrainingRows;
 
 typedef enum FitStage {

@@ -27,7 +27,7 @@ static inline double sparse_dot(const double *weights, Row row)
     return even + odd;
 }
 
-double row_dot(const double *vector, Row row)
+static double row_dot(const double *vector, Row row)
 {
     return row.columns ? sparse_dot(vector, row)
                        : linear_kernels()->dot(vector, row.values, row.count);
@@ -40,7 +40,7 @@ double plane_value(const double *plane, const Matrix *x, size_t i)
 
 void plane_add_row(double *plane, double factor, const Matrix *x, size_t i)
 {
-    row_add(plane, factor, matrix_row(x, i), NULL);
+    row_add(plane, factor, matrix_row(x, i));
     plane[x->cols] += factor;
 }
 
@@ -99,7 +99,7 @@ static void add_sparse_rows(double *plane, const Matrix x, WeightedRows list, co
     for (size_t k = 0; k < list.count; k++) {
         Row row = matrix_row(&x, list.rows[k]);
         double factor = list.weights[k] * (along ? sparse_dot(along, row) + along[x.cols] : 1);
-        row_add(plane, factor, row, NULL);
+        row_add(plane, factor, row);
         bias += factor;
     }
     plane[x.cols] = bias;

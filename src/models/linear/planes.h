@@ -30,37 +30,32 @@ static inline double norm(const double *vector, size_t length)
     return sqrt(squared_norm(vector, length));
 }
 
-double row_dot(const double *vector, Row row);
-
-/* vector += factor * row, with each column also times its entry of `scales` unless that is NULL.
+/* vector += factor * row
  *
  * A sparse row's columns all differ, which the processor cannot know: it may hold each load back
  * until the store before it is placed. So a group of entries is read before any is written. */
-static inline __attribute__((always_inline)) void row_add(double *vector, double factor, Row row,
-                                                          const double *scales)
+static inline __attribute__((always_inline)) void row_add(double *vector, double factor, Row row)
 {
     enum { GROUP = 4 };
-    if (!row.columns && !scales) {
+    if (!row.columns) {
         linear_kernels()->add_scaled(vector, factor, row.values, row.count);
         return;
     }
     size_t k = 0;
-    for (; row.columns && k + GROUP <= row.count; k += GROUP) {
+    for (; k + GROUP <= row.count; k += GROUP) {
         size_t at[GROUP];
         double sums[GROUP];
 #pragma GCC unroll 4
         for (size_t g = 0; g < GROUP; g++) {
             at[g] = row.columns[k + g];
-            sums[g] = vector[at[g]] + factor * row.values[k + g] * (scales ? scales[at[g]] : 1);
+            sums[g] = vector[at[g]] + factor * row.values[k + g];
         }
 #pragma GCC unroll 4
         for (size_t g = 0; g < GROUP; g++)
             vector[at[g]] = sums[g];
     }
-    for (; k < row.count; k++) {
-        size_t at = row_column(row, k);
-        vector[at] += factor * row.values[k] * (scales ? scales[at] : 1);
-    }
+    for (; k < row.count; k++)
+        vector[row.columns[k]] += factor * row.values[k];
 }
 
 bool all_zero(const double *values, size_t count);
