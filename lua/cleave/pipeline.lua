@@ -70,12 +70,29 @@ local function labelled_rows(self, data)
   return #rows > 0 and #rows < #data and rows or nil
 end
 
+--- New data need not have a column that a step only hands on, and the next one ignores. One that
+--- met a new column of its name was handed on as "name (2)", and stays.
+---@param step any An instance.
+---@param following cleave.Schema
+local function forget_unneeded_columns(step, following)
+  local layout, read, find = step.schema, step.family.reads(step), schema.finder(following)
+  layout.unused = tables.merge(layout.unused)
+  for j, name in ipairs(layout.names) do
+    if not read[j] and following.unused[find(name)] and not find(name .. " (2)") then
+      layout.unused[j] = true
+    end
+  end
+end
+
 --- A step that only hands texts on need not keep those of a column that the next step drops, or
 --- reads as it comes. The steps are newly fitted, so no other estimator shares their layouts.
 ---@param steps any[] Instances.
-local function forget_unneeded_texts(steps)
+local function forget_unneeded(steps)
   for i = #steps - 2, 1, -1 do
     local layout, family, following = steps[i].schema, steps[i].family, steps[i + 1].schema
+    if family.reads and layout.names and following.unused then
+      forget_unneeded_columns(steps[i], following)
+    end
     if family.open_categories and not family.definition and not steps[i].parts then
       local find = schema.finder(following)
       for j in pairs(layout.categories) do
@@ -110,7 +127,7 @@ local function fit(self, data, options)
     data = transform.methods.transform(step, data)
   end
   if not (from or options.resume) then
-    forget_unneeded_texts(parts.of(self))
+    forget_unneeded(parts.of(self))
   end
   options.validation = options.validation and transformed(self, options.validation)
   options.from = from and parts.main(from)

@@ -110,10 +110,11 @@ function pipelines.make(seed)
   local new, data_for = CLASSIFIERS[choice] or REGRESSORS[choice - #CLASSIFIERS], images
   if new and CLASSIFIERS[choice] and random:uniform() < 0.5 then
     data_for = samples.messy
-    steps = one_of(
-      random,
-      { { cleave.prepare() }, { cleave.impute(), cleave.onehot { max_categories = 3 }, cleave.minmax() } }
-    )
+    steps = one_of(random, {
+      { cleave.prepare() },
+      { cleave.impute(), cleave.onehot { max_categories = 3 }, cleave.minmax() },
+      { cleave.columns { { { "size" }, cleave.impute() } }, cleave.prepare() },
+    })
   elseif new then
     local labels = CLASSIFIERS[choice] and one_of(random, LABELS)
     function data_for(count, data_seed)

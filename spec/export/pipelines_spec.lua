@@ -22,6 +22,29 @@ describe("a random pipeline", function()
     local data = samples.messy(20, 2)
     runners.assert_agree(model, data, runners.lua(model, data, "lua5.4"))
   end)
+
+  it("has the categories that only a part of `columns`, or a step behind it, knows", function()
+    local colour = { 'col"our' }
+    for _, first in ipairs {
+      cleave.columns { { colour, cleave.onehot() } },
+      cleave.columns { { colour, cleave.impute() }, { colour, cleave.onehot { max_categories = 2 } } },
+      cleave.columns { { { "size" }, cleave.impute() } },
+    } do
+      local model = samples.fit(cleave.pipeline { first, cleave.prepare(), cleave.svm() }, samples.messy())
+      local data = samples.messy(20, 2)
+      runners.assert_agree(model, data, runners.lua(model, data, "lua5.4"))
+      runners.assert_agree(model, data, runners.c(model, data))
+    end
+  end)
+
+  it("keeps a linear kernel's digits on a large offset", function()
+    for new, labels in pairs { [cleave.svm] = { 1, 2, 3 }, [cleave.svr] = false } do
+      local clouds = samples.clouds(labels or nil)
+      local far = cleave.dataset(clouds:matrix() + 1e8, clouds:labels())
+      local model = samples.fit(new { kernel = "linear" }, far)
+      runners.assert_agree(model, far, runners.lua(model, far, "lua5.4"))
+    end
+  end)
 end)
 
 describe("an ONNX file", function()

@@ -71,6 +71,16 @@ describe("formulas", function()
     assert.is_nil(helpers.read(path):find "Ek,")
   end)
 
+  it("need no column that they only hand on to a step that drops it", function()
+    local dropping = cleave.prepare { drop = { "name", "age", "cabin", "1st fare" } }
+    local title = cleave.formulas { "title = before(after(name, ', '), '.')" }
+    local model = cleave.pipeline({ title, dropping, cleave.svm() }):fit(people())
+    assert.equal("yes", model:predict { name = "Wu, Miss. Bo" })
+    helpers.raises(function()
+      model:predict { age = 1 }
+    end, 'lacks the column "name"')
+  end)
+
   it("name what is wrong, and run no Lua", function()
     for expression, message in pairs {
       ["agee + 1"] = 'did you mean "age"',

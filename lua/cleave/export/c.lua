@@ -130,7 +130,8 @@ end
 ---@param path string
 ---@param options { prefix: string }
 function c.write(self, path, options)
-  local stages, layout = stages_of(self), self.schema
+  local stages = stages_of(self)
+  local layout = stages.layout
   local function named(code, output)
     return (code:gsub("NAME", output or "NAME"):gsub("PREFIX", options.prefix))
   end

@@ -59,7 +59,7 @@ end
 ---@param self cleave.Model
 ---@param stages cleave.ExportStages
 local function put_description(put, self, stages)
-  local layout = self.schema
+  local layout = stages.layout
   put("local model = {\ntask = ", quoted(self.task), ",\n")
   put_field(put, "scores", stages.current.position)
   for _, name in ipairs(tables.sorted_keys(stages.outputs)) do

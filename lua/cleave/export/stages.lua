@@ -28,6 +28,7 @@ local tables = require "cleave.tables"
 
 ---@class cleave.ExportStages
 ---@field [integer] cleave.ExportStage
+---@field layout cleave.Schema Of the row. Its lists of categories gain any that only a later step knows.
 ---@field current cleave.ExportVector What the next stage takes.
 ---@field size integer Of that vector.
 ---@field outputs cleave.ExportOutputs Of the model that was appended last.
@@ -253,7 +254,8 @@ end
 ---@return cleave.ExportStages
 return function(self)
   local stages = setmetatable({}, Stages)
-  stages:from { position = 0, size = self.schema.count, categories = self.schema.categories }
+  stages.layout = tables.merge(self.schema, { categories = tables.copy(self.schema.categories or {}) })
+  stages:from { position = 0, size = self.schema.count, categories = stages.layout.categories }
   stages:append(self)
   stages.outputs.pairwise = nil
   local classes = self.classes and #self.classes

@@ -98,6 +98,13 @@ local family = {
   fit = fit,
   transform = apply,
   unused = unused,
+  reads = function(self)
+    local sources = {}
+    for _, own in ipairs(self.state.sources) do
+      tables.append(sources, own)
+    end
+    return tables.positions(sources)
+  end,
   export = export,
 }
 transform.family(family)

@@ -12,6 +12,7 @@ local tables = require "cleave.tables"
 ---@field fit fun(self: any, data: cleave.Dataset): any Returns plain data and matrices, kept as `self.state`.
 ---@field transform fun(self: any, data: cleave.Dataset): cleave.Dataset Gets data in the training layout.
 ---@field unused? fun(self: any): table<integer, boolean>? The columns that the fitted transform ignores.
+---@field reads? fun(self: any): table<integer, any> The columns that it looks at, if it hands the rest on by name.
 ---@field verbatim? fun(self: any): table<integer, boolean>? Those whose texts it reads as they come.
 ---@field used_categories? fun(self: any): table<integer, integer[]>? Codes to keep, which then count from 1.
 ---@field keeps_codes? boolean Whether its state refers to the categories of the columns that it hands on.

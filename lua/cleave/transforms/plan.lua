@@ -122,7 +122,8 @@ function plan.used_categories(self)
 end
 
 --- The `export` hook of such a family. Each step numbers categories in its own way, but exported code
---- keeps the first step's numbers throughout, so the plan's codes are restated in those.
+--- keeps the row's numbers throughout, so the plan's codes are restated in those. An earlier step
+--- that only hands texts on keeps none, and the row then gains them here.
 ---@param self cleave.Transform
 ---@param stages cleave.ExportStages
 function plan.export(self, stages)
@@ -130,15 +131,17 @@ function plan.export(self, stages)
   for field in pairs(DEFAULTS) do
     parameters[field] = native.values(self.state[field])
   end
-  local incoming, outgoing, code_of = stages.current.categories or self.schema.categories or {}, {}, {}
+  local incoming, outgoing, code_of = stages.current.categories or {}, {}, {}
   for k, j in ipairs(parameters.source) do
     local own, matches = schema.categories(self.schema, j), parameters.match[k] ~= 0
     local codes = matches and parameters.match or parameters.fill
-    if own and own[codes[k]] then
-      code_of[j] = code_of[j] or tables.positions(incoming[j] or own)
-      codes[k] = code_of[j][own[codes[k]]]
+    local texts, category = incoming[j] or own and tables.merge(own), own and own[codes[k]]
+    if category then
+      code_of[j] = code_of[j] or tables.positions(texts)
+      codes[k] = code_of[j][category] or #texts + 1
+      texts[codes[k]], code_of[j][category] = category, codes[k]
     end
-    outgoing[k] = not matches and incoming[j] or nil
+    outgoing[k] = not matches and texts or nil
   end
   stages:add("encode", parameters, #parameters.source).categories = outgoing
 end

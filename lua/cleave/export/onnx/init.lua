@@ -108,7 +108,7 @@ end
 ---@param path string
 function onnx.write(self, path)
   local stages, graph = stages_of(self), Graph.new()
-  local vectors = { [0] = read_inputs(graph, self.schema) }
+  local vectors = { [0] = read_inputs(graph, stages.layout) }
   for position, stage in ipairs(stages) do
     local other = stage.other and vectors[stage.other.position]
     vectors[position] = nodes.of_kind[stage.kind](vectors[stage.input.position], stage, other)

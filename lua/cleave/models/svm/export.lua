@@ -4,11 +4,17 @@ local native = require "cleave.native"
 local precomputed = require "cleave.models.svm.precomputed"
 local tables = require "cleave.tables"
 
---- The value for each pair of classes, and from those the votes and any probabilities.
+--- Past this many, a linear kernel's support vectors are exported rather than its weights.
+local MAX_WEIGHTS = 1 << 22
+
+--- The value of each machine, from the kernel's values. Classes have a machine for each pair.
 ---@param self cleave.SVM
 ---@param stages cleave.ExportStages
 ---@param state table
-local function add_pairs(self, stages, state)
+local function add_machines(self, stages, state)
+  if not self.classes then
+    return stages:affine(state.coefficients, { -state.rho[1] })
+  end
   local ends, classes = {}, #self.classes
   for class, count in ipairs(state.counts) do
     ends[class] = (ends[class - 1] or 0) + count
@@ -19,6 +25,14 @@ local function add_pairs(self, stages, state)
     { classes = classes, ends = ends, coefficients = coefficients, rho = state.rho },
     #state.rho
   )
+end
+
+--- The votes and any probabilities, from the value for each pair of classes.
+---@param self cleave.SVM
+---@param stages cleave.ExportStages
+---@param state table
+local function add_votes(self, stages, state)
+  local classes = #self.classes
   stages.outputs.pairwise = stages.current
   if classes == 2 then
     stages:scale { -1 }
@@ -39,16 +53,21 @@ end
 ---@param stages cleave.ExportStages
 return function(self, stages)
   local state = self.family.snapshot(self)
-  if self.options.kernel == "precomputed" then
+  local kernel = self.options.kernel
+  if kernel == "precomputed" then
     stages:pick(tables.map(state.rows, function(example)
       return precomputed.column(self, example)
     end))
+    add_machines(self, stages, state)
+  elseif kernel == "linear" and gram.is_native(kernel) and #state.rho * self.schema.count <= MAX_WEIGHTS then
+    -- On features with a large offset, a sum over the support vectors would cancel where w·x does not.
+    stages:dots(native.svm.weights(self))
+    stages:scale((native.zeros(#state.rho, 1) + 1):column(1), (native.column(state.rho) * -1):column(1))
   else
     gram.export(stages, self.options, state.vectors)
+    add_machines(self, stages, state)
   end
   if self.classes then
-    add_pairs(self, stages, state)
-  else
-    stages:affine(state.coefficients, { -state.rho[1] })
+    add_votes(self, stages, state)
   end
 end

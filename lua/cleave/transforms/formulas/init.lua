@@ -136,6 +136,26 @@ local function apply(formulas, state, data)
   return result
 end
 
+--- The columns of the input that a formula names.
+---@param self cleave.Transform
+---@return table<integer, boolean>
+local function reads(self)
+  local find, named = schema.finder(self.schema), {}
+  local function visit(node)
+    local j = node.column and find(node.column)
+    if j then
+      named[j] = true
+    end
+    for _, child in ipairs(node) do
+      visit(child)
+    end
+  end
+  for _, formula in ipairs(parse_all(self.options.list)) do
+    visit(formula.tree)
+  end
+  return named
+end
+
 ---@type cleave.TransformFamily
 local family = {
   name = "formulas",
@@ -154,6 +174,7 @@ local family = {
     end
   end,
   verbatim = blocks.text_columns,
+  reads = reads,
   fit = function(self, data)
     local state = { is_text = {} }
     for _, j in ipairs(schema.text_columns(data.schema)) do
