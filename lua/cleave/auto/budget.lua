@@ -6,19 +6,21 @@ local cleave = require "cleave"
 ---@field start number
 ---@field deadline? number
 ---@field done number The work of the candidates that have been timed.
----@field seconds number What they took.
----@field least number The seconds of the quickest, which no other is expected to beat.
+---@field seconds number What that work took.
+---@field overhead? number The seconds of the quickest candidate, which each needs to cut, prepare and score the rows.
 local Budget = {}
 Budget.__index = Budget
 
 --- The work of all the fits of a candidate whose share is 1. Beyond these rows it grows as their square root.
-local WORK, WORK_ROWS = 1.4e11, 12800
+local WORK, WORK_ROWS = 1.2e11, 12800
 --- How many times as much a generous time limit may buy.
 local MAX_EFFORT = 4
 --- The prepared values that one fit may hold, and that each second of a time limit allows.
-local MAX_VALUES, VALUES_A_SECOND = 1e8, 2e5
---- What preparing a row costs besides its values.
-local VALUES_A_ROW = 8
+local MAX_VALUES, VALUES_A_SECOND = 1e8, 4e5
+--- What a row costs besides its values.
+local VALUES_A_ROW = 60
+--- The work of a thread in a second is guessed at first. The guess counts as a measurement of this length.
+local GUESSED_SPEED, GUESSED_SECONDS = 4e9, 0.1
 --- The part of the time left that is planned for. Fits are stopped a little later.
 local PLANNED, ALLOWED = 0.8, 0.9
 
@@ -35,44 +37,40 @@ function Budget:rows(entries)
   return math.max(100, math.min(MAX_VALUES / entries, VALUES_A_SECOND * limit / (entries + VALUES_A_ROW)))
 end
 
---- The work for all the fits of a candidate.
+--- The work for all the fits of a candidate. It is below 0 if there is no time for any.
 ---@param rows integer That each fit trains on.
 ---@param share number
 ---@param shares_left number Of this candidate and those after it.
 ---@return number
 function Budget:work(rows, share, shares_left)
   local usual = share * WORK * math.sqrt(math.max(1, rows / WORK_ROWS))
-  if not self.deadline or self.done == 0 then
+  if not (self.deadline and self.overhead) then
     return usual
   end
-  local affordable = PLANNED * self:seconds_left() * self.done / self.seconds
-  return math.min(MAX_EFFORT * usual, affordable * share / shares_left)
-end
-
---- Whether another candidate could still finish.
----@return boolean
-function Budget:has_time()
-  return self.done == 0 or self:seconds_left() > 2 * self.least
+  local seconds = PLANNED * self:seconds_left() * share / shares_left - self.overhead
+  return math.min(MAX_EFFORT * usual, seconds * self.done / self.seconds)
 end
 
 --- The `time_limit` of a candidate's fit.
 ---@return number?
 function Budget:time_limit()
-  return self.deadline and math.max(1e-3, ALLOWED * self:seconds_left() - (self.done > 0 and self.least or 0))
+  return self.deadline and math.max(1e-3, ALLOWED * self:seconds_left() - (self.overhead or 0))
 end
 
 ---@param work number
 ---@param seconds number
 function Budget:record(work, seconds)
-  self.done, self.seconds, self.least =
-    self.done + work, self.seconds + seconds, math.min(self.least, seconds)
+  if self.overhead then
+    self.done, self.seconds = self.done + work, self.seconds + math.max(seconds - self.overhead, seconds / 4)
+  end
+  self.overhead = math.min(self.overhead or math.huge, seconds)
 end
 
+---@param start number On `cleave.clock()`.
 ---@param time_limit? number
 ---@return cleave.AutoBudget
-return function(time_limit)
-  local start = cleave.clock()
+return function(start, time_limit)
   local self = { start = start, deadline = time_limit and start + time_limit }
-  self.done, self.seconds, self.least = 0, 0, math.huge
+  self.done, self.seconds = GUESSED_SPEED * cleave.threads() * GUESSED_SECONDS, GUESSED_SECONDS
   return setmetatable(self, Budget)
 end

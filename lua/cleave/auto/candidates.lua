@@ -12,6 +12,8 @@ local L = cleave.layers
 ---@field plan fun(work: number): cleave.Model?, number?
 
 local UNITS = 128
+--- On more rows a kernel machine is approximated with a fixed number of vectors.
+local MAX_EXACT_ROWS = 50000
 --- More columns of numbers than this are taken to be alike, as pixels are, and get no features of their own.
 local MAX_EXPANDED = 128
 --- The bins of all columns together, and the values that they may fill in memory.
@@ -68,10 +70,13 @@ end
 
 ---@type cleave.Planner
 local function kernel(facts, view, how, work)
-  local needed = facts.rows ^ 2 * (view.entries + 60)
+  local vectors = facts.rows > MAX_EXACT_ROWS and how.vectors or nil
+  local needed = (vectors and (facts.rows + 100 * vectors) * vectors * facts.outputs or facts.rows ^ 2)
+    * (view.entries + 60)
   if needed <= work and (facts.task == "classification" or facts.outputs == 1) then
     local steps = inputs(facts, view) --[[@as any[] ]]
     local options = { kernel = "cauchy", gamma = how.gamma / view.variance, C = how.C, tolerance = 0.01 }
+    options.approximate = vectors
     steps[#steps + 1] = facts.task == "regression" and cleave.svr(options) or cleave.svm(options)
     return steps, needed
   end
@@ -99,7 +104,8 @@ local function network(facts, view, how, work)
   end
   local batch = math.max(32, math.min(256, facts.rows // 16))
   local each = facts.rows * weights * (1 + 24 / batch)
-  local epochs = math.min(how.epochs, math.floor(work / each + 0.5))
+  local most = classes and how.epochs or 2 * how.epochs -- labels say less than numbers, and are overfitted sooner
+  local epochs = math.min(most, math.floor(work / each + 0.5))
   steps[#steps + 1] = cleave.network {
     layers = layers,
     output_layer = { init = "zeros", parametrization = "ntk" },
@@ -133,14 +139,14 @@ end
 --- `skewed` says what a skewed target changes: the candidate learns its logarithm, or does "both".
 -- stylua: ignore
 local FOR_COLUMNS = {
-  { name = "linear",               share = 0.05, plan = linear,  C = 0.1, skewed = "both" },
+  { name = "linear",               share = 0.05, plan = linear,  C = 0.5, skewed = "both" },
   { name = "linear on bins",       share = 0.1,  plan = linear,  C = 0.03, bins = 64, skewed = "both" },
-  { name = "short network",        share = 0.25, plan = network, epochs = 24, rate = 0.05, sigma = 0.1, skewed = "both" },
-  { name = "short network on bins", share = 0.25, plan = network, epochs = 12, rate = 0.1, bins = 32, skewed = "log" },
-  { name = "wide kernel",          share = 0.5,  plan = kernel,  gamma = 0.5, C = 4, skewed = "log" },
+  { name = "short network",        share = 0.2,  plan = network, epochs = 16, rate = 0.05, sigma = 0.1, skewed = "both" },
+  { name = "short network on bins", share = 0.2,  plan = network, epochs = 8, rate = 0.1, bins = 32, skewed = "log" },
+  { name = "wide kernel",          share = 0.5,  plan = kernel,  gamma = 0.5, C = 4, vectors = 1000, skewed = "log" },
   { name = "narrow kernel",        share = 0.25, plan = kernel,  gamma = 16, C = 4 },
-  { name = "long network",         share = 1,    plan = network, epochs = 96, rate = 0.2, sigma = 0.5 },
-  { name = "long network on bins", share = 0.75, plan = network, epochs = 48, rate = 0.1, bins = 32, skewed = "log" },
+  { name = "long network",         share = 1,    plan = network, epochs = 48, rate = 0.2, sigma = 0.5 },
+  { name = "long network on bins", share = 0.75, plan = network, epochs = 24, rate = 0.1, bins = 32, skewed = "log" },
 }
 
 -- stylua: ignore

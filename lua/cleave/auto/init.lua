@@ -102,11 +102,12 @@ local function new_run(data, options, budget)
   for _, name in ipairs { "keep", "drop", "text", "dates", "order" } do
     of_prepare[name] = options[name]
   end
-  local views, entries = survey.views(survey.sample(data, budget:rows(1)), of_prepare), 1
+  local affordable = survey.sample(data, budget:rows(1))
+  local views, entries = survey.views(affordable, of_prepare), 1
   for _, view in ipairs(views) do
     entries = math.max(entries, view.entries)
   end
-  self.data = type(options.folds) == "table" and data or survey.sample(data, budget:rows(entries))
+  self.data = type(options.folds) == "table" and data or survey.sample(affordable, budget:rows(entries))
   if #self.data < #data then
     local cause = options.time_limit and "the time limit and memory allow" or "memory allows"
     errors.notice("auto: %s about %d of the %d rows, so it learns from a sample", cause, #self.data, #data)
@@ -127,8 +128,9 @@ end
 ---@return number? seconds
 function Run:fit(candidate, shares_left, on_progress)
   local budget, options, start = self.budget, self.options, cleave.clock()
-  local model, work = candidate.plan(budget:work(self.facts.rows, candidate.share, shares_left) / self.fits)
-  if not (model and budget:has_time()) then
+  local allowed = budget:work(self.facts.rows, candidate.share, shares_left) / self.fits
+  local model, work = candidate.plan(math.max(allowed, 0))
+  if not model or allowed <= 0 then
     return nil
   end
   local fitted = cleave.ensemble {
@@ -229,8 +231,9 @@ end
 ---@return cleave.Model
 ---@return cleave.AutoSearch
 local function auto(data, given)
+  local start = cleave.clock()
   local labelled, options = checked(data, given)
-  local run = new_run(labelled, options, new_budget(options.time_limit))
+  local run = new_run(labelled, options, new_budget(start, options.time_limit))
   local journal <close> = options.journal and require "cleave.auto.journal"(run.data, options)
   run.journal = journal
   local candidates = (options.candidates or require "cleave.auto.candidates")(run.facts)

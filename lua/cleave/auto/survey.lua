@@ -11,7 +11,7 @@ local tables = require "cleave.tables"
 ---@field prepare cleave.Transform
 ---@field width integer
 ---@field entries number The values stored for a row.
----@field sparse boolean Whether it is too wide to make dense, as words are.
+---@field sparse boolean Whether it holds words, or is too wide to make dense.
 ---@field levels integer[] For each column that is not just 0 or 1, its distinct values. Empty if sparse.
 ---@field variance number Summed over the scaled columns.
 
@@ -83,7 +83,7 @@ local function view_of(sample, options)
   local fitted = cleave.prepare(options):fit(sample)
   local x = fitted:transform(survey.sample(sample, MEASURED_ROWS)):matrix()
   local view = { prepare = fitted:with {}, width = x.cols, entries = x.cols, levels = {} }
-  view.sparse = x.sparse and x.cols > MAX_DENSE_WIDTH
+  view.sparse = x.sparse and (x.cols > MAX_DENSE_WIDTH or not sample.x.sparse)
   if view.sparse then
     view.entries = x:abs():greater(0):sum() / x.rows
   else

@@ -12,7 +12,8 @@ return {
     names = { "kernel", "kernels", "kerneltrick" },
     text = "A kernel K(a, b) says how alike two rows are. It equals their dot product in a space with more features, "
       .. 'so a straight boundary there is a curved one here. The option `kernel` is "linear" for a·b, "poly" for '
-      .. '(γ a·b + coef0)^degree, "rbf" for exp(−γ‖a − b‖²), "sigmoid" for tanh(γ a·b + coef0), or your own function.',
+      .. '(γ a·b + coef0)^degree, "rbf" for exp(−γ‖a − b‖²), "cauchy" for 1 / (1 + γ‖a − b‖²), '
+      .. '"sigmoid" for tanh(γ a·b + coef0), or your own function.',
     see = { "cleave.svm", "cleave.svr", "cleave.perceptron", "cleave.register" },
     page = "svm.md",
   },

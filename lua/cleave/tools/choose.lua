@@ -157,7 +157,7 @@ end
 ---@param arguments table
 ---@param data cleave.Dataset
 ---@return table
-local function preparation(arguments, data)
+function choose.preparation(arguments, data)
   local options =
     { keep = arguments.keep[1] and named_features(data, arguments.keep), order = arguments.order }
   for _, flag in ipairs { "text", "dates" } do
@@ -203,7 +203,8 @@ end
 ---@param data cleave.Dataset
 ---@return cleave.Model
 function choose.model(arguments, data)
-  local settings, prepared = parse_settings(arguments.set), cleave.prepare(preparation(arguments, data))
+  local settings, prepared =
+    parse_settings(arguments.set), cleave.prepare(choose.preparation(arguments, data))
   local family = family_for(arguments, data, prepared, settings)
   for name, value in pairs { seed = arguments.seed, probability = arguments.probability } do
     if settings[name] == nil and family.declaration:option(name) then

@@ -1,4 +1,5 @@
 --- cleave-train: from a data file to a cross-validated report and a saved pipeline.
+local auto = require "cleave.tools.auto"
 local choose = require "cleave.tools.choose"
 local cleave = require "cleave"
 local command = require "cleave.tools.command"
@@ -53,8 +54,11 @@ function train.declare(parser)
     "--stream",
     "Train on a file larger than memory, by default with linear_svm. Folds use a sample."
   )
+  auto.declare(parser)
   parser:flag("--tune", "Search for the options that --set leaves open.")
-  parser:option("--metric", "What --tune optimises and the report adds, such as f1 or auc."):argname "NAME"
+  parser
+    :option("--metric", "What --tune or --auto optimises and the report adds, such as f1 or auc.")
+    :argname "NAME"
   parser:flag("--probability", "Fit an SVM's probabilities too, for cleave-predict --probability.")
   decide.declare(parser)
   parser
@@ -223,6 +227,7 @@ function train.main(arguments)
   if arguments.folds == 1 or (arguments.folds == 0 and arguments.tune) then
     command.misuse "--folds must be at least 2, or 0 without --tune"
   end
+  auto.check(arguments)
   if arguments.model then
     choose.family(arguments.model)
   end
@@ -231,11 +236,18 @@ function train.main(arguments)
   end
   local path = output_path(arguments)
   local data, test, survey = read_data(arguments)
-  local model = decide.wrap(choose.model(arguments, data), arguments, data)
+  local model = not arguments.auto and decide.wrap(choose.model(arguments, data), arguments, data)
   if arguments.metric then
-    command.check("--metric", measure.find, arguments.metric, models.task_for(model, data))
+    command.check(
+      "--metric",
+      measure.find,
+      arguments.metric,
+      model and models.task_for(model, data) or data.task
+    )
   end
-  if survey then
+  if not model then
+    model = auto.fit(data, arguments)
+  elseif survey then
     model = stream.judge_and_fit(model, survey, arguments.folds > 0 and function(unfitted)
       return judge_and_fit(unfitted, data, arguments)
     end or nil)

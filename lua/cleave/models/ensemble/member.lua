@@ -13,6 +13,9 @@ local tables = require "cleave.tables"
 
 local member = {}
 
+--- With more rows than this for each class, no row sways a calibration enough to flatter itself.
+local MAX_ROWS_TO_HOLD_OUT = 1000
+
 --- Targets or predictions as rows of numbers.
 ---@param values any[]
 ---@param classes? any[]
@@ -66,24 +69,39 @@ function member.output(self, data)
   return sum / #self.copies --[[@as cleave.Matrix]]
 end
 
+--- A model that has learned nothing tends to be wrong out of fold, since each fold's training rows lack
+--- what its test rows have. A falling slope would pass that off as skill, so its scores are ignored.
+---@param scores cleave.Matrix
+---@param tested cleave.Tested
+---@param classes any[]
+---@return cleave.Calibration
+local function fit_calibration(scores, tested, classes)
+  local map = calibration.fit(scores, tested, classes)
+  return map.slope >= 0 and map or calibration.fit(scores * 0, tested, classes)
+end
+
 --- Calibrates each fold's scores by the other folds', so that no row helps to make its own probability.
+---@param self cleave.Member
 ---@param by_fold cleave.Matrix[]
 ---@param tested cleave.Tested
 ---@param classes any[]
 ---@return cleave.Matrix
-local function calibrated_by_fold(by_fold, tested, classes)
+local function calibrated_by_fold(self, by_fold, tested, classes)
   local scores, probabilities = native.stack_rows(by_fold), {}
+  if #by_fold == 1 or scores.rows > MAX_ROWS_TO_HOLD_OUT * #classes then
+    return calibrated(self, scores)
+  end
   for fold, own in ipairs(by_fold) do
     local rows, others = {}, { truth = {}, weights = tested.weights and {} }
     for i, number in ipairs(tested.folds) do
-      if number ~= fold or #by_fold == 1 then
+      if number ~= fold then
         rows[#rows + 1], others.truth[#rows + 1] = i, tested.truth[i]
         if others.weights then
           others.weights[#rows] = tested.weights[i]
         end
       end
     end
-    probabilities[fold] = calibration.logs(calibration.fit(scores:take(rows), others, classes), own):exp()
+    probabilities[fold] = calibration.logs(fit_calibration(scores:take(rows), others, classes), own):exp()
   end
   return native.stack_rows(probabilities)
 end
@@ -109,8 +127,8 @@ function member.fit_by_fold(model, run, how)
     return self, raw
   end
   local tested, classes = cross_fit.tested(run), self.copies[1].classes
-  self.calibration = calibration.fit(raw, tested, classes)
-  return self, calibrated_by_fold(by_fold, tested, classes)
+  self.calibration = fit_calibration(raw, tested, classes)
+  return self, calibrated_by_fold(self, by_fold, tested, classes)
 end
 
 --- The out-of-fold outputs of copies that were fitted on these folds.
@@ -122,7 +140,7 @@ function member.retest(self, run)
   for number, fold in ipairs(run.folds) do
     by_fold[number] = raw_output(self.copies[number], run.data:take(fold.test), self.calibration ~= nil)
   end
-  return self.calibration and calibrated_by_fold(by_fold, cross_fit.tested(run), self.copies[1].classes)
+  return self.calibration and calibrated_by_fold(self, by_fold, cross_fit.tested(run), self.copies[1].classes)
     or native.stack_rows(by_fold)
 end
 

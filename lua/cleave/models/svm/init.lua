@@ -139,7 +139,7 @@ end
 ---@param scales cleave.Scales
 ---@return table<string, cleave.TuneAxis>
 local function axes(self, scales)
-  local found, rbf = {}, self.options.kernel == "rbf"
+  local found, rbf = {}, self.options.kernel == "rbf" or self.options.kernel == "cauchy"
   found.gamma = rbf and scales.powers(scales.resolved().gamma, -6, 4, 2) or nil
   if self.options.C then
     found.C = rbf and scales.powers(scales.target, -3, 7, 2) or scales.powers(scales.target, -7, 3, 2)
