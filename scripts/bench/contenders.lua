@@ -125,6 +125,7 @@ function contenders.cleave(request)
     return time_process(50, command(program, "-E", "-e", IRIS_IN_LUA))
   end
   local name = (request.release and "cleave-release-" or "cleave-") .. request.job.name
+  tree = request.job.portable and "." or tree
   local path = ("LUA_PATH=%s/scripts/?.lua;;"):format(tree)
   return ask(name, command("env", path, program, tree .. "/scripts/bench/worker.lua"), request)
 end

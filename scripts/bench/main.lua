@@ -108,7 +108,7 @@ local function compare_with_release()
       return workload.name
     end))
     tabulate(group, report.RELEASE, function(workload)
-      if not names[workload.name] then
+      if not (names[workload.name] or workload.portable) then
         return nil, "the release lacks this row"
       end
       local results, absent = race.against_release(workload)

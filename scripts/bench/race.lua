@@ -77,6 +77,7 @@ local function job_of(workload)
     kind = workload.kind,
     options = workload.options,
     peer_options = workload.peer_options,
+    portable = workload.portable,
     cache_mb = CACHE_MB,
     limit_mb = workload.limit_mb,
     stochastic = STOCHASTIC[workload.kind],

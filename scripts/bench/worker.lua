@@ -154,6 +154,46 @@ function kinds.grid(job)
   end
 end
 
+function kinds.evaluate(job)
+  local data = exchange.read(job.train)
+  local model = cleave.mlp({ hidden = { 32 }, epochs = 2, task = "classification" }):fit(data)
+  return function()
+    return (measure(function()
+      cleave.evaluate(model, data)
+    end))
+  end
+end
+
+function kinds.row(job)
+  local data = exchange.read(job.train)
+  local models = {
+    svm = cleave.svm(),
+    mlp = cleave.mlp { hidden = { 16 } },
+    pipeline = cleave.pipeline { cleave.standardize(), cleave.svm() },
+  }
+  local model, rows = models[job.options.model]:fit(data), data:matrix():totable()
+  return function()
+    return (
+      measure(function()
+        for call = 1, job.options.calls do
+          model:predict(rows[call % #rows + 1])
+        end
+      end)
+    )
+  end
+end
+
+function kinds.tune(job)
+  local train, test = cleave.load(job.train.path, job.options):split { test = 0.2 }
+  return function()
+    local run, model = measure(function()
+      return (cleave.tune(train))
+    end)
+    run.accuracy = model:score(test)
+    return run
+  end
+end
+
 function kinds.text(job)
   local function read(part)
     return cleave.load(job[part].path, { target = 1, header = false })

@@ -18,6 +18,7 @@ local tables = require "cleave.tables"
 ---@field threads? boolean Also times one thread against two.
 ---@field patience? number The seconds after which even the first peer is cut off.
 ---@field limit_mb? number The most memory that the fit may take, instead of the usual limit.
+---@field portable? boolean Whether a release that lacks the row can run it with this tree's worker.
 ---@field tenth? table For the growth check: the fields that make the work a tenth as large.
 
 local fashion, fashion_test = sources.fashion("train", 60000), sources.fashion("test", 10000)
@@ -46,6 +47,8 @@ local LOGISTIC, L1 = { C = 1, loss = "logistic" }, { C = 1, loss = "logistic", p
 local LINEAR_PEERS = { "LIBLINEAR", "scikit-learn" }
 local WIDE = { rows = 20480, features = 512, classes = 10, apart = 8 }
 local WAVY = { rows = 1000000, features = 12, classes = 2, noise = 0.3 }
+local MANY = { rows = 20000, features = 32, classes = 100, apart = 6 }
+local small = sources.generated({ rows = 150, features = 4, classes = 3, apart = 3 }, 1)
 local GRID = { C = cleave.powers(2, -5, 15, 2), gamma = cleave.powers(2, -15, 3, 2) }
 
 -- stylua: ignore
@@ -135,6 +138,16 @@ local named = {
     kind = "describe", train = sales, peers = { "pandas" } },
   { name = "sql", title = "A join and a grouping of those rows", must = 0.7, goal = 1,
     kind = "sql", options = { query = JOIN_AND_GROUP }, train = sales, peers = { "SQLite" } },
+  { name = "evaluate", title = "Evaluating a network on 20,000 rows of 100 classes", must = 2, goal = 10,
+    kind = "evaluate", train = sources.generated(MANY, 1), peers = SKLEARN },
+  { name = "row-svm", title = "A small SVM predicting 2,000 rows, one at a time", must = 20, goal = 100,
+    kind = "row", options = { model = "svm", calls = 2000 }, train = small, peers = SKLEARN },
+  { name = "row-mlp", title = "The same with a network", must = 20, goal = 100,
+    kind = "row", options = { model = "mlp", calls = 2000 }, train = small, peers = SKLEARN },
+  { name = "row-pipeline", title = "The same with standardize and an SVM", must = 20, goal = 100,
+    kind = "row", options = { model = "pipeline", calls = 2000 }, train = small, peers = SKLEARN },
+  { name = "tune", title = "tune on California's house prices", runs = 1, portable = true,
+    kind = "tune", options = { target = "median_house_value" }, train = sources.raw "tables/california.csv", peers = {} },
   { name = "process", title = "A whole process: load iris, fit an SVM, print", must = 200, goal = 400,
     kind = "process", peers = SKLEARN },
 }

@@ -328,3 +328,27 @@ describe("cleave-train", function()
     assert.equal("", forecast(2000))
   end)
 end)
+
+describe("decisions are saved with the model:", function()
+  local rows = { "x,y" }
+  for i = 1, 60 do
+    rows[i + 1] = ("%d,%s"):format(i, (i > 45 or i > 20 and i % 4 == 0) and "ill" or "well")
+  end
+  local content = table.concat(rows, "\n") .. "\n"
+
+  it("costs move the cut", function()
+    local function answer(costs)
+      return answers(trained(content, "--calibrate", "--positive", "ill", "--costs", costs), "x\n35\n")
+    end
+    assert.same({ "ill ", "well " }, { answer "1,20", answer "20,1" })
+  end)
+
+  it("a target transform answers in the target's unit", function()
+    local growth = { "x,y" }
+    for i = 1, 40 do
+      growth[i + 1] = ("%d,%.3f"):format(i, math.exp(i / 4))
+    end
+    local model = trained(table.concat(growth, "\n"), "--model", "linear_svm", "--transform-target", "log")
+    assert.near(1, tonumber(answers(model, "x\n20\n")) / math.exp(5), 0.05)
+  end)
+end)

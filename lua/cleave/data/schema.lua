@@ -193,7 +193,7 @@ end
 ---@return cleave.Dataset
 ---@return boolean single
 function schema.align(layout, x, options)
-  if native.typename(x) == "cleave.Dataset" and same_layout(layout, x.schema) then
+  if native.typename(x) == "cleave.Dataset" and (layout == x.schema or same_layout(layout, x.schema)) then
     return x, false
   end
   return require("cleave.data.align").input(layout, x, options or {})

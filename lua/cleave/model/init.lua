@@ -1,6 +1,7 @@
 --- What models add to the estimator base. A family supplies learning and scoring; this supplies the
 --- public methods.
 local api = require "cleave.api"
+local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
 local fit = require "cleave.model.fit"
@@ -130,6 +131,20 @@ function model.check_fitted(self)
   return estimator.check_fitted(self, KIND)
 end
 
+--- One list of finite numbers, for a layout of numbers alone, needs no matching. Nil for any other input.
+---@param layout cleave.Schema
+---@param x any
+---@return cleave.Dataset?
+local function plain_row(layout, x)
+  if type(x) ~= "table" or getmetatable(x) or x[0] ~= nil or type(x[1]) ~= "number" then
+    return nil
+  elseif layout.unused and next(layout.unused) or layout.categories and next(layout.categories) then
+    return nil
+  end
+  local values, bad = native.read_rows({ x }, layout.count)
+  return not bad and not native.find_nonfinite(values) and dataset.new { x = values, schema = layout } or nil
+end
+
 --- Any form of input as a dataset in the training layout, and whether it was a single row.
 ---@param self cleave.Model
 ---@param x any
@@ -138,7 +153,12 @@ end
 ---@return any instance
 function model.input(self, x)
   self = model.check_fitted(self)
-  local data, single = schema.align(self.schema, x, self.family)
+  local layout = self.schema
+  local row = plain_row(layout, x)
+  if row then
+    return row, true, self
+  end
+  local data, single = schema.align(layout, x, self.family)
   if not self.family.raw then
     schema.check_numeric(data)
   end

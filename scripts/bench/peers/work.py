@@ -159,6 +159,48 @@ def conv(_, job):
     return fitting(job, {"dtype": np.float32}, lambda seed: ConvNetwork(seed=seed, **job["options"]))
 
 
+def evaluate(_, job):
+    from sklearn import metrics
+    from sklearn.neural_network import MLPClassifier
+
+    x, y = read(job["train"])
+    model = MLPClassifier([32], max_iter=2, random_state=1).fit(x, y)
+
+    def run(_):
+        probabilities = model.predict_proba(x)
+        predicted = model.classes_[probabilities.argmax(1)]
+        for of_labels in (
+            metrics.accuracy_score,
+            metrics.balanced_accuracy_score,
+            metrics.matthews_corrcoef,
+            metrics.precision_recall_fscore_support,
+            metrics.confusion_matrix,
+        ):
+            of_labels(y, predicted)
+        for of_scores in metrics.log_loss, metrics.brier_score_loss, metrics.average_precision_score:
+            of_scores(y, probabilities)
+        metrics.roc_auc_score(y, probabilities, multi_class="ovr")
+
+    return run, lambda _: {}
+
+
+def row(_, job):
+    from sklearn.neural_network import MLPClassifier
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+    from sklearn.svm import SVC
+
+    x, y = read(job["train"])
+    models = {"svm": SVC(), "mlp": MLPClassifier([16]), "pipeline": make_pipeline(StandardScaler(), SVC())}
+    model, rows = models[job["options"]["model"]].fit(x, y), list(x[:, None, :])
+
+    def run(_):
+        for call in range(job["options"]["calls"]):
+            model.predict(rows[call % len(rows)])
+
+    return run, lambda _: {}
+
+
 def text(_, job):
     from sklearn.feature_extraction.text import TfidfVectorizer
     from sklearn.pipeline import make_pipeline
@@ -230,7 +272,7 @@ def sql(_, job):
     return lambda _: database.execute(query).fetchall(), lambda rows: {"checksum": sum(n + mean for *_, n, mean in rows)}
 
 
-KINDS = {kind.__name__: kind for kind in (svm, svr, predict, grid, linear, knn, perceptron, mlp, conv, text, load, save, describe, sql)}
+KINDS = {kind.__name__: kind for kind in (svm, svr, predict, evaluate, row, grid, linear, knn, perceptron, mlp, conv, text, load, save, describe, sql)}
 
 
 def prepare(peer, job):
