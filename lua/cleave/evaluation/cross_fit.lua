@@ -37,7 +37,7 @@ end
 
 --- Fits folds in workers, which send their models back as a file would hold them. A fold that fails
 --- there stays in `waiting`, so that this process tries it and raises any error in the usual way.
----@param waiting table<integer, boolean>
+---@param waiting table<integer, any>
 ---@param jobs integer
 ---@param fit fun(fold: integer, rounds: integer): cleave.Model
 ---@param accept fun(fold: integer, fitted: cleave.Model)
@@ -62,7 +62,14 @@ local function fit_in_workers(waiting, jobs, fit, accept)
     end
     local left = #numbers - i + 1
     local is_alone = left == 1 and #numbers % jobs == 1
-    pool:submit { id = fold, points = { {} }, seed = fold, rivals = is_alone and 1 or math.max(left, jobs) }
+    pool:submit {
+      id = fold,
+      fold = fold,
+      budget = 1,
+      points = { {} },
+      seed = fold,
+      rivals = is_alone and 1 or math.max(left, jobs),
+    }
   end
   while #pool.busy > 0 do
     pool:collect(receive, POLL_SECONDS)
@@ -108,7 +115,7 @@ end
 ---@param run cleave.Experiment
 ---@return cleave.Tested
 function cross_fit.tested(run)
-  local y, row_weights = run.data.y, run.data.weights
+  local y, row_weights = assert(run.data.y), run.data.weights
   local rows, folds, truth, weights = {}, {}, {}, row_weights and {}
   for number, fold in ipairs(run.folds) do
     for _, row in ipairs(fold.test) do

@@ -1,6 +1,7 @@
 --- `cleave.evaluate`, and the metrics as plain functions in `cleave.metrics`.
 local api = require "cleave.api"
 local builtins = require "cleave.evaluation.metrics"
+local check_start = require("cleave.data.rows").check_start
 local display = require "cleave.evaluation.display"
 local errors = require "cleave.errors"
 local matrix = require "cleave.data.matrix"
@@ -141,6 +142,7 @@ end
 ---@param rows integer
 local function check_lengths(caller, truth, rows)
   api.check(caller, { name = "truth", type = "table" }, truth)
+  check_start(truth, "the list of true values")
   if #truth == 0 or #truth ~= rows then
     errors.raise("%s: there are %d true values and %d predictions; give one for each", caller, #truth, rows)
   end
@@ -153,6 +155,7 @@ end
 ---@return any[] predicted
 local function checked_predictions(caller, truth, predicted)
   check_lengths(caller, truth, #api.check(caller, { name = "predicted", type = "table" }, predicted))
+  check_start(predicted, "the list of predictions")
   return truth, predicted
 end
 
@@ -219,7 +222,11 @@ end
 
 local metrics = setmetatable({}, {
   __index = function(_, name)
-    return registry.find("metric", name) and as_function(name)
+    if registry.find("metric", name) then
+      return as_function(name)
+    end
+    local message = "cleave.metrics has no '%s'; did you mean cleave.metrics.%s?"
+    require("cleave.misspelt").note(name, registry.names "metric", message)
   end,
 })
 

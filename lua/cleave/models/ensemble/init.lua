@@ -172,7 +172,7 @@ local function out_of_fold(self)
   if not (state and state.tested) then
     return nil
   end
-  local result = tables.copy(state.tested)
+  local result = tables.copy(state.tested) --[[@as table]]
   result.members = tables.map(state.outputs, function(output)
     return output:copy()
   end)

@@ -62,7 +62,7 @@ end
 ---@param data cleave.Dataset
 ---@return cleave.Matrix
 function member.output(self, data)
-  local sum = 0
+  local sum = 0 ---@type any
   for _, copy in ipairs(self.copies) do
     sum = sum + calibrated(self, raw_output(copy, data, self.calibration ~= nil))
   end

@@ -62,7 +62,7 @@ end
 ---@param output fun(member: integer): cleave.Matrix
 ---@return cleave.Matrix
 function stack.blend(weights, output)
-  local sum = 0
+  local sum = 0 ---@type any
   for i, weight in ipairs(weights) do
     sum = weight > 0 and sum + output(i) * weight or sum
   end
