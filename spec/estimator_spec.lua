@@ -156,6 +156,25 @@ describe("an estimator", function()
     cleave.svm():fit(moons):save(plain)
     assert.matches("needs the built%-in kernel", helpers.run_lua(register .. show:format(plain)).err)
   end)
+
+  it("is not loaded with another meaning of a layer's activation", function()
+    local path = helpers.temporary "own.cleave"
+    local register =
+      'cleave.register("activation", "mish", { value = function(z) return z end, slope = function(z) return z ^ 0 end }) '
+    local fit = 'cleave.network { layers = { cleave.layers.dense { units = 2, activation = "mish" } }, epochs = 1 }'
+      .. (":fit(cleave.datasets.moons()):save(%q) "):format(path)
+    local load = ("cleave.load_model(%q)"):format(path)
+    assert.equal(0, helpers.run_lua(register .. fit .. load).status)
+    raises(function()
+      cleave.load_model(path)
+    end, 'needs the activation "mish"')
+    assert.matches("needs the built%-in activation", helpers.run_lua(fit .. register .. load).err)
+  end)
+
+  it("prints a minor option only if it is changed", function()
+    assert.is_nil(tostring(cleave.mlp()):find "beta1")
+    assert.matches("beta1 = 0.5", tostring(cleave.mlp { beta1 = 0.5 }))
+  end)
 end)
 
 describe("a mistake", function()

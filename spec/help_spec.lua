@@ -53,6 +53,13 @@ describe("help", function()
     assert.matches("^function%(call, ...%), defined at .*helpers.lua:%d+$", help.text(helpers.raises))
   end)
 
+  it("covers activations and losses, with a registered one's summary", function()
+    assert.matches('Choose it with loss = "huber"', help.text "huber")
+    local script =
+      'cleave.register("activation", "soft", { value = print, slope = print, summary = "Bends." })'
+    assert.matches("written in Lua.*Bends", helpers.run_lua(script .. 'cleave.help "soft"').out)
+  end)
+
   it("suggests the nearest name", function()
     helpers.raises(function()
       help.text "percepton"

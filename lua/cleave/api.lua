@@ -12,6 +12,8 @@ local tables = require "cleave.tables"
 ---@field default? any
 ---@field required? boolean
 ---@field registry? string The kind of `cleave.register` whose names it takes.
+---@field names? fun(value: any): table<integer, string> With `registry`: the names inside a value that is no name itself.
+---@field minor? boolean Whether a printed model leaves it out while it has its default.
 ---@field code? fun(value: any): any The user's own code that a value stands for, if any. A journal must notice its changes.
 ---@field rival? string An option that stands in for this one. `model:with` drops either for the other.
 ---@field min? number

@@ -216,7 +216,9 @@ describe("cleave-train", function()
       .. lines(12, function(i)
         return ("%d,%d,%d.5"):format(i, i * 5 % 7, 3 * i)
       end)
-    assert.matches('--keep "hours"', select(3, trained(content)), 1, true)
+    local notices = select(3, trained(content))
+    assert.matches('--keep "hours"', notices, 1, true)
+    assert.is_nil(notices:find("--drop", 1, true))
     for _, column in ipairs { "hours", "1" } do
       assert.is_true(figure("r2", content, "--model", "linear_svr", "--keep", column) > 0.99)
     end

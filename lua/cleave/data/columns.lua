@@ -282,7 +282,7 @@ end
 function columns.set(data, name, values)
   api.check("data:set", { name = "the name", type = "string" }, name)
   local cells = cells_of(data, values)
-  if name == data.target then
+  if name == columns.target_name(data) then
     local labels = {}
     for i = 1, #data do
       labels[i] = dataset.label(cells[i])

@@ -4,6 +4,7 @@ local catalog = require "cleave.help.catalog"
 local errors = require "cleave.errors"
 local members = require "cleave.help.members"
 local page = require "cleave.help.page"
+local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
 local help = {}
@@ -95,6 +96,26 @@ local function about_option(name)
     )
 end
 
+--- An activation or a loss of that name, built in or registered.
+---@param name string
+---@return string?
+local function about_registered(name)
+  for _, kind in ipairs { "activation", "loss" } do
+    local found = registry.find(kind, name)
+    if found then
+      local origin = registry.is_built_in(kind, name) and "built in" or "written in Lua"
+      local use = ("%s is a network's %s, %s. Choose it with %s = %s."):format(
+        name,
+        kind,
+        origin,
+        kind,
+        errors.show(name)
+      )
+      return page.paragraph(type(found.summary) == "string" and use .. " " .. found.summary or use, 0)
+    end
+  end
+end
+
 ---@param name string
 ---@return string
 local function about_name(name)
@@ -104,7 +125,7 @@ local function about_name(name)
   end
   found = #found > 0 and found or catalog.under(name:gsub(":$", "") .. ":")
   found = #found > 0 and found or catalog.under("cleave." .. name:gsub("^cleave%.", "") .. ".")
-  local other = #found == 0 and (about_topic(name) or about_option(name))
+  local other = #found == 0 and (about_topic(name) or about_option(name) or about_registered(name))
   if other then
     return other
   elseif #found == 0 then

@@ -39,8 +39,9 @@ function summary.call(declaration, options)
   local name = declaration.name:gsub("^cleave%.", "")
   local lines, any = { name .. " {" }, false
   for _, option in ipairs(declaration.options or {}) do
-    if options[option.name] ~= nil then
-      local item = (" %s = %s,"):format(option.name, show(options[option.name]))
+    local value = options[option.name]
+    if value ~= nil and not (option.minor and value == option.default) then
+      local item = (" %s = %s,"):format(option.name, show(value))
       if any and #lines[#lines] + #item > LINE_WIDTH then
         lines[#lines + 1] = (" "):rep(#name + 2)
       end

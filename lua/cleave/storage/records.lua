@@ -40,6 +40,18 @@ local function without_code(family, options)
   return kept
 end
 
+--- The registered names in an option's value, each under its key in a record.
+---@param option cleave.Option
+---@param value any
+---@return table<string, any>
+local function names_in(option, value)
+  local names = { [option.name] = option.registry and not option.names and value or nil }
+  for position, name in pairs(option.names and option.names(value) or {}) do
+    names[option.name .. "." .. position] = name
+  end
+  return names
+end
+
 --- For each option that names something registered, whether that is the user's own under a built-in
 --- name, such as a kernel "rbf".
 ---@param family cleave.EstimatorFamily
@@ -48,7 +60,9 @@ end
 local function replaced_built_ins(family, options)
   local replaced = {}
   for _, option in ipairs(family.options or {}) do
-    replaced[option.name] = option.registry and registry.is_replaced(option.registry, options[option.name])
+    for key, name in pairs(names_in(option, options[option.name])) do
+      replaced[key] = registry.is_replaced(option.registry, name)
+    end
   end
   return next(replaced) and replaced
 end
@@ -125,12 +139,13 @@ end
 local function check_registered(family, record)
   checks.expect(record.replaced == nil or type(record.replaced) == "table", "options")
   for _, option in ipairs(family.options or {}) do
-    local kind, name =
+    local kind, value =
       option.registry, (record.options or record.given)[option.name] or record.given[option.name]
-    local was_replaced = record.replaced ~= nil and record.replaced[option.name] == true
-    if kind and type(name) == "string" then
+    for key, name in pairs(names_in(option, value)) do
+      local was_replaced = record.replaced ~= nil and record.replaced[key] == true
+      local known = option.names and registry.names(kind) or api.choices(option)
       if
-        not tables.positions(api.choices(option))[name]
+        type(name) == "string" and not tables.positions(known)[name]
         or was_replaced and not registry.is_replaced(kind, name)
       then
         errors.raise(

@@ -102,7 +102,8 @@ end
 local function check_gradient(given, data)
   local net = estimator.instance(given)
   if native.typename(net) ~= "cleave.Network" then
-    errors.raise("%s takes a cleave.network, mlp or bp, not %s", CALLER, errors.show(given))
+    local found = net and "cleave." .. net.family.name or errors.show(given)
+    errors.raise("%s takes a cleave.network, mlp or bp, not %s", CALLER, found)
   elseif #api.check(CALLER, { name = "the data", type = "cleave.Dataset" }, data) == 0 then
     errors.raise("%s: the data has no rows", CALLER)
   end

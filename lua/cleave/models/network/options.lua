@@ -90,12 +90,25 @@ local function code_of_layers(list)
   end)
 end
 
+--- By the layer's position. The list may come from a file, and is not yet checked.
+---@param list any
+---@return table<integer, string>
+local function activations_of(list)
+  local names = {}
+  for position, spec in ipairs(type(list) == "table" and list or {}) do
+    names[position] = type(spec) == "table" and spec.activation or nil
+  end
+  return names
+end
+
 ---@type cleave.Option[]
 options.OF_LAYERS = {
   {
     name = "layers",
     type = "table",
     check = must_be_layers,
+    registry = "activation",
+    names = activations_of,
     code = code_of_layers,
     help = "The hidden layers, from cleave.layers. The output layer is added for the task.",
   },
@@ -146,6 +159,7 @@ local OF_TRAINING = {
   },
   {
     name = "huber_delta",
+    minor = true,
     type = "number",
     above = 0,
     default = 1,
@@ -153,6 +167,7 @@ local OF_TRAINING = {
   },
   {
     name = "label_smoothing",
+    minor = true,
     type = "number",
     min = 0,
     below = 1,
@@ -176,9 +191,17 @@ local OF_TRAINING = {
     help = "A function(t), with t from 0 to 1, that gives each update's factors for rate, dropout and weight_decay. "
       .. 'With "cycles" the rate rises and falls four times, and the others fade.',
   },
-  { name = "bias_rate", type = "number", min = 0, default = 1, help = "Multiplies the rate of thresholds." },
+  {
+    name = "bias_rate",
+    minor = true,
+    type = "number",
+    min = 0,
+    default = 1,
+    help = "Multiplies the rate of thresholds.",
+  },
   {
     name = "beta1",
+    minor = true,
     type = "number",
     min = 0,
     below = 1,
@@ -187,6 +210,7 @@ local OF_TRAINING = {
   },
   {
     name = "beta2",
+    minor = true,
     type = "number",
     min = 0,
     below = 1,
@@ -232,6 +256,7 @@ local OF_TRAINING = {
   },
   {
     name = "weight_decay",
+    minor = true,
     type = "number",
     min = 0,
     default = 0,
