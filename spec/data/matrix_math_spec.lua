@@ -187,6 +187,10 @@ describe("cleave.random", function()
     near({ 0, 1, 0.5, 12 ^ -0.5 }, { normal:mean(), normal:std(), uniform:mean(), uniform:std() }, 0.02)
   end)
 
+  it("gives whole matrices as a script's first call", function()
+    assert.equal("1\n", helpers.run_lua("print(cleave.random():normal(2, 2):columns({ 1 }).cols)").out)
+  end)
+
   it("permutes", function()
     local order = cleave.random():permutation(6)
     assert.are_not.same({ 1, 2, 3, 4, 5, 6 }, order)

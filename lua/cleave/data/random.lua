@@ -3,6 +3,8 @@ local api = require "cleave.api"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
+require "cleave.data.matrix" -- gives the matrices that are drawn here their methods
+
 ---@class cleave.Random
 local Random = native.random_methods
 
