@@ -1,6 +1,7 @@
 --- Shares out the work of `cleave.auto`. Work is counted in multiply-adds, not timed, so that a seed gives
 --- one model on a quick machine and on a slow one. Only a time limit brings in the clock.
 local cleave = require "cleave"
+local native = require "cleave.native"
 
 ---@class cleave.AutoBudget
 ---@field start number
@@ -17,12 +18,16 @@ local WORK, WORK_ROWS = 1.2e11, 12800
 local MAX_EFFORT = 4
 --- The prepared values that one fit may hold, and that each second of a time limit allows.
 local MAX_VALUES, VALUES_A_SECOND = 1e8, 4e5
+--- A fit holds several copies of each value as it prepares them.
+local BYTES_A_VALUE = 64
 --- What a row costs besides its values.
-local VALUES_A_ROW = 60
+local VALUES_A_ROW = 240
 --- The work of a thread in a second is guessed at first. The guess counts as a measurement of this length.
 local GUESSED_SPEED, GUESSED_SECONDS = 4e9, 0.1
 --- The part of the time left that is planned for. Fits are stopped a little later.
-local PLANNED, ALLOWED = 0.8, 0.9
+local PLANNED, ALLOWED = 0.75, 0.85
+--- When time is short a few finished candidates beat many starved ones, so each may take this part of it.
+local GREEDY_PART = 0.7
 
 ---@return number
 function Budget:seconds_left()
@@ -37,6 +42,16 @@ function Budget:rows(entries)
   return math.max(100, math.min(MAX_VALUES / entries, VALUES_A_SECOND * limit / (entries + VALUES_A_ROW)))
 end
 
+--- How many folds to fit side by side. Networks this small gain little from threads within one fit.
+---@param values number In the prepared table.
+---@return integer
+function Budget.jobs(values)
+  return math.max(
+    1,
+    math.min(cleave.threads(), math.floor(native.memory_budget() / (BYTES_A_VALUE * values)))
+  )
+end
+
 --- The work for all the fits of a candidate. It is below 0 if there is no time for any.
 ---@param rows integer That each fit trains on.
 ---@param share number
@@ -47,8 +62,11 @@ function Budget:work(rows, share, shares_left)
   if not (self.deadline and self.overhead) then
     return usual
   end
-  local seconds = PLANNED * self:seconds_left() * share / shares_left - self.overhead
-  return math.min(MAX_EFFORT * usual, seconds * self.done / self.seconds)
+  local function affordable(part)
+    return (part * PLANNED * self:seconds_left() - self.overhead / 2) * self.done / self.seconds
+  end
+  local fair = math.min(MAX_EFFORT * usual, affordable(share / shares_left))
+  return math.max(fair, math.min(usual, affordable(GREEDY_PART)))
 end
 
 --- The `time_limit` of a candidate's fit.

@@ -12,6 +12,8 @@ local L = cleave.layers
 ---@field plan fun(work: number): cleave.Model?, number?
 
 local UNITS = 128
+--- The work of preparing one value and of a linear fit to it.
+local VALUE_WORK = 300
 --- On more rows a kernel machine is approximated with a fixed number of vectors.
 local MAX_EXACT_ROWS = 50000
 --- More columns of numbers than this are taken to be alike, as pixels are, and get no features of their own.
@@ -59,12 +61,13 @@ end
 ---@alias cleave.Planner fun(facts: cleave.TableFacts, view: cleave.TableView, how: table, work: number): any[]?, number?
 
 ---@type cleave.Planner
-local function linear(facts, view, how)
+local function linear(facts, view, how, work)
   local steps, width = inputs(facts, view, how.bins)
   if steps and (facts.task == "classification" or facts.outputs == 1) then
     steps[#steps + 1] = facts.task == "regression" and cleave.linear_svr { C = how.C }
       or cleave.linear_svm { loss = "logistic", C = 4 * how.C }
-    return steps, 200 * facts.rows * (how.bins and width or view.entries) * facts.outputs
+    local needed = VALUE_WORK * facts.rows * (how.bins and width or view.entries)
+    return (not how.bins or needed <= 2 * work) and steps or nil, needed * facts.outputs
   end
 end
 
@@ -103,9 +106,9 @@ local function network(facts, view, how, work)
     )
   end
   local batch = math.max(32, math.min(256, facts.rows // 16))
-  local each = facts.rows * weights * (1 + 24 / batch)
+  local setup, each = facts.rows * (VALUE_WORK * width + weights), facts.rows * weights * (1 + 24 / batch)
   local most = classes and how.epochs or 2 * how.epochs -- labels say less than numbers, and are overfitted sooner
-  local epochs = math.min(most, math.floor(work / each + 0.5))
+  local epochs = math.min(most, math.floor((work - setup) / each + 0.5))
   steps[#steps + 1] = cleave.network {
     layers = layers,
     output_layer = { init = "zeros", parametrization = "ntk" },
@@ -122,7 +125,7 @@ local function network(facts, view, how, work)
     patience = false,
     seed = facts.seed + how.epochs,
   }
-  return epochs > 0 and steps or nil, epochs * each
+  return epochs > 0 and steps or nil, setup + epochs * each
 end
 
 --- For thousands of sparse columns, whose weights each update must visit.

@@ -27,7 +27,7 @@ local AUTO = api.declare {
     api.seed,
     tables.merge(
       TUNE:option "jobs",
-      { help = "Folds to fit side by side; by default what suits the model." }
+      { help = "Folds to fit side by side; by default one for each thread, as memory allows." }
     ),
     tables.merge(
       TUNE:option "journal",
@@ -63,6 +63,7 @@ local AUTO = api.declare {
 ---@field facts cleave.TableFacts
 ---@field folds integer|table
 ---@field fits integer For each candidate.
+---@field jobs integer
 ---@field journal? cleave.AutoJournal
 ---@field trials cleave.AutoTrial[]
 ---@field resumed integer
@@ -115,7 +116,7 @@ local function new_run(data, options, budget)
   self.data = score.needs_balance(options.metric, data.classes) and survey.balanced(self.data) or self.data
   self.facts =
     tables.merge(survey.target(self.data), { task = data.task, metric = options.metric, seed = options.seed })
-  self.facts.views = views
+  self.facts.views, self.jobs = views, options.jobs or budget.jobs(#self.data * entries)
   self.folds, self.fits, self.facts.rows = survey.folds(self.data, options.folds, options.seed)
   return setmetatable(self, Run)
 end
@@ -139,7 +140,7 @@ function Run:fit(candidate, shares_left, on_progress)
     calibrate = true,
     folds = self.folds,
     seed = options.seed,
-    jobs = options.jobs,
+    jobs = self.jobs,
   }
   fitted:fit(self.data, { time_limit = budget:time_limit(), on_progress = on_progress })
   budget:record(work * self.fits, cleave.clock() - start)

@@ -14,6 +14,7 @@ local ROWS_PER_QUANTILE, MIN_SAMPLE = 64, 1024
 local MAX_BINS = 1000
 
 --- Calls `visit` with each column's summary, and the counts of its sampled values, which ascend.
+--- A column of 0 and 1 needs no sample.
 ---@param data cleave.Dataset
 ---@param size integer
 ---@param visit fun(j: integer, summary: cleave.ColumnSummary, values: number[], counts: table<number, integer>)
@@ -21,7 +22,8 @@ local function each_column(data, size, visit)
   schema.check_numeric(data)
   local sample = #data > size and data.x:take(tables.sorted_head(native.random(1):permutation(#data), size))
   for j, summary in ipairs(statistics.summarize(data.x)) do
-    local counts, values = statistics.tally((sample or data.x):column(j))
+    local counts, values =
+      statistics.tally(statistics.is_indicator(summary) and {} or (sample or data.x):column(j))
     table.sort(values)
     visit(j, summary, values, counts)
   end
