@@ -109,6 +109,31 @@ describe("an export as Lua and as C", function()
     assert.equal("1 1", run_c(model, nil, main).out)
   end)
 
+  it("takes an activation's formula only if it is the activation", function()
+    local data = samples.clouds { 1, 2 }
+    local function halving(formula)
+      local activation = { formula = formula }
+      function activation.value(z)
+        return z / 2
+      end
+      function activation.slope(z)
+        return z * 0 + 0.5
+      end
+      cleave.register("activation", "half", activation)
+      return samples.fit(cleave.mlp { hidden = { 3 }, activation = "half", epochs = 2 }, data)
+    end
+    check_c(halving "1 / 2 * x * 10 * 1e-1", data)
+    for formula, message in pairs {
+      ["z / 2"] = "may have only x",
+      ["x^1 / 2"] = "pow",
+      ["x / 3"] = "`value` gives",
+    } do
+      helpers.raises(function()
+        exported(halving(formula), "model.lua")
+      end, message)
+    end
+  end)
+
   it("refuses by name what is not built in, and leaves the file alone", function()
     local data = samples.clouds { 1, 2 }
     local same = cleave.define {

@@ -89,6 +89,7 @@ describe("formulas", function()
       ["log(age, 2)"] = "log takes 1, not 2",
       ["(age"] = 'expected ")" before the end',
       ["1st fare"] = "backquotes",
+      ["age != 1"] = "~=",
       ["os.exit(1)"] = "expected an operator",
       ["print(1)"] = 'no function "print"',
       [("("):rep(5000)] = "more than 1000",

@@ -334,6 +334,18 @@ static Vector NAME(Vector input, Vector output%s)
 }
 ]=]
 
+--- Writes whole numbers as doubles, since 1 / 2 is 0 in C.
+---@param formula string
+---@return string
+local function in_doubles(formula)
+  return (
+    formula:gsub("()(%f[%w_.]%d+%f[^%w_.])", function(at, digits)
+      local is_exponent = formula:sub(1, at - 1):find "[%d.][eE][+-]$"
+      return is_exponent and digits or digits .. ".0"
+    end)
+  )
+end
+
 --- The function of a stage that brings its own formula or code.
 ---@param stage cleave.ExportStage
 ---@return string
@@ -341,7 +353,10 @@ function runtime.generate(stage)
   local parameters = table.concat(tables.map(tables.sorted_keys(stage.parameters), function(name)
     return (type(stage.parameters[name]) == "number" and ", double " or ", const double *") .. name
   end))
-  return (stage.formula and MAP or CODE):format(parameters, stage.formula or source.statements(stage, "c"))
+  if stage.formula then
+    return MAP:format(parameters, in_doubles(stage.formula))
+  end
+  return CODE:format(parameters, source.statements(stage, "c"))
 end
 
 runtime.closing = [=[

@@ -1,6 +1,7 @@
 --- A fitted model as a list of stages. Each makes a vector from an earlier one, by default the last.
 --- A family's `export` hook adds its stages. The exporters have a function for each kind of stage,
 --- and know nothing of families.
+local FUNCTIONS = require "cleave.model.formula_functions"
 local api = require "cleave.api"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
@@ -165,13 +166,35 @@ local function named_numbers(parameters)
   return checked
 end
 
+--- A formula as a function, so that a mistake shows here and not in the program that gets the export.
+---@param formula string
+---@param parameters table
+---@return fun(x: number): number
+local function compiled(formula, parameters)
+  local in_both = not (formula:find "[^%w_%s.,()*/+-]" or formula:find "//" or formula:find "%-%-")
+  local f = in_both
+    and load("local x = ... return " .. formula, "=formula", "t", tables.merge(FUNCTIONS, parameters))
+  local ran, value = pcall(f or error, 0.5)
+  if not (ran and type(value) == "number") then
+    errors.raise(
+      "cannot export the formula %s, which may have only x, its parameters, numbers, + - * / and %s",
+      errors.show(formula),
+      table.concat(tables.sorted_keys(FUNCTIONS), ", ")
+    )
+  end
+  return f --[[@as function]]
+end
+
 --- Applies a formula in `x` to each value. It must be valid in both Lua and C: arithmetic, the
 --- parameters, and the functions exp, log, sqrt, tanh, cos, pow, fabs, fmin and fmax.
 ---@param formula string
 ---@param parameters? table<string, number>
+---@return fun(x: number): number
 function Stages:map(formula, parameters)
   api.check("stages:map", { name = "the formula", type = "string" }, formula)
-  self:add("map", named_numbers(parameters)).formula = formula
+  parameters = named_numbers(parameters)
+  self:add("map", parameters).formula = formula
+  return compiled(formula, parameters)
 end
 
 --- Adds a stage from statements in Lua and in C that fill `y`, of `outputs` zeros, from `x`, of

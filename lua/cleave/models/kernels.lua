@@ -1,5 +1,6 @@
 --- The built-in kernels, made from their one list in src/simd/kernel_functions.h. Models compute
 --- them in C; the registry holds these Lua forms, and the exporters use the formulas.
+local FUNCTIONS = require "cleave.model.formula_functions"
 local native = require "cleave.native"
 
 --- A kernel is a function of one measure of two rows: their dot product, or their squared distance.
@@ -30,17 +31,6 @@ local function squared_distance(a, b)
   end
   return sum
 end
-
---- What a formula may call.
-local FUNCTIONS = {
-  exp = math.exp,
-  pow = function(base, power)
-    return base ^ power
-  end,
-  tanh = function(x)
-    return 1 - 2 / (math.exp(2 * x) + 1)
-  end,
-}
 
 ---@param entry { formula: string, distance: boolean }
 ---@return cleave.KernelDescriptor

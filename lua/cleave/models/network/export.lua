@@ -133,14 +133,31 @@ function of_kind.embed(stages, layer)
   stages:join { inputs, stages.current }
 end
 
+local TRIAL_INPUTS = { -3.1, -0.7, 0.2, 0.9, 7.3 }
+
+--- A user's formula is tried against the function that the network was trained with.
 ---@param stages cleave.ExportStages
 ---@param name string
 local function add_activation(stages, name)
-  local formula = registry.get("activation", name).formula
-  if formula then
-    stages:map(formula)
-  elseif not registry.is_built_in("activation", name) then
+  local activation = registry.get("activation", name)
+  local exported = activation.formula and stages:map(activation.formula)
+  if registry.is_built_in("activation", name) then
+    return
+  elseif not exported then
     errors.raise("cannot export the activation %s, which was registered with no `formula`", errors.show(name))
+  end
+  local z = native.zeros(#TRIAL_INPUTS, stages.size) + native.column(TRIAL_INPUTS)
+  for i, value in ipairs(activation.value(z):column(1)) do
+    local x = TRIAL_INPUTS[i]
+    if math.abs(exported(x) - value) > 1e-6 * (1 + math.abs(value)) then
+      errors.raise(
+        "cannot export the activation %s: at %g its `formula` gives %g, but its `value` gives %g",
+        errors.show(name),
+        x,
+        exported(x),
+        value
+      )
+    end
   end
 end
 

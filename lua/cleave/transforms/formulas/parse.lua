@@ -58,7 +58,11 @@ end
 ---@param wanted string
 function Parser:refuse_token(wanted)
   local rest = self.kind and errors.show(self.formula:sub(self.at)) or "the end"
-  self:refuse(("expected %s before %s. Write a name such as `1st floor` in backquotes"):format(wanted, rest))
+  local hint = self.kind
+      and self.formula:find("^[!&|=]", self.at)
+      and "The operators are Lua's: ==, ~=, and, or, not"
+    or "Write a name such as `1st floor` in backquotes"
+  self:refuse(("expected %s before %s. %s"):format(wanted, rest, hint))
 end
 
 --- Moves on, and gives the token that it leaves.
