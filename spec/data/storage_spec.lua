@@ -128,6 +128,7 @@ local MODELS = {
   ["convolutional network"] = { cleave.network { input = { 8, 8 }, layers = { layers.conv { filters = 2 } }, epochs = 1 } },
   adaline = { cleave.adaline { epochs = 2 }, "binary" }, hebb = { cleave.hebb(), "binary" },
   knn = { cleave.knn() },
+  logistic = { cleave.linear_svm { loss = "logistic" } }, lasso = { cleave.linear_svm { penalty = "l1" } },
   pipeline = { cleave.pipeline { cleave.standardize(), cleave.perceptron { epochs = 2 } } },
   ensemble = { cleave.ensemble { cleave.linear_svm(), cleave.knn(), folds = 2 } },
   sweep = { cleave.sweep { model = cleave.svm(), space = { C = { 1, 10 } }, folds = 2, jobs = 1 } },
@@ -238,6 +239,17 @@ for _, storage in ipairs(COMPACT) do
       end)
     end
 
+    it("gives the same online updates", function()
+      for _, name in ipairs { "perceptron", "mlp", "linear_svm" } do
+        assert_alike(name, random_rows(30, 9, values, 0.3, 8), storage, function(x)
+          local data, model = labelled(x), MODELS[name][1]:with {}
+          model:update(data)
+          model:update(data)
+          return model:dump()
+        end)
+      end
+    end)
+
     it("serves as a precomputed kernel", function()
       assert_alike("svm", { { 2, 1, 0 }, { 1, 2, 0 }, { 0, 0, 3 } }, storage, function(x)
         local model = cleave.svm({ kernel = "precomputed" }):fit(x:copy(), { 0, 0, 1 })
@@ -281,6 +293,17 @@ describe("a file's storage", function()
     assert.same({ "bytes", "bytes" }, { pixels.storage, both.storage })
     for k = 1, 255 do
       assert.equal(k / 255, both:get(2, k))
+    end
+  end)
+
+  it("changes no bit of a model of pixels", function()
+    local pixels = tables.map(tables.range(255), function(k)
+      return k / 255
+    end)
+    for _, name in ipairs { "svm", "linear_svm", "averaged perceptron", "mlp" } do
+      assert_alike(name, random_rows(40, 67, pixels, 0.3, 9), "bytes", function(x)
+        return MODELS[name][1]:with({}):fit(labelled(x)):dump()
+      end)
     end
   end)
 
