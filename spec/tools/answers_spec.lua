@@ -78,6 +78,15 @@ describe("cleave-predict", function()
       { named, "9,9\n", "q", "1,1\n", "p" },
       { named, 'note;b;a\r\n"two\r\nlines";8,5;9\r\n', "q", "x;1;1\r\n", "p" },
       { sparse, "0 2:1\n", "2", "0 1:1\n", "1" },
+      {
+        named,
+        '{"a": 9, "b": 9}\n',
+        "q",
+        '{"note": "x", "b": 1, "a": 1}\n',
+        "p",
+        '{"a": null, "b": 9}\n',
+        "q",
+      },
     } do
       local fifo = helpers.temporary "fifo"
       helpers.run { "mkfifo", fifo }
@@ -90,6 +99,19 @@ describe("cleave-predict", function()
         assert.equal(talk[i + 1], output:read "l", talk[i])
       end
     end
+  end)
+
+  it("says which keys JSON Lines on a pipe lack, and names the line of a fault in a later batch", function()
+    local model = trained(two_classes("a,b,y", "p", "q"))
+    local function piped(input)
+      local tool = helpers.quote(helpers.build .. "/cleave-predict")
+      return helpers.run(("cat | %s %s -"):format(tool, helpers.quote(model)), input).err
+    end
+    assert.matches('a line lacks "a"', piped '{"b": 9}\n')
+    assert.matches("none of the keys", piped '{"c": 9}\n')
+    local long = ('{"a": 1, "b": 1, "note": "%s"}\n'):format(("x"):rep(1000)):rep(1100)
+    assert.equal("", piped(long))
+    assert.matches("line 1101", piped(long .. '{"a": "old", "b": 1}\n'))
   end)
 
   it("leaves formulas as they are with --verbatim", function()

@@ -25,17 +25,19 @@ static int method_columns(lua_State *L)
     return 1;
 }
 
-/* (cells, columns, header, fields) gives a source with those fields. */
+/* (cells, columns, header, fields, lines above the cells) gives a source with those fields. */
 static int method_serve(lua_State *L)
 {
     size_t count, length;
     const char *header = luaL_checklstring(L, 3, &length);
     luaL_checktype(L, 4, LUA_TTABLE);
+    size_t lines_above = (size_t)luaL_checkinteger(L, 5);
     Cells *cells = hold_self(L, &CELLS);
-    const uint32_t *columns = check_row_numbers(L, 2, cells->uses.count, &count);
+    const uint32_t *columns = check_row_numbers(L, 2, MAX_TABLE_COLUMNS, &count);
     Source *source = object_new_with_fields(L, &SOURCE_TYPE, 4);
     check_status(L, cells_serve(cells, columns, count, (Span){header, header + length}, source),
                  NULL);
+    source->line += lines_above;
     return 1;
 }
 

@@ -91,16 +91,18 @@ static int native_worksheet(lua_State *L)
     return 3;
 }
 
-/* Gives the cells, and the names of their columns. */
+/* Gives the cells, the names of their columns, and the number of lines above them. */
 static int native_json_lines(lua_State *L)
 {
     Source *source = hold_self(L, &SOURCE_TYPE);
     Dictionary *names = push_temporary(L, &NAMES);
     Cells *cells = push_cells(L);
+    size_t first_line = source->line;
     Error error;
     check_reading(L, json_lines_read(source, cells, names, &error), &error);
     push_texts(L, names);
-    return 2;
+    lua_pushinteger(L, (lua_Integer)first_line - 1);
+    return 3;
 }
 
 void open_formats(lua_State *L)

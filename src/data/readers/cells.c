@@ -178,6 +178,7 @@ Status cells_serve(Cells *cells, const uint32_t *columns, size_t count, Span hea
     for (size_t j = 0; j < stored; j++)
         server->places[j] = count;
     for (size_t k = 0; k < count; k++)
-        server->places[columns[k]] = k;
+        if (columns[k] < stored)
+            server->places[columns[k]] = k;
     return list_add_bytes(&server->pending, header.begin, span_length(header));
 }

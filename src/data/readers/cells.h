@@ -32,7 +32,7 @@ Status cells_add(Cells *cells, size_t column, Span text, const Source *from, Err
 Status cells_end_row(Cells *cells);
 
 /* Moves the cells into an empty source, which gives any `header`, as line 0, and then the listed
- * columns. */
+ * columns. One that has no cells is empty. */
 Status cells_serve(Cells *cells, const uint32_t *columns, size_t count, Span header,
                    Source *source);
 

@@ -183,14 +183,15 @@ static Status read_lines(Flattener *flattener, Text *text)
 Status json_lines_read(Source *source, Cells *cells, Dictionary *names, Error *error)
 {
     Flattener flattener = {.source = source, .cells = cells, .names = names, .error = error};
-    Status status = STATUS_OK;
-    for (Text text = {0}; status == STATUS_OK && !text.last;) {
+    Status status;
+    Text text = {0};
+    do {
         status = source_text(source, BATCH_BYTES, &text, error);
         if (status == STATUS_OK)
             status = read_lines(&flattener, &text);
         if (status == STATUS_OK)
             source_advance(source, text);
-    }
+    } while (status == STATUS_OK && !text.last && !source->live);
     list_release(&flattener.path);
     list_release(&flattener.respelt);
     return status;

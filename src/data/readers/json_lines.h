@@ -6,7 +6,8 @@
 #include "data/readers/cells.h"
 #include "data/readers/dictionary.h"
 
-/* Reads the rest of the source. Column j has the name with the code j + 1. */
+/* Reads the rest of the source or, if it is live, the next batch of lines. Column j has the name
+ * with the code j + 1. */
 Status json_lines_read(Source *source, Cells *cells, Dictionary *names, Error *error);
 
 #endif

@@ -11,6 +11,7 @@ local cells = {}
 ---@field names? string[] Of all columns. Without them, the reader looks for a header.
 ---@field name string The file's, for messages.
 ---@field description string
+---@field lines_above? integer If the cells are a later part of the file.
 
 --- A header that the file does not have is served as line 0, so that messages give the file's own lines.
 local ABOVE_LINE_ZERO = -1
@@ -37,6 +38,7 @@ end
 ---@return cleave.Source
 function cells.open(found, options)
   local known, header = { separator = ",", decimal = "." }, ""
+  local lines_above = found.lines_above or 0
   options = tables.merge(options, { quote = true })
   if found.names and options.header == false then
     errors.raise("%s names its columns, so `header` cannot be false", found.name)
@@ -44,10 +46,10 @@ function cells.open(found, options)
     local quoted = tables.map(found.columns, function(j)
       return '"' .. found.names[j]:gsub('"', '""') .. '"'
     end)
-    known.header, known.skip, header = true, ABOVE_LINE_ZERO, table.concat(quoted, ",") .. "\n"
+    known.header, known.skip, header = true, ABOVE_LINE_ZERO + lines_above, table.concat(quoted, ",") .. "\n"
   end
-  local source =
-    found.cells:serve(found.columns, header, { name = found.name, converted = found.description })
+  local fields = { name = found.name, converted = found.description }
+  local source = found.cells:serve(found.columns, header, fields, lines_above)
   return delimited.open(source, tables.merge(known, options)), source
 end
 

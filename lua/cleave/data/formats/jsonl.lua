@@ -1,7 +1,9 @@
 --- JSON Lines: an object on each line, with nested values under dotted names.
 local cells = require "cleave.data.formats.cells"
+local column_choice = require "cleave.data.formats.columns"
 local errors = require "cleave.errors"
 local native = require "cleave.native"
+local tables = require "cleave.tables"
 
 local jsonl = { options = cells.options(true) }
 
@@ -24,11 +26,48 @@ local function parents_of(names)
   return parents
 end
 
+--- The lines that have arrived, for a model. Its columns are known, so a key that they all lack is a gap.
+---@param source cleave.Source
+---@param options cleave.LoadOptions
+---@return cleave.Dataset
+local function read_arrived(source, options)
+  local found <close>, names, lines_above = native.formats.json_lines(source)
+  local find, needed, absent = column_choice.finder(names), column_choice.used(options.like).names, {}
+  for _, name in ipairs(needed or {}) do
+    absent[#absent + 1] = not find(name) and name or nil
+  end
+  if #names > 0 and #absent == #needed and lines_above == 0 then
+    errors.raise("%s has none of the keys that the model needs: %s", source.name, errors.show_list(absent))
+  elseif #names > 0 and #absent > 0 then
+    errors.notice("%s: where a line lacks %s, the value is missing", source.name, errors.show_list(absent))
+  end
+  tables.append(names, absent)
+  local id = options.target
+  if
+    lines_above > 0
+    and type(id) == "string"
+    and not tonumber(id)
+    and not column_choice.finder(names)(id)
+  then
+    names[#names + 1] = id
+  end
+  local arrived = { cells = found, columns = tables.range(#names), names = names, lines_above = lines_above }
+  arrived.name, arrived.description = source.name, "JSON Lines"
+  local read, _ <close> = cells.open(arrived, options)
+  return read(math.maxinteger)
+end
+
 ---@param source cleave.Source
 ---@param options cleave.LoadOptions
 ---@return cleave.ReadRows
 ---@return cleave.Source
 function jsonl.open(source, options)
+  if options.like and options.like.names and not source:is_plain_file() then
+    source:set_live(true)
+    return function()
+      return read_arrived(source, options)
+    end, source
+  end
   local found <close>, names = native.formats.json_lines(source)
   if #names == 0 then
     errors.raise("%s has no rows of data", source.name)
