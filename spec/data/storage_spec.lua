@@ -127,7 +127,7 @@ local MODELS = {
   mlp = { cleave.mlp { hidden = { 8 }, epochs = 2 } }, bp = { cleave.bp { hidden = { 100 }, epochs = 1 } },
   ["convolutional network"] = { cleave.network { input = { 8, 8 }, layers = { layers.conv { filters = 2 } }, epochs = 1 } },
   adaline = { cleave.adaline { epochs = 2 }, "binary" }, hebb = { cleave.hebb(), "binary" },
-  knn = { cleave.knn() },
+  knn = { cleave.knn() }, ["approximate svm"] = { cleave.svm { approximate = 16 } },
   logistic = { cleave.linear_svm { loss = "logistic" } }, lasso = { cleave.linear_svm { penalty = "l1" } },
   pipeline = { cleave.pipeline { cleave.standardize(), cleave.perceptron { epochs = 2 } } },
   ensemble = { cleave.ensemble { cleave.linear_svm(), cleave.knn(), folds = 2 } },
