@@ -55,6 +55,12 @@ local AUTO = api.declare {
   example = "local model, search = cleave.auto(cleave.datasets.iris(), { time_limit = 0.5 })\nprint(search)",
 }
 
+local CANDIDATE = api.rules("cleave.auto: a candidate", {
+  { name = "name", type = "string", required = true },
+  { name = "share", type = "number", above = 0, required = true },
+  { name = "plan", type = "function", required = true },
+})
+
 --- One call of `cleave.auto`.
 ---@class cleave.AutoRun
 ---@field options table
@@ -185,8 +191,10 @@ end
 ---@param candidates cleave.Candidate[]
 function Run:search(candidates)
   local total, done = 0, 0
-  for _, candidate in ipairs(candidates) do
-    total = total + candidate.share
+  for _, candidate in
+    ipairs(api.check(AUTO.name, { name = "the list of candidates", type = "table" }, candidates))
+  do
+    total = total + CANDIDATE:resolve(candidate).share
   end
   local bar <close> = progress.bar "auto"
   local _ <close> = errors.divert_notices(function() end) -- the survey has told of the columns
