@@ -30,7 +30,8 @@ local function seconds_of_fit(model, data)
     if not fitted and errors.is_interrupt(failure) then
       error(failure, 0)
     elseif seconds >= SAMPLE_SECONDS or count >= SAMPLE_SHARE * #data then
-      local kernel = models.learner(model).options.kernel
+      local options = models.learner(model).options
+      local kernel = options.kernel and not options.approximate
       return fitted and seconds * (#data / count) ^ (kernel and KERNEL_POWER or LEAST_POWER) or nil
     end
     count = 2 * count
