@@ -10,6 +10,11 @@
 enum { POLISH_STEPS = 20000 };
 #define POLISH_FACTOR 1e-7
 
+/* Held-out values only place a sigmoid, so they may err by this many tolerances, if that is a small
+ * share of their spread. */
+#define HOLD_OUT_SHARE 0.01
+#define HOLD_OUT_TOLERANCES 20
+
 /* Hulls whose squared distance is under this many rounding errors of the kernel are touching: the
  * tolerance would ask for their distance to three digits, and the errors of a fit take two more. */
 #define TOUCHING 1e5
@@ -167,8 +172,8 @@ Status machine_solve(DualSolver *solver, const SvmProblem *problem, Machine *mac
 }
 
 /* A member whose bounds are both zero takes no part, yet the gradient still tracks its value. */
-Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const uint8_t *folds,
-                        int fold, double *values)
+Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const Machine *machine,
+                        const uint8_t *folds, int fold, double *values)
 {
     Dual *dual = &solver->top.dual;
     for (size_t i = 0; i < dual->count; i++) {
@@ -182,7 +187,10 @@ Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const uin
     solver->state.next_report = SIZE_MAX;
     /* If ν no longer quite fits, the nearest point will do. */
     start_at_feasible(solver, problem->options);
-    Outcome outcome = optimise(solver, problem->options, false);
+    SvmOptions rough = *problem->options;
+    rough.tolerance = fmax(rough.tolerance, fmin(HOLD_OUT_TOLERANCES * rough.tolerance,
+                                                 HOLD_OUT_SHARE * machine->spread));
+    Outcome outcome = optimise(solver, &rough, false);
     double scale = final_scale(solver, problem->options, outcome);
     double rho = rho_of(dual);
     for (size_t i = 0; i < dual->count; i++)

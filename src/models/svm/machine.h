@@ -25,7 +25,7 @@ Status machine_solve(DualSolver *solver, const SvmProblem *problem, Machine *mac
 
 /* For a classifier that has been solved: solves it again without the members of one fold, and
  * writes their decision values. The solver stays at that solution. */
-Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const uint8_t *folds,
-                        int fold, double *values);
+Status machine_hold_out(DualSolver *solver, const SvmProblem *problem, const Machine *machine,
+                        const uint8_t *folds, int fold, double *values);
 
 #endif

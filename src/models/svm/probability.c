@@ -125,7 +125,7 @@ Status sigmoid_calibrate(Sigmoid *sigmoid, DualSolver *solver, const SvmProblem 
     if (status == STATUS_OK && can_hold_out && machine->outcome == OUTCOME_CONVERGED) {
         deal_folds(folds, order, problem, stream);
         for (int fold = 0; status == STATUS_OK && fold < FOLDS; fold++)
-            status = machine_hold_out(solver, problem, folds, fold, values);
+            status = machine_hold_out(solver, problem, machine, folds, fold, values);
         validated = status == STATUS_OK && !run_stopped(solver->run);
     }
     if (status == STATUS_OK)
