@@ -27,7 +27,8 @@ install-files: all manuals
 	install -d "$(DESTDIR)$(LUADIR)/cleave"
 	umask 022 && cp -R --no-preserve=mode lua/cleave "$(DESTDIR)$(LUADIR)"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" $(MANUALS)
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/cleave" docs/*.md $(wildcard docs/*.png docs/*.ipynb) scripts/demo.lua
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/cleave" docs/*.md $(wildcard docs/*.gif docs/*.ipynb) scripts/demo.lua
+	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/cleave/pictures" docs/pictures/*
 
 uninstall:
 	rm -f $(foreach program,$(notdir $(PROGRAMS)),"$(DESTDIR)$(BINDIR)/$(program)")

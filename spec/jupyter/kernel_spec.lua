@@ -24,6 +24,10 @@ describe("the Jupyter kernel", function()
     assert.is_true(tonumber(log:match "Ran (%d+) tests") - tonumber(log:match "skipped=(%d+)") >= 13, log)
   end)
 
+  it("runs the tutorial, whose page shows the same code, output and number of pictures", function()
+    with_jupyter("/usr/bin/python3", "-B", "spec/jupyter/tutorial_test.py")
+  end)
+
   it("refuses what is not a connection file", function()
     local result = helpers.run { helpers.executable, "--kernel", helpers.temporary("empty.json", "{}") }
     assert.equal(1, result.status)

@@ -38,6 +38,19 @@ class CleaveKernel(jupyter_kernel_test.KernelTests):
         self.assertEqual((before["text"], after["text"]), ("a", "b\n"))
         self.assertEqual(base64.b64decode(picture["data"]["image/png"]), b"\0\xff")
 
+    def test_a_figure_is_a_picture_when_it_ends_a_cell(self):
+        for code in "cleave.plot.lines({ 1, 2 }, { height = 20 })", "cleave.plot.lines({ 1, 2 }, { show = false })":
+            (shown,) = self.outputs(code)
+            self.assertEqual(base64.b64decode(shown["data"]["image/png"])[:4], b"\x89PNG")
+
+    def test_a_progress_bar_is_replaced_and_then_cleared(self):
+        code = """local bar = require("cleave.progress").bar "work"
+                  for _, share in ipairs { 0.5, 1 } do repeat until bar:due(); bar:show(share, "on") end
+                  bar:close();"""
+        shown = self.outputs(code)
+        self.assertEqual([output["data"]["text/plain"].count("#") for output in shown], [10, 20, 0])
+        self.assertEqual(len({output["transient"]["display_id"] for output in shown}), 1)
+
     def test_long_output_arrives_whole(self):
         self.assertEqual(self.printed('for _ = 1, 50000 do print "é紫" end'), "é紫\n" * 50000)
         self.assertEqual(self.printed('print "a\\255\\0b"'), "a\ufffd\ufffdb\n")

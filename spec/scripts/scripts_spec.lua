@@ -1,3 +1,4 @@
+local files = require "cleave.files"
 local helpers = require "spec.support.helpers"
 
 local function run_script(name, ...)
@@ -67,12 +68,24 @@ describe("the Fashion-MNIST script", function()
   end)
 end)
 
-describe("the README's picture", function()
-  it("is drawn as a small PNG", function()
-    local path = helpers.temporary "boundary.png"
-    local result = run_script("readme_picture", path)
+describe("illustrate.lua", function()
+  it("fills in a page's output and pictures, and makes its notebook", function()
+    local folder = helpers.temporary "pages"
+    helpers.run { "mkdir", folder }
+    local function page(output)
+      return "See [this](svm.md).\n```lua\nlocal x = 6\n```\n```lua\nprint(x * 7)\ncleave.plot.lines { 1, x }\n```\n"
+        .. ("```output\n%s\n```\n![A line](line.png)\n"):format(output)
+    end
+    files.write(folder .. "/page.md", page "stale")
+    files.write(folder .. "/page.ipynb", "")
+    local result = run_script("illustrate", folder .. "/page.md")
     assert.equal(0, result.status, result.err)
-    assert.equal("\137PNG", helpers.read(path):sub(1, 4))
-    assert.is_true(#helpers.read(path) < 100000)
+    assert.equal(page "42", helpers.read(folder .. "/page.md"))
+    assert.equal("\137PNG", helpers.read(folder .. "/line.png"):sub(1, 4))
+    local cells = require("dkjson").decode(helpers.read(folder .. "/page.ipynb")).cells
+    assert.same(
+      { 3, "See this (`docs/svm.md`).", "local x = 6" },
+      { #cells, cells[1].source[1], cells[2].source[1] }
+    )
   end)
 end)

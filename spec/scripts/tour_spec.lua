@@ -56,7 +56,8 @@ function claims.many_boundaries(output)
     assert.is_true(clearance < widest)
     different, seen[clearance] = different + (seen[clearance] and 0 or 1), true
   end
-  assert.is_true(different >= 3)
+  assert.equal(5, different)
+  assert.matches("┌.*●.*▲.*└", output)
 end
 
 function claims.xor(output)

@@ -169,7 +169,7 @@ local function draw_chart(self, chart)
   self.ratio = view.ratio(chart)
   add_legend(self, chart, in_panel)
   if chart.bare then
-    self:set "border 0; unset tics; set style textbox opaque noborder margins 0.4, 0.4"
+    self:set "border 0; unset tics; set style textbox opaque noborder margins 1.4, 0.4"
   else
     self:x_ticks(chart.x:ticks(in_panel and PANEL_TICKS or TICKS))
     self:ticks("ytics", chart.y:ticks(in_panel and PANEL_TICKS or TICKS))
