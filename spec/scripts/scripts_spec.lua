@@ -1,4 +1,3 @@
-local files = require "cleave.files"
 local helpers = require "spec.support.helpers"
 
 local function run_script(name, ...)
@@ -76,8 +75,8 @@ describe("illustrate.lua", function()
       return "See [this](svm.md).\n```lua\nlocal x = 6\n```\n```lua\nprint(x * 7)\ncleave.plot.lines { 1, x }\n```\n"
         .. ("```output\n%s\n```\n![A line](line.png)\n"):format(output)
     end
-    files.write(folder .. "/page.md", page "stale")
-    files.write(folder .. "/page.ipynb", "")
+    require("cleave.files").write(folder .. "/page.md", page "stale")
+    require("cleave.files").write(folder .. "/page.ipynb", "")
     local result = run_script("illustrate", folder .. "/page.md")
     assert.equal(0, result.status, result.err)
     assert.equal(page "42", helpers.read(folder .. "/page.md"))
