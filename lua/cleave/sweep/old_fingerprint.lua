@@ -1,6 +1,7 @@
 --- The fingerprints that cleave 0.1 wrote in its journals. They cover only the options and the
 --- fields that it had, so one that has been added since counts only where the user has set it.
 local fingerprint = require "cleave.sweep.fingerprint"
+local registry = require "cleave.registry"
 local tables = require "cleave.tables"
 
 local KERNEL = "kernel gamma degree coef0 tolerance cache_mb seed "
@@ -29,6 +30,7 @@ local OPTIONS = {
 }
 
 local SCHEMA = "count names first_index categories kinds target unused origin"
+local METRIC = "goal needs task score summary"
 
 ---@param fields table
 ---@param names string Separated by spaces.
@@ -55,5 +57,9 @@ end
 ---@return string fingerprint
 ---@return string captured
 return function(identity)
+  local metric = type(identity) == "table" and rawget(identity, "folds") and identity.metric[1]
+  if metric and registry.is_built_in("metric", metric) then
+    identity = tables.merge(identity, { metric = { metric, only(registry.get("metric", metric), METRIC) } })
+  end
   return fingerprint.of(identity, narrow)
 end

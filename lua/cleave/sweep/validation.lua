@@ -22,8 +22,9 @@ local tables = require "cleave.tables"
 ---@field close fun(self: any)
 
 --- `score` fits the model on the training rows, and gives what the function makes of it and the others.
+--- `of_labels` says that the function looks only at predicted classes.
 ---@class cleave.Path
----@field score fun(self: any, unfitted: cleave.Model, score: fun(fitted: cleave.Model, held_out: cleave.Dataset): any): any
+---@field score fun(self: any, unfitted: cleave.Model, score: function, of_labels: boolean): any
 ---@field close fun(self: any)
 
 ---@class cleave.Validation: cleave.Scorer
@@ -93,7 +94,8 @@ function Validation:score(params, task)
     return score(learner:fit(stage.training), stage.held_out)
   end
   self.path = self.path or stage.pool:path(stage.train, stage.test)
-  return self.path:score(learner, score)
+  local of_labels = self.experiment.task == "classification" and not registry.get("metric", self.metric).needs
+  return self.path:score(learner, score, of_labels)
 end
 
 function Validation:end_task()
@@ -196,7 +198,10 @@ function Validation:identity()
   local identity = {
     model = model,
     data = run.data,
-    metric = { self.metric, registry.get("metric", self.metric) },
+    metric = {
+      self.metric,
+      not registry.is_built_in("metric", self.metric) and registry.get("metric", self.metric) or nil,
+    },
     positive = run.options.positive,
     seed = run.options.seed,
     folds = tables.map(run.folds, function(fold)

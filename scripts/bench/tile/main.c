@@ -16,6 +16,7 @@ enum { ROWS = 4096, FEATURES = 784, PEAK_ROUNDS = 2000000, SAMPLES = 41 };
 
 typedef struct Trial {
     Matrix x;
+    StoredMatrix stored;
     KernelData space;
     Gram gram;
     Batch batch;
@@ -40,7 +41,8 @@ static void trial_open(Trial *trial, bool pixels)
             pixels ? (double)random_below(&random, 256) / 255 : random_uniform(&random);
     for (uint32_t i = 0; i < ROWS; i++)
         trial->ids[i] = i;
-    require(kernel_data_open(&trial->space, &trial->x, KERNEL_RBF, true));
+    trial->stored = stored_view(&trial->x);
+    require(kernel_data_open(&trial->space, &trial->stored, KERNEL_RBF, true));
     trial->gram = kernel_data_gram(&trial->space, &(Kernel){.kind = KERNEL_RBF, .gamma = 0.01});
     require(batch_load(&trial->batch, &trial->gram, trial->ids, BATCH_ROWS));
     require(columns_load(&trial->columns, &trial->gram, trial->ids, ROWS));

@@ -21,8 +21,8 @@ local POOL_SHARE = 0.75
 --- The two fits' decision values differ by up to about this many tolerances.
 local DIFFERENCE = 2
 
---- That is harmless if the values on the training rows span this many tolerances, and if no more than
---- this share of those on the held-out rows could change sign: none, in a small fold.
+--- That is harmless if no more than this share of the values on the held-out rows could change sign: none,
+--- in a small fold. A score that uses their size or order also needs them to span this many tolerances.
 local LEAST_SPREAD = 1000
 local DOUBTFUL_SHARE = 0.002
 
@@ -40,9 +40,10 @@ Path.__index = Path
 --- Gives false instead of a score that a separate fit might not share.
 ---@param unfitted cleave.SVM
 ---@param score fun(fitted: cleave.Model, held_out: cleave.Dataset): any
+---@param of_labels boolean
 ---@return boolean reliable
 ---@return any score
-function Path:score_warm(unfitted, score)
+function Path:score_warm(unfitted, score, of_labels)
   local encoded = self.pool.encoded
   local shared = { pool = encoded, train = self.train_rows, solutions = self.solutions }
   local extras = { shared = shared, gamma = self.gamma, cache_mb = self.pool.cache_mb }
@@ -50,7 +51,7 @@ function Path:score_warm(unfitted, score)
   local fitted = estimator.instance(unfitted)
   local tolerance = fitted.options.tolerance
   self.gamma = fitted.options.gamma
-  if not fitted.report.converged or fitted.spread < LEAST_SPREAD * tolerance then
+  if not fitted.report.converged or not of_labels and fitted.spread < LEAST_SPREAD * tolerance then
     return false
   end
   local query = { pool = encoded, train = self.train_rows, examples = #self.train, test = self.test_rows }
@@ -66,9 +67,10 @@ end
 
 ---@param unfitted cleave.SVM
 ---@param score fun(fitted: cleave.Model, held_out: cleave.Dataset): any
+---@param of_labels boolean
 ---@return any
-function Path:score(unfitted, score)
-  local reliable, result = self:score_warm(unfitted, score)
+function Path:score(unfitted, score, of_labels)
+  local reliable, result = self:score_warm(unfitted, score, of_labels and not unfitted.options.probability)
   if reliable then
     return result
   end
