@@ -130,18 +130,21 @@ describe("a model file", function()
     )
   end)
 
-  it("keeps loading in format version 1", function()
-    local expected = dofile "spec/storage/version1/predictions.lua"
-    local models = samples.models()
-    for name in pairs(expected) do
-      local model = cleave.load_model("spec/storage/version1/" .. name .. ".cleave")
-      for i, value in ipairs(samples.predict(model, models[name][2](8, 2))) do
-        if math.type(value) == "float" then
-          assert.near(expected[name][i], value, 1e-5, name)
-        else
-          assert.equal(expected[name][i], value, name)
+  for version = 1, 2 do
+    it("keeps loading in format version " .. version, function()
+      local folder, models =
+        ("spec/storage/version%d/"):format(version), require "spec.storage.later_samples"()
+      local expected = dofile(folder .. "predictions.lua")
+      for name in pairs(expected) do
+        local model = cleave.load_model(folder .. name .. ".cleave")
+        for i, value in ipairs(samples.predict(model, models[name][2](8, 2))) do
+          if math.type(value) == "float" then
+            assert.near(expected[name][i], value, 1e-5, name)
+          else
+            assert.equal(expected[name][i], value, name)
+          end
         end
       end
-    end
-  end)
+    end)
+  end
 end)
