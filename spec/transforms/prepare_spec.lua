@@ -215,4 +215,19 @@ describe("prepare", function()
       assert.equal(model:predict((data:row(i))), exported.predict((data:row(i))))
     end
   end)
+
+  it("takes one column's name in place of a list", function()
+    local data = cleave.dataset {
+      { x = 1, note = "good day", on = "2024-01-31" },
+      { x = 2, note = "bad day", on = "2024-03-02" },
+    }
+    local function features(options)
+      return cleave.prepare(options):fit(data):transform(data).features
+    end
+    assert.same(
+      features { drop = { "x" }, text = { "note" }, dates = { "on" } },
+      features { drop = "x", text = "note", dates = "on" }
+    )
+    assert.same(features { keep = { "on" }, drop = { "note" } }, features { keep = "on", drop = "note" })
+  end)
 end)

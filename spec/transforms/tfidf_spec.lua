@@ -215,4 +215,15 @@ describe("tfidf", function()
     end)
     assert.is_true(result.mean >= 0.98)
   end)
+
+  it("takes a plain list of texts as one column", function()
+    local list, labels = { "good day", "bad day", 0 / 0, "so good" }, { 1, 0, 0, 1 }
+    local model = classifier():fit(list, labels)
+    assert.same({ classifier():fit(texts(list, labels)):weights() }, { model:weights() })
+    assert.same({ 0, 1 }, model:predict { "bad", "good" })
+    assert.equal(1, model:predict { "good" })
+    assert.has_error(function()
+      cleave.dataset { "tea", 2 }
+    end)
+  end)
 end)

@@ -237,6 +237,8 @@ local function as_dataset(layout, x)
     return dataset.view { tables.slice(x, 1, #x) }, true
   elseif next(x) == nil then
     return dataset.new { x = native.zeros(0, layout.count), schema = layout }, false
+  elseif layout.count == 1 and #x > 1 and rows.is_texts(x) then
+    return dataset.view(x), false
   end
   local single = type(rawget(x, 1)) ~= "table" and type(rawget(x, 0)) ~= "table"
   local list = single and { x } or x

@@ -157,7 +157,21 @@ local function read_keyed(list, names)
   return x, layout
 end
 
---- Lists of equal length, or tables keyed by name: those of `names`, else all in sorted order.
+--- Whether a list is a column of texts, of which some may be missing.
+---@param list any[]
+---@return boolean
+function rows.is_texts(list)
+  local has_text = false
+  for i = 1, #list do
+    if type(list[i]) ~= "string" and list[i] == list[i] then
+      return false
+    end
+    has_text = has_text or type(list[i]) == "string"
+  end
+  return has_text
+end
+
+--- Texts, lists of equal length, or tables keyed by name: those of `names`, else all in sorted order.
 ---@param list any[]
 ---@param names? string[]
 ---@return cleave.Matrix
@@ -165,6 +179,10 @@ end
 function rows.read(list, names)
   if rows.is_keyed(list[1]) then
     return read_keyed(list, names)
+  elseif rows.is_texts(list) then
+    rows.check_start(list, "the list of rows")
+    local column, categories = rows.encode_column(list, #list, 1)
+    return column, { count = 1, categories = { categories }, names = names }
   end
   local cols = type(list[1]) == "table" and rawlen(list[1]) or #(names or {})
   local x, bad = native.read_rows(list, cols)

@@ -240,18 +240,18 @@ prepare.prepare = transform.family {
   options = {
     {
       name = "keep",
-      type = "table",
+      type = "table|string",
       help = "Names or positions of columns to use as numbers or categories even if they look like IDs, dates or text.",
     },
-    { name = "drop", type = "table", help = "Columns to leave out." },
+    { name = "drop", type = "table|string", help = "Columns to leave out." },
     {
       name = "text",
-      type = "table|boolean",
+      type = "table|string|boolean",
       help = "Columns to use as words, by tfidf, or true for all free text. By default text is used if nothing else is left.",
     },
     {
       name = "dates",
-      type = "table|boolean",
+      type = "table|string|boolean",
       help = "Columns to use as a trend and calendar parts, or true for all dates and times.",
     },
     dates.order,

@@ -121,7 +121,7 @@ local function wishes_of(data, options)
   local wishes = {}
   for _, wish in ipairs { "keep", "drop", "text", "dates" } do
     local listed = type(options[wish]) ~= "boolean" and options[wish] or {}
-    for _, j in ipairs(blocks.find(data, "cleave.prepare", listed)) do
+    for _, j in ipairs(blocks.find(data, "cleave.prepare", type(listed) == "string" and { listed } or listed)) do
       if wishes[j] and wishes[j] ~= wish then
         errors.raise(
           "cleave.prepare: column %s is in both %s and %s",
