@@ -201,3 +201,18 @@ describe("a sweep without data", function()
     assert.is_true(cleave.cross_validate(cleave.sweep(options), moons, { metric = "auc" }).mean > 0.8)
   end)
 end)
+
+describe("a sweep over layers", function()
+  it("tells the lists apart in its table, its heatmap and its model", function()
+    local L = cleave.layers
+    local lists = { { L.dense { units = 4 } }, { L.dense { units = 8, activation = "tanh" } } }
+    local model = cleave.network { layers = lists[1], epochs = 2 }
+    local result =
+      cleave.sweep { model = model, data = iris, folds = 2, jobs = 1, space = { layers = lists } }
+    local figure = cleave.plot.heatmap(result, { show = false, width = 100 })
+    assert.matches("{ dense { units = 4 } }", tostring(result), 1, true)
+    assert.matches('{ dense { activation = "tanh", units = 8 } }', tostring(result), 1, true)
+    assert.not_matches("{...}", tostring(figure), 1, true)
+    assert.matches("layers = { dense { units = 4 } }", tostring(model), 1, true)
+  end)
+end)

@@ -11,12 +11,16 @@ local MAX_ITEMS = 8
 
 ---@param value any
 ---@param nested? boolean
+---@param in_layer? boolean
 ---@return string
-local function show(value, nested)
+local function show(value, nested, in_layer)
   if math.type(value) == "float" then
     return text.format("%.6g", value)
   elseif type(value) ~= "table" then
     return errors.show(value)
+  elseif type(rawget(value, "layer")) == "string" and not in_layer then
+    local chosen = require("cleave.models.network.layers").chosen(value)
+    return next(chosen) and ("%s %s"):format(value.layer, show(chosen, false, true)) or value.layer
   elseif nested then
     return "{...}"
   end
@@ -26,9 +30,16 @@ local function show(value, nested)
       items[position] = "..."
       break
     end
-    items[position] = (key == position and "" or tostring(key) .. " = ") .. show(value[key], true)
+    items[position] = (key == position and "" or tostring(key) .. " = ") .. show(value[key], true, in_layer)
   end
   return #items == 0 and "{}" or "{ " .. table.concat(items, ", ") .. " }"
+end
+
+--- An option's value, as Lua would spell it. A layer shows only the options that are not its defaults.
+---@param value any
+---@return string
+function summary.value(value)
+  return show(value)
 end
 
 --- Such as `svm { kernel = "rbf", C = 1 }`, wrapped to a terminal's width.
@@ -42,10 +53,12 @@ function summary.call(declaration, options)
     local value = options[option.name]
     if value ~= nil and not (option.minor and value == option.default) then
       local item = (" %s = %s,"):format(option.name, show(value))
-      if any and #lines[#lines] + #item > LINE_WIDTH then
-        lines[#lines + 1] = (" "):rep(#name + 2)
+      for piece in item:gmatch(type(value) == "table" and #item > LINE_WIDTH and ".-," or ".+") do
+        if any and #lines[#lines] + #piece > LINE_WIDTH then
+          lines[#lines + 1] = (" "):rep(#name + 2)
+        end
+        lines[#lines], any = lines[#lines] .. piece, true
       end
-      lines[#lines], any = lines[#lines] .. item, true
     end
   end
   return any and table.concat(lines, "\n"):sub(1, -2) .. " }" or name

@@ -101,7 +101,8 @@ local function level_of(value)
   if tables.is_plain(value) then
     local items = {}
     for i, key in ipairs(tables.sorted_keys(value)) do
-      local item = type(value[key]) == "table" and "{...}" or text.label(value[key])
+      local item = type(value[key]) == "table" and require("cleave.model.summary").value(value[key])
+        or text.label(value[key])
       items[i] = key == i and item or ("%s = %s"):format(text.label(key), item)
     end
     return "{" .. table.concat(items, ", ") .. "}"

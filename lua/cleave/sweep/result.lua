@@ -23,6 +23,7 @@ local result = {}
 local SHOWN_TRIALS = 10
 local SHOWN_FAILURES = 3
 local CELL_WIDTH = 24
+local LIST_WIDTH = 120
 local REASON_WIDTH = 200
 
 --- The share of a continuous range that counts as its edge.
@@ -97,6 +98,9 @@ end
 ---@param value any
 ---@return string
 local function brief(self, value)
+  if tables.is_plain(value) then
+    return text.truncate(text.visible(require("cleave.model.summary").value(value)), LIST_WIDTH)
+  end
   value = cell(self, value)
   return math.type(value) == "float" and text.format("%.6g", value --[[@as number]])
     or text.truncate(text.visible(value == nil and "" or tostring(value)), CELL_WIDTH)

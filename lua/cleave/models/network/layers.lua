@@ -101,6 +101,20 @@ function layers.built_in(name, options)
   return new_spec(built_in[name], name, options)
 end
 
+--- The options of a layer that differ from their defaults.
+---@param spec cleave.LayerSpec
+---@return table
+function layers.chosen(spec)
+  local declaration, chosen = (spec.foreign and foreign or built_in)[spec.layer], tables.merge(spec)
+  chosen.layer, chosen.foreign = nil, nil
+  for _, option in ipairs(declaration and declaration.options or {}) do
+    if chosen[option.name] == option.default then
+      chosen[option.name] = nil
+    end
+  end
+  return chosen
+end
+
 --- Checks a layer that may come from a file, or have been changed since it was made.
 ---@param spec any
 ---@param position integer
