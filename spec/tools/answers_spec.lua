@@ -310,6 +310,18 @@ describe("cleave-train", function()
     end
   end)
 
+  it("does not take the data's file for the column of --dates or --text", function()
+    local content = "when,y\n"
+      .. lines(12, function(i)
+        return ("2024-%02d-15,%s"):format(i, i > 6 and "p" or "q")
+      end)
+    for _, source in ipairs { helpers.temporary("days.csv", content), "-" } do
+      local result =
+        train({ "--dates", source, "--text", "--folds", "0", "-o", helpers.temporary() }, content)
+      assert.equal(0, result.status, result.err)
+    end
+  end)
+
   helpers.with_data(it, pending)("cross-validates the SMS messages to 0.98", function(folder)
     local content = helpers.read(folder .. "/text/spam.csv")
     assert.is_true(figure("accuracy", content, "--target", "v1", "--encoding", "latin1") >= 0.98)

@@ -1,5 +1,6 @@
 --- What cleave-train and cleave-predict share: the options for reading a file, output and exit codes.
 local errors = require "cleave.errors"
+local files = require "cleave.files"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
@@ -47,6 +48,7 @@ local TRAINING = {
   "order",
   "metric",
 }
+local MAY_STAND_ALONE = tables.positions { "--text", "--dates" }
 local BOOLEANS = { ["true"] = true, ["false"] = false }
 
 --- Raises an error that ends the tool as a mistake in its arguments does.
@@ -203,10 +205,28 @@ local function join_negative_values(words)
   return joined
 end
 
+--- A flag whose column may be left out takes the data's file for one, as in `--dates sales.csv`.
+---@param words string[]
+---@return string[] words With that file before its flag.
+local function free_operand(words)
+  local freed = tables.merge(words)
+  for i = 2, #words do
+    if MAY_STAND_ALONE[words[i - 1]] and (words[i] == "-" or files.same(words[i], words[i])) then
+      freed[i - 1], freed[i] = words[i], words[i - 1]
+      break
+    end
+  end
+  return freed
+end
+
 ---@param tool cleave.Tool
 ---@param words string[]
 local function parse_and_run(tool, words)
-  local parsed, arguments = command.parser(tool):pparse(join_negative_values(words))
+  local parser = command.parser(tool)
+  local parsed, arguments = parser:pparse(join_negative_values(words))
+  if not parsed and arguments:find "^missing argument" then
+    parsed, arguments = parser:pparse(join_negative_values(free_operand(words)))
+  end
   if not parsed then
     command.misuse("%s", arguments)
   end
