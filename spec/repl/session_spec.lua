@@ -119,6 +119,8 @@ describe("a newcomer at the prompt", function()
     { "x = 1 # a longer comment", "start with --" },
     { "cleave.svm { probability = True };", "spells it true" },
     { "len({})", "#x" },
+    { 'print(f"{1 + 2}")', "string.format" },
+    { "print(arg[1:3])", "no slices" },
     { "for i in range(3):", "for i = 1, n do" },
     { "for i in range(3) do end", "for i = 1, n do" },
     { "if 1 < 2:", "then ... end" },

@@ -116,6 +116,14 @@ local FAILING = {
     return is_pair and "a table's fields are written { name = value }" or nil
   end,
   function(at)
+    local is_format = at.undefined and at.token.text == "f" and at.after[1].kind == "string"
+    return is_format and at.after[1].text:find "{" and 'fill in text with  string.format("%.2f", x)' or nil
+  end,
+  function(at)
+    local is_slice = at.bracket == "[" and at.token.kind == ":" and at.after[1].kind ~= "name"
+    return is_slice and "Lua has no slices; data:head(n) and data:take { 2, 3 } give rows" or nil
+  end,
+  function(at)
     return at.undefined and WORDS[at.token.text] or nil
   end,
 }
