@@ -26,6 +26,27 @@ local function transformed(self, data)
   return data
 end
 
+--- A plain row takes the steps' shortcuts, if all of them have one.
+---@param self cleave.Pipeline
+---@param x any
+---@return any
+local function predict_row(self, x)
+  local steps = self.parts
+  local main = estimator.instance(steps[#steps])
+  if self.training or main.training or not main.family.predict_row then
+    return nil
+  end
+  for i = 1, #steps - 1 do
+    local step = estimator.instance(steps[i])
+    local shortcut = step.family.transform_row
+    x = shortcut and schema.is_plain(step.schema) and shortcut(step, x)
+    if not x then
+      return nil
+    end
+  end
+  return model.predict_row(main, x)
+end
+
 ---@param steps any[]
 local function check_steps(steps)
   if type(steps) ~= "table" or #steps == 0 then
@@ -180,6 +201,7 @@ local family = {
   readable_in_training = true,
   check_parts = check_steps,
   fit = fit,
+  predict_row = predict_row,
   input = transformed,
   online_data = transformed,
   inherited = inherited,

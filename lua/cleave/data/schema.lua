@@ -235,4 +235,11 @@ function schema.check_numeric(data)
   known_numeric[data] = true
 end
 
+--- Whether every column is in use and holds numbers, so that a list of numbers needs no matching.
+---@param layout cleave.Schema
+---@return boolean
+function schema.is_plain(layout)
+  return not (layout.unused and next(layout.unused) or layout.categories and next(layout.categories))
+end
+
 return schema

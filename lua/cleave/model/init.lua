@@ -24,6 +24,7 @@ local tables = require "cleave.tables"
 ---@field check_resume? fun(self: any, examples: cleave.Examples, run: cleave.Run) Raises if it cannot go on with these.
 ---@field fit fun(self: any, examples: cleave.Examples, run: cleave.Run): table Returns its part of the report.
 ---@field predict? fun(self: any, data: cleave.Dataset): any[]
+---@field predict_row? fun(self: any, x: any, features: integer): any A shortcut for a plain row; nil declines.
 ---@field decision? fun(self: any, data: cleave.Dataset, options: table): cleave.Matrix
 ---@field probability? fun(self: any, data: cleave.Dataset): cleave.Matrix
 ---@field has_decision? fun(self: any): boolean By default, whether there is a `decision` hook.
@@ -138,11 +139,22 @@ end
 local function plain_row(layout, x)
   if type(x) ~= "table" or getmetatable(x) or x[0] ~= nil or type(x[1]) ~= "number" then
     return nil
-  elseif layout.unused and next(layout.unused) or layout.categories and next(layout.categories) then
+  elseif not schema.is_plain(layout) then
     return nil
   end
   local values, bad = native.read_rows({ x }, layout.count)
   return not bad and not native.find_nonfinite(values) and dataset.new { x = values, schema = layout } or nil
+end
+
+--- What `predict` gives for a plain row, if the family has a shortcut for that; else nil.
+---@param self cleave.Model A fitted instance.
+---@param x any
+---@return any
+function model.predict_row(self, x)
+  local shortcut, layout = self.family.predict_row, self.schema
+  if shortcut and type(x) == "table" and schema.is_plain(layout) then
+    return (shortcut(self, x, layout.count))
+  end
 end
 
 --- Any form of input as a dataset in the training layout, and whether it was a single row.
@@ -292,6 +304,13 @@ api.declare {
 ---@param x any
 ---@return any
 function Model:predict(x, ...)
+  self = estimator.check_fitted(self, KIND)
+  if select("#", ...) == 0 then
+    local answer = model.predict_row(self, x)
+    if answer ~= nil then
+      return answer
+    end
+  end
   local data, single
   data, single, self = model.input(self, x)
   api.refuse_options("model:predict", ...)

@@ -83,6 +83,7 @@ return {
     example = "print(cleave.impute():fit({ { 1 }, { 3 }, { 0 / 0 } }):transform({ 0 / 0 })[1])",
     fit = fit,
     transform = plan.apply,
+    transform_row = plan.apply_row,
     keeps_codes = true,
     export = plan.export,
     open_categories = true,

@@ -11,6 +11,7 @@ local tables = require "cleave.tables"
 ---@class cleave.TransformFamily: cleave.EstimatorFamily
 ---@field fit fun(self: any, data: cleave.Dataset): any Returns plain data and matrices, kept as `self.state`.
 ---@field transform fun(self: any, data: cleave.Dataset): cleave.Dataset Gets data in the training layout.
+---@field transform_row? fun(self: any, x: any): number[]? A shortcut for a plain row; nil declines.
 ---@field unused? fun(self: any): table<integer, boolean>? The columns that the fitted transform ignores.
 ---@field reads? fun(self: any): table<integer, any> The columns that it looks at, if it hands the rest on by name.
 ---@field verbatim? fun(self: any): table<integer, boolean>? Those whose texts it reads as they come.

@@ -105,6 +105,14 @@ function plan.apply(self, data)
   return dataset.derive(data, { x = result.x, schema = result.schema, source = false })
 end
 
+--- The `transform_row` hook of such a family.
+---@param self cleave.Transform
+---@param x any
+---@return number[]?
+function plan.apply_row(self, x)
+  return (native.encode_row(x, self.schema.count, self.state))
+end
+
 --- The `used_categories` hook of a family that one-hot encodes. The schema will number the categories
 --- that it keeps from 1, so the plan is changed to match.
 ---@param self cleave.Transform

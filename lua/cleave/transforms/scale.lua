@@ -41,6 +41,7 @@ scale.standardize = transform.family {
     end)
   end,
   transform = plan.apply,
+  transform_row = plan.apply_row,
   export = plan.export,
   open_categories = true,
 }
@@ -77,6 +78,7 @@ scale.minmax = transform.family {
     end)
   end,
   transform = plan.apply,
+  transform_row = plan.apply_row,
   export = plan.export,
   open_categories = true,
 }

@@ -15,6 +15,7 @@
 ---@field swap fun(net: cleave.Network) Exchanges the two.
 ---@field activations fun(): table<string, string> The formula of each, by name.
 ---@field evaluate fun(net: cleave.Network, host: cleave.NetworkHost?, x: cleave.Matrix, result: cleave.Matrix, node: integer, output: string?, probabilities: boolean?)
+---@field predict_row fun(net: cleave.Network, x: any, features: integer, classes: any[]?, eligible: integer[]?, output: string?): any Nil unless the row is plain.
 ---@field mean_error fun(net: cleave.Network, host: cleave.NetworkHost, objective: table): number
 ---@field gradient fun(net: cleave.Network, host: cleave.NetworkHost, objective: table, training: boolean, trace: cleave.Matrix?): number The mean error.
 ---@field measure_targets fun(examples: cleave.Examples, centers_and_scales: cleave.Matrix)

@@ -7,6 +7,7 @@
 ---@field new fun(fields: table): userdata
 ---@field fit fun(self: cleave.SVM, examples: table, options: table, run: cleave.Run, setup: table): table
 ---@field evaluate fun(self: cleave.SVM, x: cleave.Matrix, query: table): cleave.Matrix, integer Also counts the machines' values within `query.near_zero` of 0.
+---@field predict_row fun(self: cleave.SVM, x: any, features: integer, classes: any[]?, eligible: integer[]?): any Nil unless the row is plain.
 ---@field solution fun(self: cleave.SVM): table The fitted state, without the vectors.
 ---@field vectors fun(self: cleave.SVM): cleave.Matrix
 ---@field weights fun(self: cleave.SVM): cleave.Matrix A row for each machine.

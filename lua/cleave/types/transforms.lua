@@ -4,6 +4,7 @@
 ---@field summarize fun(x: cleave.Matrix): cleave.ColumnSummary[]
 ---@field used_columns fun(sparse: cleave.Matrix): integer[] Those with a non-zero, ascending.
 ---@field encode fun(x: cleave.Matrix, plan: cleave.Plan): cleave.Matrix
+---@field encode_row fun(x: any, features: integer, plan: cleave.Plan): number[]? Nil unless the row is plain.
 ---@field normalize fun(x: cleave.Matrix, norm: "l1"|"l2"|"max"): cleave.Matrix
 ---@field polynomial fun(x: cleave.Matrix, degree: integer): cleave.Matrix
 ---@field max_degree integer

@@ -4,6 +4,7 @@
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/module.h"
+#include "bind/plain_row.h"
 #include "data/columns.h"
 
 #include <math.h>
@@ -50,29 +51,6 @@ static int native_zeros(lua_State *L)
     return 1;
 }
 
-/* Lua's lists start at 1, so an item 0 would be left out without a word. */
-static bool has_item_zero(lua_State *L, int index)
-{
-    bool found = lua_rawgeti(L, index, 0) != LUA_TNIL;
-    lua_pop(L, 1);
-    return found;
-}
-
-/* Copies the value on top of the stack, if it is a list of exactly `cols` numbers. */
-static bool read_row(lua_State *L, double *values, size_t cols)
-{
-    if (!lua_istable(L, -1) || lua_rawlen(L, -1) != cols)
-        return false;
-    for (size_t j = 0; j < cols; j++) {
-        bool is_number = lua_rawgeti(L, -1, (lua_Integer)j + 1) == LUA_TNUMBER;
-        values[j] = lua_tonumber(L, -1);
-        lua_pop(L, 1);
-        if (!is_number)
-            return false;
-    }
-    return true;
-}
-
 /* (rows, cols) gives a matrix, or nil and the first row that is not `cols` numbers. */
 static int native_read_rows(lua_State *L)
 {
@@ -87,7 +65,7 @@ static int native_read_rows(lua_State *L)
         if (lua_istable(L, -1) && has_item_zero(L, -1))
             raise_error(L, "row %I has a value at index 0, but indices start at 1",
                         (lua_Integer)i + 1);
-        if (!read_row(L, matrix->values + i * cols, cols)) {
+        if (!read_number_list(L, -1, matrix->values + i * cols, cols)) {
             lua_pushnil(L);
             lua_pushinteger(L, (lua_Integer)i + 1);
             return 2;

@@ -3,9 +3,12 @@
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/module.h"
+#include "bind/plain_row.h"
 #include "data/encode.h"
 #include "data/polynomial.h"
 #include "data/statistics.h"
+
+#include <string.h>
 
 static void push_summary(lua_State *L, const ColumnSummary *summary)
 {
@@ -64,28 +67,52 @@ static Status map_encode(Matrix *result, const Matrix *rows, const void *plan)
     return encode_columns(result, rows, plan);
 }
 
-static int native_encode(lua_State *L)
+static Plan check_plan(lua_State *L, int table, size_t cols)
 {
-    const StoredMatrix *source = check_stored(L, 1);
-    if (!lua_istable(L, 2))
+    if (!lua_istable(L, table))
         refuse_plan(L);
-    Matrix *result = push_empty_matrix(L);
-    size_t count = field_matrix(L, 2, "source")->rows;
+    size_t count = field_matrix(L, table, "source")->rows;
     Plan plan = {
         .count = count,
-        .source = plan_field(L, 2, "source", count),
-        .match = plan_field(L, 2, "match", count),
-        .fill = plan_field(L, 2, "fill", count),
-        .unit = plan_field(L, 2, "unit", count),
-        .centre = plan_field(L, 2, "centre", count),
-        .spread = plan_field(L, 2, "spread", count),
-        .width = plan_field(L, 2, "width", count),
-        .offset = plan_field(L, 2, "offset", count),
-        .dense = field_flag(L, 2, "dense"),
+        .source = plan_field(L, table, "source", count),
+        .match = plan_field(L, table, "match", count),
+        .fill = plan_field(L, table, "fill", count),
+        .unit = plan_field(L, table, "unit", count),
+        .centre = plan_field(L, table, "centre", count),
+        .spread = plan_field(L, table, "spread", count),
+        .width = plan_field(L, table, "width", count),
+        .offset = plan_field(L, table, "offset", count),
+        .dense = field_flag(L, table, "dense"),
     };
-    if (!plan_fits(&plan, source->cols))
+    if (!plan_fits(&plan, cols))
         refuse_plan(L);
-    finish_matrix(L, result, stored_map_rows(result, source, count, map_encode, &plan));
+    return plan;
+}
+
+static int native_encode(lua_State *L)
+{
+    lua_settop(L, 2);
+    const StoredMatrix *source = check_stored(L, 1);
+    Matrix *result = push_empty_matrix(L);
+    Plan plan = check_plan(L, 2, source->cols);
+    finish_matrix(L, result, stored_map_rows(result, source, plan.count, map_encode, &plan));
+    return 1;
+}
+
+/* (row, features, plan) gives a list. */
+static int native_encode_row(lua_State *L)
+{
+    PlainRow row;
+    if (!read_plain_row(L, 1, &row))
+        return 0;
+    Plan plan = check_plan(L, 3, row.x.cols);
+    if (plan.count > PLAIN_ROW_MAX)
+        return 0;
+    Matrix result = {0};
+    check_status(L, encode_columns(&result, stored_doubles(&row.x), &plan), NULL);
+    memcpy(row.values, result.values, plan.count * sizeof *row.values);
+    matrix_release(&result); /* before Lua can raise */
+    push_numbers(L, row.values, plan.count);
     return 1;
 }
 
@@ -120,9 +147,13 @@ static int native_polynomial(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"summarize", native_summarize},   {"used_columns", native_used_columns},
-    {"encode", native_encode},         {"normalize", native_normalize},
-    {"polynomial", native_polynomial}, {NULL, NULL},
+    {"summarize", native_summarize},
+    {"used_columns", native_used_columns},
+    {"encode", native_encode},
+    {"normalize", native_normalize},
+    {"polynomial", native_polynomial},
+    {"encode_row", native_encode_row},
+    {NULL, NULL},
 };
 
 void open_transforms(lua_State *L)

@@ -1,4 +1,6 @@
 /* The per-row loops on either side of a model: lists into columns, and scores into labels. */
+#include "bind/models/scores.h"
+
 #include "base/sizes.h"
 #include "bind/errors.h"
 #include "bind/fields.h"
@@ -30,20 +32,50 @@ static uint32_t best_class(Row scores, const uint32_t *eligible, size_t count)
     return best;
 }
 
+Labels check_labels(lua_State *L, int index)
+{
+    Labels labels = {.list = index};
+    if (!lua_isnoneornil(L, index)) {
+        luaL_checktype(L, index, LUA_TTABLE);
+        labels.classes = lua_rawlen(L, index);
+        labels.eligible = check_row_numbers(L, index + 1, labels.classes, &labels.eligible_count);
+    }
+    return labels;
+}
+
+static bool scores_fit(const Labels *labels, const Matrix *scores)
+{
+    return (scores->cols == labels->classes || (scores->cols == 1 && labels->classes == 2)) &&
+           labels->eligible_count > 0 && !matrix_is_sparse(scores);
+}
+
+static void push_label(lua_State *L, const Labels *labels, Row scores)
+{
+    lua_rawgeti(L, labels->list, best_class(scores, labels->eligible, labels->eligible_count) + 1);
+}
+
+void push_answer(lua_State *L, const Labels *labels, Matrix *scores, Status status)
+{
+    if (status == STATUS_OK && scores_fit(labels, scores))
+        push_label(L, labels, matrix_row(scores, 0));
+    else if (status == STATUS_OK && labels->classes == 0 && scores->cols == 1)
+        lua_pushnumber(L, scores->values[0]);
+    else
+        lua_pushnil(L);
+    matrix_release(scores);
+    check_status(L, status, NULL);
+}
+
 static int native_choose_labels(lua_State *L)
 {
-    luaL_checktype(L, 2, LUA_TTABLE);
-    size_t classes = lua_rawlen(L, 2);
-    size_t count;
-    const uint32_t *eligible = check_row_numbers(L, 3, classes, &count);
+    Labels labels = check_labels(L, 2);
     const Matrix *scores = check_matrix(L, 1);
-    bool fits = scores->cols == classes || (scores->cols == 1 && classes == 2);
-    if (!fits || count == 0 || matrix_is_sparse(scores))
+    if (!scores_fit(&labels, scores))
         raise_error(L, "the model gave %I scores a row for %I classes", (lua_Integer)scores->cols,
-                    (lua_Integer)classes);
+                    (lua_Integer)labels.classes);
     lua_createtable(L, (int)scores->rows, 0);
     for (size_t i = 0; i < scores->rows; i++) {
-        lua_rawgeti(L, 2, best_class(matrix_row(scores, i), eligible, count) + 1);
+        push_label(L, &labels, matrix_row(scores, i));
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }
     return 1;

@@ -3,11 +3,13 @@
 #include "bind/fields.h"
 #include "bind/matrix_object.h"
 #include "bind/models/kernel.h"
+#include "bind/models/scores.h"
 #include "bind/models/svm_object.h"
 #include "bind/models/svm_pool.h"
 #include "bind/models/svm_state.h"
 #include "bind/models/training.h"
 #include "bind/module.h"
+#include "bind/plain_row.h"
 
 static int svm_new(lua_State *L)
 {
@@ -193,10 +195,29 @@ static int svm_evaluate(lua_State *L)
     return 2;
 }
 
+/* (svm, row, features, classes, eligible). A tabulated kernel needs Lua, and so gives nil. */
+static int svm_predict_row(lua_State *L)
+{
+    Labels labels = check_labels(L, 4);
+    Svm *svm = check_fitted_svm(L, 1);
+    PlainRow row;
+    if (svm->model.kernel.kind == KERNEL_PRECOMPUTED || !read_plain_row(L, 2, &row))
+        return 0;
+    Query query = {
+        .x = &row.x,
+        .output = svm->model.sigmoids && labels.classes ? OUTPUT_PROBABILITY : OUTPUT_DECISION,
+        .class_order = labels.eligible_count == svm->model.classes ? labels.eligible : NULL,
+    };
+    Matrix scores = {0};
+    push_answer(L, &labels, &scores, svm_predict(&scores, &svm->model, &svm->predictor, &query));
+    return 1;
+}
+
 static const luaL_Reg FUNCTIONS[] = {
     {"new", svm_new},
     {"fit", svm_fit},
     {"evaluate", svm_evaluate},
+    {"predict_row", svm_predict_row},
     {NULL, NULL},
 };
 

@@ -35,6 +35,12 @@ size_t gram_block_width(const Gram *gram)
     return size_min(size_max(fitting, GRAM_ALIGNMENT), MAX_BLOCK_WIDTH);
 }
 
+size_t gram_width_step(const Gram *gram)
+{
+    bool by_panels = uses_tile(gram) && gram->points->format == FORMAT_DOUBLE;
+    return by_panels ? gram_kernels()->formats[FORMAT_DOUBLE].panel_width : GRAM_ALIGNMENT;
+}
+
 /* Rounding K errs by `unit` times its size. Its argument, a sum over the features, errs by about
  * `unit` times the rows' squared norm, and the slope of K magnifies that. */
 double gram_error(const Gram *gram, uint32_t id)

@@ -55,6 +55,9 @@ double gram_cost(const Gram *gram);
 /* How many columns to take at a time, so that their panels stay in the second cache. */
 size_t gram_block_width(const Gram *gram);
 
+/* What the width of a block must be a multiple of. It divides GRAM_ALIGNMENT. */
+size_t gram_width_step(const Gram *gram);
+
 /* About how far rounding moves the values in a row. Not finite if they overflow. */
 double gram_error(const Gram *gram, uint32_t id);
 
@@ -73,7 +76,7 @@ Status columns_load(Columns *columns, const Gram *gram, const uint32_t *ids, siz
 void columns_release(Columns *columns);
 
 /* out[i][j] = K(batch row i, column first + j). `gram` is that of the columns. `first` and `width`
- * are multiples of GRAM_ALIGNMENT, and the padding past the last column gets finite values. */
+ * are multiples of gram_width_step(), and the padding past the last column gets finite values. */
 void gram_fill(const Gram *gram, const Batch *batch, const Columns *columns, size_t first,
                size_t width, void *const *out);
 

@@ -21,7 +21,7 @@ typedef struct Buffers {
     char *values;        /* a batch's kernel values */
     Points points;
     Columns columns;
-    Arena arena;
+    Workspace sum_space, coupling_space, row_space, value_space;
     size_t near_zero_count;
     Status status; /* the first failure on this thread */
 } Buffers;
@@ -32,19 +32,32 @@ static Status buffers_open(Buffers *buffers, const Evaluation *evaluation, size_
     size_t coupling = evaluation->output == OUTPUT_PROBABILITY ? classes * (classes + 1) : 0;
     size_t batch_rows = evaluation->batches ? size_min(BATCH_ROWS, evaluation->model->count) : 0;
 
-    buffers->sums = arena_new(&buffers->arena, pair_count(classes) * block_width, sizeof(double));
-    buffers->coupling = arena_new(&buffers->arena, coupling, sizeof(double));
-    buffers->row = arena_new(&buffers->arena, stored_row_room(evaluation->x), sizeof(double));
-    buffers->values =
-        arena_new(&buffers->arena, batch_rows * (block_width + ROW_GAP), sizeof(double));
-    return buffers->arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
+    buffers->sums =
+        workspace_reserve(&buffers->sum_space, pair_count(classes) * block_width, sizeof(double));
+    buffers->coupling = workspace_reserve(&buffers->coupling_space, coupling, sizeof(double));
+    buffers->row =
+        workspace_reserve(&buffers->row_space, stored_row_room(evaluation->x), sizeof(double));
+    buffers->values = workspace_reserve(&buffers->value_space, batch_rows * (block_width + ROW_GAP),
+                                        sizeof(double));
+    return buffers->sums && buffers->coupling && buffers->row && buffers->values ? STATUS_OK
+                                                                                 : STATUS_NO_MEMORY;
 }
 
 static void buffers_release(Buffers *buffers)
 {
     points_release(&buffers->points);
     columns_release(&buffers->columns);
-    arena_release(&buffers->arena);
+    workspace_release(&buffers->sum_space);
+    workspace_release(&buffers->coupling_space);
+    workspace_release(&buffers->row_space);
+    workspace_release(&buffers->value_space);
+}
+
+void kept_buffers_free(Buffers *buffers)
+{
+    if (buffers)
+        buffers_release(buffers);
+    free(buffers);
 }
 
 static void count_votes(double *votes, size_t classes, const double *values, size_t step)
@@ -144,7 +157,7 @@ static Status evaluate_by_kernel(const Evaluation *evaluation, Buffers *buffers,
     }
     if (columns == 0)
         return status;
-    size_t width = round_up(columns, GRAM_ALIGNMENT);
+    size_t width = round_up(columns, gram_width_step(&gram));
     status = columns_load(&buffers->columns, &gram, ids, columns);
     if (status == STATUS_OK)
         status = sum_machines(evaluation, buffers, &gram, width);
@@ -211,7 +224,7 @@ static void evaluate_block(void *context, size_t index, int worker)
     Buffers *buffers = &blocks->buffers[worker];
     size_t first = index * blocks->block_width;
     size_t count = size_min(blocks->block_width, blocks->evaluation->count - first);
-    if (buffers->status == STATUS_OK && !buffers->sums)
+    if (buffers->status == STATUS_OK)
         buffers->status =
             buffers_open(buffers, blocks->evaluation, blocks->weights ? 1 : blocks->block_width);
     if (buffers->status == STATUS_OK)
@@ -222,7 +235,8 @@ static void evaluate_block(void *context, size_t index, int worker)
 
 static Status evaluate_blocks(Blocks blocks, int threads)
 {
-    blocks.buffers = memory_zeroed((size_t)threads, sizeof *blocks.buffers);
+    Buffers **kept = threads == 1 ? blocks.evaluation->kept : NULL;
+    blocks.buffers = kept && *kept ? *kept : memory_zeroed((size_t)threads, sizeof *blocks.buffers);
     if (!blocks.buffers)
         return STATUS_NO_MEMORY;
     parallel_for(threads, divide_up(blocks.evaluation->count, blocks.block_width), evaluate_block,
@@ -232,9 +246,15 @@ static Status evaluate_blocks(Blocks blocks, int threads)
         status = status == STATUS_OK ? buffers->status : status;
         if (blocks.evaluation->query->near_zero_count)
             *blocks.evaluation->query->near_zero_count += buffers->near_zero_count;
-        buffers_release(buffers);
+        buffers->status = STATUS_OK;
+        buffers->near_zero_count = 0;
+        if (!kept)
+            buffers_release(buffers);
     }
-    free(blocks.buffers);
+    if (kept)
+        *kept = blocks.buffers;
+    else
+        free(blocks.buffers);
     return status;
 }
 

@@ -12,6 +12,7 @@ typedef struct Evaluation {
     uint32_t *pending; /* the rows of x still to do */
     size_t count;
     const Query *query;
+    struct Buffers **kept; /* where a single row's buffers stay for the next; else NULL */
 
     const Batches *batches;
     /* Either x is encoded a block at a time, */
@@ -26,5 +27,7 @@ typedef struct Evaluation {
 Status evaluate_kernel(Evaluation *evaluation);
 
 Status evaluate_linear(const Evaluation *evaluation, const Matrix *weights);
+
+void kept_buffers_free(struct Buffers *buffers);
 
 #endif

@@ -182,9 +182,14 @@ Status svm_predict(Matrix *result, const SvmModel *model, Predictor *predictor, 
     if (status == STATUS_OK) {
         for (size_t i = 0; i < rows; i++)
             numbers[i] = (uint32_t)i;
-        Evaluation evaluation = {model,         query->x,           query->output,
-                                 result,        .pending = numbers, .count = rows,
-                                 .query = query};
+        Evaluation evaluation = {model,
+                                 query->x,
+                                 query->output,
+                                 result,
+                                 .pending = numbers,
+                                 .count = rows,
+                                 .query = query,
+                                 .kept = rows == 1 ? &predictor->row_buffers : NULL};
         status = predict(&evaluation, predictor, query, numbers + rows);
     }
     free(numbers);
@@ -201,5 +206,6 @@ void predictor_release(Predictor *predictor)
         points_release(&predictor->points[format]);
     }
     matrix_release(&predictor->weights);
+    kept_buffers_free(predictor->row_buffers);
     *predictor = (Predictor){0};
 }

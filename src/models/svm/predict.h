@@ -24,6 +24,7 @@ typedef struct Predictor {
     Batches batches[FORMAT_COUNT];
     Points points[FORMAT_COUNT]; /* whose rare features the batches borrow */
     Matrix weights;              /* instead, for a linear kernel */
+    struct Buffers *row_buffers; /* kept between single rows, for which allocating costs the most */
 } Predictor;
 
 typedef struct Query {

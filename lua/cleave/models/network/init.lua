@@ -47,6 +47,24 @@ local function predict(net, data)
 end
 
 ---@param net cleave.Network
+---@param x any
+---@param features integer
+---@return any
+local function predict_row(net, x, features)
+  local made, classes = net.design, net.classes
+  if not next(made.foreign) and (classes or made.outputs == 1) then
+    return native.network.predict_row(
+      net,
+      x,
+      features,
+      classes,
+      net.eligible,
+      not classes and made.output or nil
+    )
+  end
+end
+
+---@param net cleave.Network
 ---@return string
 local function describe(net)
   local made, count, steps = net.design, 0, {}
@@ -79,6 +97,7 @@ local SHARED = {
   update = online.update,
   online_obstacle = online.obstacle,
   predict = predict,
+  predict_row = predict_row,
   decision = decision,
   probability = probability,
   describe = describe,

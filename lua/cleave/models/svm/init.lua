@@ -181,6 +181,9 @@ local function family(own)
     decision = function(self, data, settings)
       return settings.pairwise and values.signed(self, data.x) or values.of(self, data.x, "decision")
     end,
+    predict_row = function(self, x, features)
+      return native.svm.predict_row(self, x, features, self.classes, self.eligible)
+    end,
     describe = function(self)
       local remark = self.report.approximate and " (approximate)"
         or self.options.approximate and " (exact, which was as quick as an approximate fit)"
@@ -243,6 +246,9 @@ svm.oneclass = family {
   task = model.always "outliers",
   predict = function(self, data)
     return native.choose_labels(values.of(self, data.x, "decision"), { -1, 1 }, { 1, 2 })
+  end,
+  predict_row = function(self, x, features)
+    return native.svm.predict_row(self, x, features, { -1, 1 }, { 1, 2 })
   end,
 }
 

@@ -5,7 +5,9 @@
 #include "bind/matrix_object.h"
 #include "bind/models/network/host.h"
 #include "bind/models/network/object.h"
+#include "bind/models/scores.h"
 #include "bind/module.h"
+#include "bind/plain_row.h"
 #include "models/network/epoch.h"
 #include "models/network/evaluate.h"
 
@@ -81,6 +83,31 @@ static int native_evaluate(lua_State *L)
     Host host = host_open(L, HOST, &lua);
     host_check(&lua, network_evaluate(network, x, reading, host, check_matrix(L, 4)));
     return 0;
+}
+
+static bool refuse_call(void *context, const ForeignCall *call)
+{
+    (void)context, (void)call;
+    return false;
+}
+
+/* (network, row, features, classes, eligible, output), for a network with no layer in Lua. */
+static int native_predict_row(lua_State *L)
+{
+    lua_settop(L, 6);
+    OutputUnits output = (OutputUnits)luaL_checkoption(L, 6, "identity", OUTPUTS);
+    Labels labels = check_labels(L, 4);
+    const Network *network = check_network(L);
+    PlainRow row;
+    if (!read_plain_row(L, 2, &row) || row.x.cols != network_inputs(network))
+        return 0;
+    Reading reading = {network->depth, output, false};
+    Matrix scores = {0};
+    Status status = matrix_init_dense(&scores, 1, network_reading_columns(network, reading));
+    if (status == STATUS_OK)
+        status = network_evaluate(network, &row.x, reading, (Host){refuse_call, NULL}, &scores);
+    push_answer(L, &labels, &scores, status);
+    return 1;
 }
 
 static int native_mean_error(lua_State *L)
@@ -174,9 +201,13 @@ static int native_train_epoch(lua_State *L)
 }
 
 static const luaL_Reg FUNCTIONS[] = {
-    {"evaluate", native_evaluate},       {"mean_error", native_mean_error},
-    {"gradient", native_gradient},       {"measure_targets", native_measure_targets},
-    {"train_epoch", native_train_epoch}, {NULL, NULL},
+    {"evaluate", native_evaluate},
+    {"mean_error", native_mean_error},
+    {"gradient", native_gradient},
+    {"measure_targets", native_measure_targets},
+    {"train_epoch", native_train_epoch},
+    {"predict_row", native_predict_row},
+    {NULL, NULL},
 };
 
 void open_network(lua_State *L)
