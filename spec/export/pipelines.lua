@@ -44,6 +44,8 @@ local CLASSIFIERS = {
   function(random) return cleave.svm(kernel(random, {})) end,
   function(random) return cleave.svm(kernel(random, { probability = true })) end,
   function() return cleave.svm { nu = 0.2, probability = true } end,
+  function() return cleave.svm { approximate = true } end,
+  function() return cleave.svm { approximate = 8 } end,
   function() return cleave.linear_svm() end,
   function(random) return cleave.linear_svm { loss = "logistic", penalty = one_of(random, { "l1", "l2" }) } end,
   function() return cleave.perceptron { epochs = 3, average = true } end,
@@ -57,6 +59,12 @@ local CLASSIFIERS = {
     local scaled = cleave.pipeline { cleave.minmax(), cleave.svm() }
     return cleave.ensemble { scaled, table_network(random), folds = 2, method = one_of(random, { "mean", "stack" }) }
   end,
+}
+
+-- stylua: ignore
+local OF_TWO_CLASSES = {
+  function() return cleave.threshold(cleave.svm(), { metric = "f1", folds = 2 }) end,
+  function() return cleave.threshold(cleave.linear_svm { loss = "logistic" }, { at = 0.3 }) end,
 }
 
 -- stylua: ignore
@@ -99,7 +107,7 @@ local function image_network(random)
   }, { input = { 7, 6, 2 } })
 end
 
-local LEARNERS = #CLASSIFIERS + #REGRESSORS + 1
+local LEARNERS = #CLASSIFIERS + #REGRESSORS + #OF_TWO_CLASSES + 1
 
 -- So many seeds in a row take every learner once.
 pipelines.ROUND = LEARNERS
@@ -107,7 +115,8 @@ pipelines.ROUND = LEARNERS
 -- A fitted model, and rows that it has not seen.
 function pipelines.make(seed)
   local random, choice, steps = cleave.random(seed), seed % LEARNERS + 1, {}
-  local new, data_for = CLASSIFIERS[choice] or REGRESSORS[choice - #CLASSIFIERS], images
+  local binary = OF_TWO_CLASSES[choice - #CLASSIFIERS - #REGRESSORS]
+  local new, data_for = CLASSIFIERS[choice] or REGRESSORS[choice - #CLASSIFIERS] or binary, images
   if new and CLASSIFIERS[choice] and random:uniform() < 0.5 then
     data_for = samples.messy
     steps = one_of(random, {
@@ -116,7 +125,7 @@ function pipelines.make(seed)
       { cleave.columns { { { "size" }, cleave.impute() } }, cleave.prepare() },
     })
   elseif new then
-    local labels = CLASSIFIERS[choice] and one_of(random, LABELS)
+    local labels = CLASSIFIERS[choice] and one_of(random, LABELS) or binary and { "no", "yes" }
     function data_for(count, data_seed)
       return samples
         .clouds(labels, count, data_seed)
