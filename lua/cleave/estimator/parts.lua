@@ -30,6 +30,52 @@ function parts.steps(self)
   return self.family.sequence and parts.of(self) or { self }
 end
 
+--- From the handle of a part that a user was given to its composite's handle and the field's reader.
+---@type table<any, { whole: any, read: fun(self: any): any }>
+local loans = setmetatable({}, { __mode = "k" })
+
+--- The handles in a field's value, which is one of them, or a list of such values.
+---@param value any
+---@param found table<any, true>
+---@return table<any, true>
+local function handles_in(value, found)
+  if handle.instance(value) then
+    found[value] = true
+  elseif value then
+    for _, item in ipairs(value) do
+      handles_in(item, found)
+    end
+  end
+  return found
+end
+
+--- Makes the reader of a public field that hands out parts, so that `check_free` knows them.
+---@param read fun(self: any): any
+---@return fun(self: any): any
+function parts.lending(read)
+  return function(self)
+    local value = read(self)
+    for part in pairs(handles_in(value, {})) do
+      loans[part] = { whole = self.handle, read = read }
+    end
+    return value
+  end
+end
+
+--- Raises if training this estimator would change a fitted composite, other than in that one's own fit.
+---@param self any An instance.
+function parts.check_free(self)
+  local loan = loans[self.handle]
+  local whole = loan and handle.instance(loan.whole)
+  if whole and whole.fitted and not whole.training and handles_in(loan.read(whole), {})[self.handle] then
+    errors.raise(
+      "this %s is part of a fitted %s, which training it would change; train the whole, or a copy from :with()",
+      self.family.name,
+      whole.family.name
+    )
+  end
+end
+
 --- The positions of the parts that a path starts with, and the rest of the path.
 ---@param self any
 ---@param path string

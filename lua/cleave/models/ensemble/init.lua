@@ -12,6 +12,7 @@ local member = require "cleave.models.ensemble.member"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local shared_layout = require "cleave.models.ensemble.layout"
+local parts = require "cleave.estimator.parts"
 local stack = require "cleave.models.ensemble.stack"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
@@ -392,12 +393,12 @@ local family = {
     weights = function(self)
       return self.state and tables.merge(self.state.weights)
     end,
-    members = function(self)
+    members = parts.lending(function(self)
       return self.state
         and tables.map(self.state.members, function(fitted)
           return tables.merge(fitted.copies)
         end)
-    end,
+    end),
   },
 }
 model.family(family)
