@@ -37,8 +37,8 @@ size_t gram_block_width(const Gram *gram)
 
 size_t gram_width_step(const Gram *gram)
 {
-    bool by_panels = uses_tile(gram) && gram->points->format == FORMAT_DOUBLE;
-    return by_panels ? gram_kernels()->formats[FORMAT_DOUBLE].panel_width : GRAM_ALIGNMENT;
+    bool by_vectors = uses_tile(gram) && gram->points->format == FORMAT_DOUBLE;
+    return by_vectors ? CACHE_LINE / sizeof(double) : GRAM_ALIGNMENT;
 }
 
 /* Rounding K errs by `unit` times its size. Its argument, a sum over the features, errs by about

@@ -75,8 +75,9 @@ void batch_release(Batch *batch);
 Status columns_load(Columns *columns, const Gram *gram, const uint32_t *ids, size_t count);
 void columns_release(Columns *columns);
 
-/* out[i][j] = K(batch row i, column first + j). `gram` is that of the columns. `first` and `width`
- * are multiples of gram_width_step(), and the padding past the last column gets finite values. */
+/* out[i][j] = K(batch row i, column first + j). `gram` is that of the columns. `first` is a
+ * multiple of GRAM_ALIGNMENT, and each out[i] has room for one. `width` is a multiple of
+ * gram_width_step(), and the padding past the last column gets finite values. */
 void gram_fill(const Gram *gram, const Batch *batch, const Columns *columns, size_t first,
                size_t width, void *const *out);
 

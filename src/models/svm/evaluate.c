@@ -112,9 +112,10 @@ static Status sum_machines(const Evaluation *evaluation, Buffers *buffers, const
 {
     const SvmModel *model = evaluation->model;
     Format format = gram_format(gram);
+    size_t stride = round_up(width, GRAM_ALIGNMENT) + ROW_GAP;
     void *rows[BATCH_ROWS];
     for (size_t i = 0; i < size_min(BATCH_ROWS, model->count); i++)
-        rows[i] = buffers->values + i * (width + ROW_GAP) * format_size(format);
+        rows[i] = buffers->values + i * stride * format_size(format);
     memset(buffers->sums, 0, pair_count(model->classes) * width * sizeof *buffers->sums);
     for (size_t b = 0; b < evaluation->batches->count; b++) {
         if (run_stopped(NULL))
