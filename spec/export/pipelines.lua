@@ -45,7 +45,6 @@ local CLASSIFIERS = {
   function(random) return cleave.svm(kernel(random, { probability = true })) end,
   function() return cleave.svm { nu = 0.2, probability = true } end,
   function() return cleave.svm { approximate = true } end,
-  function() return cleave.svm { approximate = 8 } end,
   function() return cleave.linear_svm() end,
   function(random) return cleave.linear_svm { loss = "logistic", penalty = one_of(random, { "l1", "l2" }) } end,
   function() return cleave.perceptron { epochs = 3, average = true } end,

@@ -37,6 +37,13 @@ describe("a random pipeline", function()
     end
   end)
 
+  it("agrees for an SVM with enough rows to be approximate", function()
+    local data = cleave.datasets.moons { rows = 6000, noise = 0.4 }
+    local model, few = cleave.svm({ approximate = 32 }):fit(data), data:head(20)
+    assert.is_true(model.report.approximate)
+    runners.assert_agree(model, few, runners.lua(model, few, "lua5.4"))
+  end)
+
   it("keeps a linear kernel's digits on a large offset", function()
     for new, labels in pairs { [cleave.svm] = { 1, 2, 3 }, [cleave.svr] = false } do
       local clouds = samples.clouds(labels or nil)
