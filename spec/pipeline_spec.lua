@@ -27,32 +27,6 @@ describe("cleave.pipeline", function()
     assert.matches("^pipeline\n  1. standardize.*2. mlp", tostring(joined))
   end)
 
-  it("refuses to let a part be trained alone once it is fitted, as other composites do", function()
-    local joined = network(2)
-    local early = joined.steps[1]:fit(test)
-    local calibrated = cleave.calibrate(cleave.pipeline { cleave.minmax(), cleave.svm() }):fit(train)
-    local bagged = cleave.ensemble({ cleave.svm(), cleave.linear_svm(), folds = 2 }):fit(train)
-    local before = joined:fit(train):dump()
-    for _, part in ipairs {
-      early,
-      joined.model,
-      calibrated.model,
-      calibrated.model.steps[1],
-      bagged.members[1][1],
-    } do
-      helpers.raises(function()
-        part:fit(test)
-      end, "is part of a fitted", ":with()")
-      assert.is_true(part:with():fit(test).fitted)
-    end
-    helpers.raises(function()
-      joined.model:update(test)
-    end, "this mlp is part of a fitted pipeline")
-    assert.equal(before, joined:dump())
-    assert.is_true(calibrated:fit(test).fitted)
-    assert.are_not.equal(before, joined:fit(test):update(test):dump())
-  end)
-
   it("addresses options by step", function()
     local base =
       cleave.pipeline { cleave.polynomial(), cleave.pipeline { cleave.minmax(), cleave.perceptron() } }

@@ -208,9 +208,9 @@ local family = {
   methods = Pipeline,
   row_methods = { "transform" },
   fields = {
-    steps = parts.lending(function(self)
+    steps = function(self)
       return tables.merge(self.parts)
-    end),
+    end,
   },
   export = function(self, stages)
     for _, step in ipairs(self.parts) do

@@ -256,7 +256,6 @@ end
 ---@return self
 function Model:fit(x, y, options)
   self = model.check(self)
-  parts.check_free(self)
   local owner, run = self.handle, self.family.run or fit.run
   if not errors.is_stream(x) then
     run(self, fit_arguments(self, x, y, options))
@@ -290,7 +289,6 @@ print(model:update({ -1, -2 }, "no"):predict { 4, 3 })]],
 ---@return self
 function Model:update(x, y, options)
   self = model.check(self)
-  parts.check_free(self)
   local owner = self.handle
   require("cleave.model.online").update(self, x, y, options)
   return owner

@@ -208,7 +208,7 @@ function wrapper.family(family)
       family[name] = default
     end
   end
-  family.fields = tables.merge({ model = parts.lending(family.main) }, family.fields)
+  family.fields = tables.merge({ model = family.main }, family.fields)
   model.family(family)
   function family.new(inner, options)
     family.check_parts { inner }

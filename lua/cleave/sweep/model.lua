@@ -14,7 +14,6 @@ local family = {
   stand_in = true,
   fields = {
     sweep = function(self)
-      self.family.fields.model(self) -- the sweep hands out the winner too
       return self.state and self.state.sweep
     end,
   },

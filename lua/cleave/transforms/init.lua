@@ -5,7 +5,6 @@ local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
 local native = require "cleave.native"
-local parts = require "cleave.estimator.parts"
 local schema = require "cleave.data.schema"
 local tables = require "cleave.tables"
 
@@ -64,7 +63,6 @@ api.declare {
 ---@return self
 function Transform:fit(x, y, ...)
   self = estimator.check(self, KIND)
-  parts.check_free(self)
   api.refuse_options("transform:fit", y, ...)
   local data = native.typename(x) == "cleave.Dataset" and x or dataset.view(x, y)
   if #data == 0 then

@@ -12,7 +12,6 @@ local member = require "cleave.models.ensemble.member"
 local model = require "cleave.model"
 local native = require "cleave.native"
 local shared_layout = require "cleave.models.ensemble.layout"
-local parts = require "cleave.estimator.parts"
 local stack = require "cleave.models.ensemble.stack"
 local tables = require "cleave.tables"
 local text = require "cleave.text"
@@ -393,12 +392,12 @@ local family = {
     weights = function(self)
       return self.state and tables.merge(self.state.weights)
     end,
-    members = parts.lending(function(self)
+    members = function(self)
       return self.state
         and tables.map(self.state.members, function(fitted)
           return tables.merge(fitted.copies)
         end)
-    end),
+    end,
   },
 }
 model.family(family)
