@@ -10,7 +10,7 @@ local tables = require "cleave.tables"
 
 require("cleave.progress").enabled = false
 
----@alias Piece { kind: string, lines: string[], output: Piece?, pictures: string[]? }
+---@alias Piece { kind: string, lines: string[], output: Piece?, pictures: string[] }
 
 --- Cuts a page into prose, images and fenced blocks, whose kind is their language.
 ---@param page string
@@ -45,7 +45,8 @@ end
 ---@param path string
 ---@param pieces Piece[]
 local function run(path, pieces)
-  local chunks, needed, current, printed, drawn = {}, 0, nil, {}, 0
+  local chunks, needed, printed, drawn = {}, 0, {}, 0
+  local current ---@type Piece
   for index, piece in ipairs(pieces) do
     chunks[#chunks + 1] = piece.kind == "lua"
         and ("begin(%d); %s\n;finish();"):format(index, source_of(piece))

@@ -31,7 +31,7 @@ end
 ---@param x any
 ---@return any
 local function predict_row(self, x)
-  local steps = self.parts
+  local steps = self.parts --[[@as any[] ]]
   local main = estimator.instance(steps[#steps])
   if self.training or main.training or not main.family.predict_row then
     return nil

@@ -113,7 +113,7 @@ local function summarize(ratios, slowest)
   }
   report.header { "cleave.auto", "Measured", "Must", "Reached" }
   for _, figure in ipairs(figures) do
-    local title, measured, must = table.unpack(figure)
+    local title, measured, must = figure[1], figure[2], figure[3]
     report.row { title, ("%.3g"):format(measured), tostring(must), measured <= must and "met" or "**missed**" }
   end
 end

@@ -73,7 +73,7 @@ local CANDIDATE = api.rules("cleave.auto: a candidate", {
 ---@field journal? cleave.AutoJournal
 ---@field trials cleave.AutoTrial[]
 ---@field resumed integer
----@field best? { blend: cleave.Model, trials: cleave.AutoTrial[] } The finished candidates, in order.
+---@field best? { blend: cleave.Ensemble, trials: cleave.AutoTrial[] } The finished candidates, in order.
 local Run = {}
 Run.__index = Run
 
@@ -131,7 +131,7 @@ end
 ---@param candidate cleave.Candidate
 ---@param shares_left number
 ---@param on_progress fun(info: table)
----@return cleave.Model?
+---@return cleave.Ensemble?
 ---@return number? seconds
 function Run:fit(candidate, shares_left, on_progress)
   local budget, options, start = self.budget, self.options, cleave.clock()
@@ -170,7 +170,8 @@ function Run:try(candidate, shares_left, on_progress)
   if not fitted then
     return { name = candidate.name, status = "skipped" }
   end
-  local tested, trial = fitted.out_of_fold, { name = candidate.name, status = "ok", seconds = seconds }
+  local tested, trial =
+    assert(fitted.out_of_fold), { name = candidate.name, status = "ok", seconds = seconds }
   if not api.is_finite(tested.members[1]:std()) then
     errors.raise "its predictions are not finite"
   end
@@ -219,7 +220,7 @@ end
 ---@return cleave.AutoSearch
 function Run:finish(interrupted)
   local model, options = self.best.blend, self.options
-  local tested, weights = model.out_of_fold, model.weights
+  local tested, weights = assert(model.out_of_fold), model.weights
   for i, trial in ipairs(self.best.trials) do
     trial.weight = weights[i]
   end

@@ -20,7 +20,7 @@ end
 
 --- The ensemble of a finished candidate, and the seconds that it took.
 ---@param name string
----@return cleave.Model?
+---@return cleave.Ensemble?
 ---@return number?
 function Journal:find(name)
   local sql =

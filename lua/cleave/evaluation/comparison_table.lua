@@ -145,7 +145,7 @@ local LATEX_ESCAPES = {
 local function escape_latex(name)
   return (
     name:gsub("[\\~^<>|%[*&%%$#_{}]", function(character)
-      return LATEX_ESCAPES[character] or "\\" .. character
+      return LATEX_ESCAPES[character] or ("\\" .. character)
     end)
   )
 end

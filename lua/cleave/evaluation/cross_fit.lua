@@ -121,7 +121,7 @@ function cross_fit.tested(run)
     for _, row in ipairs(fold.test) do
       local i = #rows + 1
       rows[i], folds[i], truth[i] = run.rows and run.rows[row] or row, number, y[row]
-      if weights then
+      if weights and row_weights then
         weights[i] = row_weights[row]
       end
     end

@@ -118,7 +118,7 @@ local function judge(goal, scores, truth)
         + costs.false_negative * (yes.correct - yes.support)
     end
   end
-  local name, seen = goal.metric, 0
+  local name, seen = assert(goal.metric), 0
   local metric, every = registry.get("metric", name), #scores // MAX_SCORED_CUTS + 1
   local classes = tally.classes { goal.negative, goal.positive }
   local sign = metric.goal == "max" and 1 or -1

@@ -38,9 +38,7 @@ function measure.positive(classes, named)
     return classes[2]
   elseif named ~= nil and not classes then
     errors.raise "`positive` names a class, but this is a regression"
-  elseif
-    named ~= nil and not tables.positions(classes --[[@as any[] ]])[named]
-  then
+  elseif named ~= nil and classes and not tables.positions(classes)[named] then
     errors.raise(
       "the positive class %s is not among the labels: %s",
       errors.show(named),

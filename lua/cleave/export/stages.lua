@@ -58,10 +58,11 @@ end
 --- Goes on from an output of the model that was appended last.
 ---@param name "decision"|"probability"|"pairwise"
 function Stages:from_output(name)
-  self:from(
-    self.outputs[name]
-      or errors.raise("cannot export this model: the stages of a part do not give its %s", name)
-  )
+  local vector = self.outputs[name]
+  if vector then
+    return self:from(vector)
+  end
+  errors.raise("cannot export this model: the stages of a part do not give its %s", name)
 end
 
 --- Says that the current vector is what the model's `decision` or `probability` gives.

@@ -207,7 +207,7 @@ local function frames_of(scene)
   local options, replay, made = scene.options, scene.replay, {}
   local steps = chosen_steps(replay.count, options.frames)
   local total, bar <close> = math.min(replay.count, options.frames), progress.bar "animate"
-  local curve = replay.has_history and curves.curve(scene.fitted, { show = false })
+  local curve = replay.has_history and curves.curve(scene.fitted, { show = false }) --[[@as cleave.Chart]]
   scene.area = scene.area and replay.straight and steady_view(scene, steps) or scene.area
   replay.play(steps, function(step)
     local side = step.alphas and alpha_chart(scene, step) or curve and curve_so_far(curve, step) or nil

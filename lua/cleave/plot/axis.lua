@@ -73,7 +73,7 @@ end
 
 --- An axis that holds all the values, with a margin.
 ---@param lists number[][]
----@param fields { label: string, log: boolean?, whole: boolean?, names: string[]?, margin: number? }
+---@param fields { label: string, log: boolean?, whole: boolean?, names: string[]?, margin: number?, fixed: boolean? }
 ---@return cleave.Axis
 function axis.new(lists, fields)
   local low, high = axis.extent(lists, fields.log)

@@ -178,7 +178,7 @@ local function items_of(given)
       local name = #(given.datasets or {}) > 1 and ("%s: %s"):format(item.dataset, item.model) or item.model
       items[i] = {
         name = name or item.feature,
-        mean = item.mean or 0 / 0,
+        mean = item.mean or (0 / 0),
         std = item.std,
         group = position[item.model] or 1,
       }

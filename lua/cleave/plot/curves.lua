@@ -52,8 +52,14 @@ local function axis_for(lists, label, log)
   return axis.new(lists, { label = label, log = log, whole = all_whole(lists) })
 end
 
+---@class cleave.LineAxes
+---@field x string
+---@field y string
+---@field log_x? boolean
+---@field log_y? boolean
+
 ---@param lines cleave.Line[]
----@param axes { x: string, y: string, log_x: boolean?, log_y: boolean? }
+---@param axes cleave.LineAxes
 ---@return cleave.Chart
 function curves.chart(lines, axes)
   figure.check_series_count(#lines, "lines")

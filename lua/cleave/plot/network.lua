@@ -128,7 +128,7 @@ local function network(net, options)
         numbered and l > 1 and axis.format(layers[l - 1].thresholds[unit], 2) or ""
       )
       if l == 1 then
-        add_text(left, -NAME_GAP * 0.7, y, inputs[unit] or "x" .. unit)
+        add_text(left, -NAME_GAP * 0.7, y, inputs[unit] or ("x" .. unit))
       elseif l == #sizes then
         add_text(right, 1 + NAME_GAP * 0.7, y, outputs[unit] or size == 1 and "y" or "y" .. unit)
       end

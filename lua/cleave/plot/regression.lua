@@ -46,8 +46,8 @@ local function chart_of(model, rows, line, x, label)
   local tube = { kind = "line", name = "tube", x = {}, y = {}, style = palette.guides.dashed }
   for _, shift in ipairs(epsilon > 0 and { epsilon, -epsilon } or {}) do
     for i = 1, #line.x + 1 do
-      table.insert(tube.x, line.x[i] or 0 / 0)
-      table.insert(tube.y, (line.y[i] or 0 / 0) + shift)
+      table.insert(tube.x, line.x[i] or (0 / 0))
+      table.insert(tube.y, (line.y[i] or (0 / 0)) + shift)
     end
     series[3] = tube
   end

@@ -38,7 +38,7 @@ end
 --- Lines over the unit square, and a dashed one to judge them by.
 ---@param model any
 ---@param lines cleave.Line[]
----@param axes { x: string, y: string }
+---@param axes cleave.LineAxes
 ---@param guide? cleave.Line
 ---@return cleave.Chart
 local function square_chart(model, lines, axes, guide)

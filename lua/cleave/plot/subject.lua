@@ -96,10 +96,11 @@ function subject.layers(caller, value, count)
   if w then
     return { layer_of { { w = w, b = b } } }
   elseif methods.layers then
-    return network_layers(caller, learner, count)
+    return network_layers(caller, learner --[[@as cleave.Network]], count)
   elseif not methods.weights then
     errors.raise("%s takes a network, a linear model or a neuron, not %s", caller, errors.show(value))
   end
+  ---@cast learner -false
   local many, planes = #(models.check_fitted(learner).classes or {}) > 2 and learner.classes, {}
   for k = 1, many and #many or 1 do
     w, b = learner.handle:weights(table.unpack(many and { many[k] } or {}))

@@ -139,8 +139,8 @@ end
 local function check_registered(family, record)
   checks.expect(record.replaced == nil or type(record.replaced) == "table", "options")
   for _, option in ipairs(family.options or {}) do
-    local kind, value =
-      option.registry, (record.options or record.given)[option.name] or record.given[option.name]
+    local kind = option.registry --[[@as string]] -- only an option with a registry holds names
+    local value = (record.options or record.given)[option.name] or record.given[option.name]
     for key, name in pairs(names_in(option, value)) do
       local was_replaced = record.replaced ~= nil and record.replaced[key] == true
       local known = option.names and registry.names(kind) or api.choices(option)

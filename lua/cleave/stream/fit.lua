@@ -22,6 +22,7 @@ local tables = require "cleave.tables"
 ---@field model cleave.Model The outermost.
 ---@field survey cleave.Survey
 ---@field bar cleave.ProgressBar
+---@field deadline? number
 ---@field reading_deadline? number
 ---@field feed? cleave.Feed
 local StreamFit = {}

@@ -4,10 +4,9 @@ local errors = require "cleave.errors"
 local native = require "cleave.native"
 local tables = require "cleave.tables"
 
----@class cleave.Trial
----@field params cleave.Params
+--- What a journal keeps of a trial.
+---@class cleave.TrialRecord
 ---@field key string Its parameters as JSON.
----@field number integer Its place in the order in which points were first proposed.
 ---@field budget number
 ---@field status? "ok"|"error"|"crash"|"timeout" Nil until it has finished.
 ---@field score? number
@@ -15,6 +14,10 @@ local tables = require "cleave.tables"
 ---@field scores? number[] By fold.
 ---@field error? string
 ---@field seconds number
+
+---@class cleave.Trial: cleave.TrialRecord
+---@field params cleave.Params
+---@field number integer Its place in the order in which points were first proposed.
 
 --- A trial that is under way.
 ---@class cleave.Tally

@@ -197,7 +197,7 @@ function Journal:find(key, budget)
 end
 
 --- Commits one trial.
----@param trial cleave.Trial
+---@param trial cleave.TrialRecord
 function Journal:add(trial)
   self:query(
     [[INSERT OR REPLACE INTO trials (sweep, params, budget, status, score, std, scores, error, seconds, time_limit)

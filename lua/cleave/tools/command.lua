@@ -243,12 +243,12 @@ function command.run(tool, words)
   local function tell(message)
     io.stderr:write(tool.name, ": ", in_flags(message), "\n")
   end
-  function errors.on_notice(message)
+  local _ <close> = errors.divert_notices(function(message)
     -- The loader's advice to drop an ID is for scripts. Here `prepare` drops it, and says so.
     if not message:find " looks like .*; drop = {" then
       tell(message)
     end
-  end
+  end)
   local _ <close> = errors.notice_once()
   local succeeded, failure = pcall(parse_and_run, tool, words)
   if succeeded then

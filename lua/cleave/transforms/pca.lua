@@ -134,7 +134,8 @@ return {
     end,
     export = function(self, stages)
       stages:add "finite"
-      stages:affine(self.state.directions:t(), native.values(-self.state.mean:dot(self.state.directions)))
+      local shift = self.state.mean:dot(self.state.directions) ---@type cleave.Matrix
+      stages:affine(self.state.directions:t(), native.values(-shift))
     end,
     describe = function(self)
       local covered = native.column(self.state.shares):sum()

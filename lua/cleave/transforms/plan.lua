@@ -7,7 +7,7 @@ local tables = require "cleave.tables"
 --- With `match`, an input v gives 1 where it matches and 0 elsewhere. Otherwise it gives
 --- (u - centre) / spread * width + offset, where u is `fill` if v is not finite, else
 --- sign(v) log(1 + |v| / unit) if there is a `unit`, else v.
----@class cleave.Recipe
+---@class cleave.ColumnRecipe
 ---@field source integer The input column. It never descends along a plan.
 ---@field match? integer A category's code, or `plan.MISSING`.
 ---@field fill? number
@@ -27,7 +27,7 @@ local plan = { MISSING = -1 }
 local DEFAULTS =
   { source = 0, match = 0, fill = 0 / 0, unit = 0, centre = 0, spread = 1, width = 1, offset = 0 }
 
----@param recipes cleave.Recipe[]
+---@param recipes cleave.ColumnRecipe[]
 ---@param dense? boolean
 ---@return cleave.Plan
 function plan.new(recipes, dense)

@@ -115,7 +115,7 @@ function onnx.write(self, path)
   end
   add_prediction(self, vectors[stages.current.position], stages.size)
   for _, name in ipairs(tables.sorted_keys(stages.outputs)) do
-    local vector = stages.outputs[name]
+    local vector = assert(stages.outputs[name])
     graph:output(name, vectors[vector.position], "double", { "N", vector.size })
   end
   local classes = self.classes and native.to_json(tables.map(self.classes, text.label))

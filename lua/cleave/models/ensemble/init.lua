@@ -18,6 +18,8 @@ local text = require "cleave.text"
 
 ---@class cleave.Ensemble: cleave.Model
 ---@field state { members: cleave.Member[], weights: number[], outputs: cleave.Matrix[]?, tested: cleave.Tested? }
+---@field weights number[] Of the members.
+---@field out_of_fold? table What the members and the blend gave for held-out rows.
 local Ensemble = {}
 
 --- What a fit gets when the time is up, so that it still gives a model.

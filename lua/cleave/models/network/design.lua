@@ -119,7 +119,7 @@ end
 
 --- Names mean the data's columns, which only the first layer sees.
 ---@param net cleave.Network
----@param columns? any[]
+---@param columns? any[]|"continuous"
 ---@param before cleave.NetworkNode
 ---@param title string
 ---@return integer[]
@@ -129,6 +129,7 @@ function design.column_positions(net, columns, before, title)
   end
   local names = before.index == 0 and net.schema and net.schema.names or {}
   local positions = tables.positions(names)
+  ---@cast columns any[]?
   return tables.map(columns or tables.range(before.size), function(column)
     return type(column) == "number" and column
       or positions[column]

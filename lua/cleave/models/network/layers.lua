@@ -120,7 +120,7 @@ end
 ---@param position integer
 ---@return cleave.LayerSpec
 function layers.checked(spec, position)
-  local name = type(spec) == "table" and spec.layer
+  local name = type(spec) == "table" and spec.layer or nil
   if type(name) ~= "string" or not (spec.foreign or built_in[name]) then
     errors.raise(
       "layer %d must come from cleave.layers, such as cleave.layers.dense { units = 16 }, not be %s",

@@ -11,7 +11,11 @@ local planes = require "cleave.models.planes"
 local tables = require "cleave.tables"
 local top_weights = require "cleave.models.top_weights"
 
+---@class cleave.PerceptronReport: cleave.Report
+---@field updates integer
+
 ---@class cleave.Perceptron: cleave.Model
+---@field report cleave.PerceptronReport
 ---@field expansion cleave.Expansion Dual only.
 ---@field training_rows? cleave.Matrix Dual only, while it trains.
 local Perceptron = { top_weights = top_weights.method }

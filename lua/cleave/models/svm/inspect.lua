@@ -9,7 +9,11 @@ local native = require "cleave.native"
 local tables = require "cleave.tables"
 local values = require "cleave.models.svm.values"
 
+---@class cleave.SvmReport: cleave.Report
+---@field separable? boolean
+
 ---@class cleave.SVM: cleave.Model
+---@field report cleave.SvmReport
 ---@field vectors cleave.Matrix The support vectors, if the kernel is written in Lua.
 ---@field row_numbers? integer[] The user's number for each example, if rows were skipped.
 ---@field bounds? number[] For each machine, the upper bound of α at weight 1.

@@ -51,86 +51,94 @@ local function point_records(chart, series)
 end
 
 --- For each kind of series, how it is drawn. `size` is that of a point.
----@type table<string, fun(self: cleave.Script, chart: cleave.Chart, series: cleave.Series, size: number)>
+---@type table<string, fun(canvas: cleave.Script, chart: cleave.Chart, series: cleave.Series, size: number)>
 local draw = {}
 
-function draw.points(self, chart, series, size)
+function draw.points(canvas, chart, series, size)
   local how = "with points pointtype %d pointsize %s linecolor %s"
   local style = series.style
-  self:draw(
+  canvas:draw(
     how:format(style.shape, decimal(size), colour(style.rgb)),
     series.name,
     point_records(chart, series)
   )
 end
 
-function draw.rings(self, chart, series, size)
+function draw.rings(canvas, chart, series, size)
   local how, style = "with points pointtype 6 pointsize %s linewidth %s linecolor %s", series.style
   how = style.mark and how:format(decimal(2 * size), "0.8", colour(INK))
     or how:format(decimal(2.8 * size), decimal(style.width or 1), colour(style.rgb))
-  self:draw(how, series.name, point_records(chart, series))
+  canvas:draw(how, series.name, point_records(chart, series))
 end
 
-function draw.line(self, chart, series)
+function draw.line(canvas, chart, series)
   local records, style = {}, series.style
   view.trace(chart, series, function(x, y) -- a blank record breaks a line
     records[#records + 1] = x and y and ("%d %d"):format(units(x), units(y)) or ""
   end)
   local width = decimal(style.width or style.mark and 2 or 1.3)
   local pen = ("linewidth %s dashtype %d linecolor %s"):format(width, style.dash, colour(style.rgb))
-  self:draw("with lines " .. pen, not series.marked and series.name or nil, records)
+  canvas:draw("with lines " .. pen, not series.marked and series.name or nil, records)
   if series.marked then
     local marks = ("pointtype %d pointsize 0.8 %s"):format(style.shape, pen)
-    self:draw("with points " .. marks, nil, point_records(chart, series))
-    self:draw("with linespoints " .. marks, series.name, {})
+    canvas:draw("with points " .. marks, nil, point_records(chart, series))
+    canvas:draw("with linespoints " .. marks, series.name, {})
   end
 end
 
-function draw.spreads(self, chart, series)
+function draw.spreads(canvas, chart, series)
   local records = tables.map(view.boxes(chart, series), function(box)
     return ("%d %d %d 0"):format(units(box[1]), units((box[3] + box[4]) / 2), units(box[2] - box[1]))
   end)
-  self:draw(
+  canvas:draw(
     "with vectors heads size screen 0.005, 90 fixed linewidth 1.2 linecolor " .. colour(INK),
     nil,
     records
   )
 end
 
-function draw.bars(self, chart, series)
+function draw.bars(canvas, chart, series)
   local records = tables.map(view.boxes(chart, series), function(box)
     return table.concat(tables.map(box, units), " ")
   end)
   local how = "with boxxyerror fillstyle transparent solid 0.6 border linewidth 0.6 linecolor %s"
-  self:draw(
+  canvas:draw(
     (#records > 0 and "using 1:3:1:2:3:4 " or "") .. how:format(colour(series.style.rgb)),
     series.name,
     records
   )
 end
 
-function draw.labels(self, chart, series)
+function draw.labels(canvas, chart, series)
   for i, label in ipairs(series.texts) do
     local x, y = view.point(chart, series, i)
     if x and y then
       local how = 'label %s at %d, %d %s front font ",9" textcolor %s %s'
       local box = series.boxed and "boxed" or ""
-      self:set(how, quote(label), units(x), units(y), series.align or "center", colour(series.style.rgb), box)
+      canvas:set(
+        how,
+        quote(label),
+        units(x),
+        units(y),
+        series.align or "center",
+        colour(series.style.rgb),
+        box
+      )
     end
   end
 end
 
-function draw.discs(self, chart, series)
-  local size = decimal(DISC_SIZE * self.point_scale * (series.style.width or 1))
+function draw.discs(canvas, chart, series)
+  local size = decimal(DISC_SIZE * canvas.point_scale * (series.style.width or 1))
   for point_type, rgb in ipairs { 0xFFFFFF, INK } do
     local how = ("with points pointtype %d pointsize %s linecolor %s"):format(
       8 - point_type,
       size,
       colour(rgb)
     )
-    self:draw(how, nil, point_records(chart, series))
+    canvas:draw(how, nil, point_records(chart, series))
   end
-  draw.labels(self, chart, series, 1)
+  draw.labels(canvas, chart, series, 1)
 end
 
 --- Crowded plots get smaller points.
@@ -144,47 +152,47 @@ local function point_size(chart)
   return count <= 30 and 1.1 or count <= 500 and 0.75 or count <= 3000 and 0.5 or 0.25
 end
 
----@param self cleave.Script
+---@param canvas cleave.Script
 ---@param chart cleave.Chart
 ---@param in_panel boolean
-local function add_legend(self, chart, in_panel)
+local function add_legend(canvas, chart, in_panel)
   local width, lines = script.text_size(chart.series, "name")
   local below = in_panel or chart.bare or width > MAX_SIDE_LEGEND_CHARACTERS
-  self:set(
+  canvas:set(
     "key %s Left reverse samplen 2 spacing %d.25",
     below and "below height 0.7" or "outside right top",
     lines
   )
   if width == 0 then
-    self:set "key off"
+    canvas:set "key off"
   elseif chart.legend_title and not in_panel then
-    self:set("key title %s left", quote(text.visible(chart.legend_title)))
+    canvas:set("key title %s left", quote(text.visible(chart.legend_title)))
   end
 end
 
----@param self cleave.Script
+---@param canvas cleave.Script
 ---@param chart cleave.Chart
-local function draw_chart(self, chart)
-  local in_panel = self.area.width < 1
-  self.ratio = view.ratio(chart)
-  add_legend(self, chart, in_panel)
+local function draw_chart(canvas, chart)
+  local in_panel = canvas.area.width < 1
+  canvas.ratio = view.ratio(chart)
+  add_legend(canvas, chart, in_panel)
   if chart.bare then
-    self:set "border 0; unset tics; set style textbox opaque noborder margins 1.4, 0.4"
+    canvas:set "border 0; unset tics; set style textbox opaque noborder margins 1.4, 0.4"
   else
-    self:x_ticks(chart.x:ticks(in_panel and PANEL_TICKS or TICKS))
-    self:ticks("ytics", chart.y:ticks(in_panel and PANEL_TICKS or TICKS))
+    canvas:x_ticks(chart.x:ticks(in_panel and PANEL_TICKS or TICKS))
+    canvas:ticks("ytics", chart.y:ticks(in_panel and PANEL_TICKS or TICKS))
   end
   if chart.regions then
     local boxes = region_boxes(chart)
-    self:draw(#boxes > 0 and script.COLOURED_BOXES .. " noborder" or "with lines", nil, boxes)
+    canvas:draw(#boxes > 0 and script.COLOURED_BOXES .. " noborder" or "with lines", nil, boxes)
   elseif not chart.bare then
-    self:set 'grid back linetype 1 linewidth 0.6 linecolor rgb "#E4E4E4"'
+    canvas:set 'grid back linetype 1 linewidth 0.6 linecolor rgb "#E4E4E4"'
   end
-  local size = point_size(chart) * self.point_scale
+  local size = point_size(chart) * canvas.point_scale
   for _, series in ipairs(chart.series) do
-    draw[series.kind](self, chart, series, size)
+    draw[series.kind](canvas, chart, series, size)
   end
-  self:draw("with points pointsize 0", nil, { "0 0" }) -- gnuplot refuses a plot with no data in view
+  canvas:draw("with points pointsize 0", nil, { "0 0" }) -- gnuplot refuses a plot with no data in view
 end
 
 return draw_chart

@@ -53,7 +53,7 @@ local FATES = {
 --- The logarithm is nearly linear below its unit, which sits under the bulk of a skewed column.
 ---@param data cleave.Dataset
 ---@param column cleave.PreparedColumn
----@return cleave.Recipe
+---@return cleave.ColumnRecipe
 local function logarithm_recipe(data, column)
   local recipe = { source = column.source, unit = column.mean / 4 }
   local logs = native.summarize(native.encode(data.x, plan.new { recipe }))[1]
@@ -63,7 +63,7 @@ end
 
 ---@param data cleave.Dataset
 ---@param column cleave.PreparedColumn
----@return cleave.Recipe[]
+---@return cleave.ColumnRecipe[]
 local function recipes_for(data, column)
   local fate, source, mean = column.fate, column.source, column.mean
   if fate == "standardized" or fate == "shared" then

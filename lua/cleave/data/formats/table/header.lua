@@ -4,7 +4,7 @@ local dialect = require "cleave.data.formats.table.dialect"
 local tables = require "cleave.tables"
 
 --- What the last rows of the sample, which are surely data, say about the columns.
----@class cleave.Survey
+---@class cleave.ColumnSurvey
 ---@field sample cleave.Sample
 ---@field width integer Up to the last column that is in use.
 ---@field filled number The mean count of cells that are not empty.
@@ -29,7 +29,7 @@ local USUAL_NAMES = tables.positions {
 }
 
 --- A slip is a number with something added, such as <5 or 12x.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@param cell string?
 ---@return "numbers"|"slips"|"words"|"missing"
 local function kind_of(survey, cell)
@@ -54,7 +54,7 @@ end
 
 ---@param sample cleave.Sample
 ---@param marks string[]
----@return cleave.Survey
+---@return cleave.ColumnSurvey
 local function take_survey(sample, marks)
   local survey = { sample = sample, width = 1, filled = 0, numeric = {}, units = {} }
   survey.marks = tables.positions(marks)
@@ -82,7 +82,7 @@ local function take_survey(sample, marks)
 end
 
 --- How many cells of each kind a record has in the columns of numbers.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@param record string[]
 ---@return { numbers: integer, slips: integer, words: integer }
 local function tally(survey, record)
@@ -95,7 +95,7 @@ local function tally(survey, record)
 end
 
 --- Compares a record with those below it, in the columns of text. Values come again, and names do not.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@param top integer
 ---@return boolean recurs Whether one of its cells comes again.
 ---@return boolean? others_recur Whether some other value does.
@@ -118,7 +118,7 @@ local function recurrence(survey, top)
 end
 
 --- R leaves out the header's cell above its row names. This puts it back, and gives that record.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@return cleave.Record?
 local function restore_row_names(survey)
   local sample, seen, top = survey.sample, {}, #survey.sample
@@ -140,7 +140,7 @@ local function restore_row_names(survey)
 end
 
 --- The record that is the header if there is one: the fullest with words, above the first row of data.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@param promised? boolean Whether the options say that there is a header.
 ---@return integer
 local function likeliest_header(survey, promised)
@@ -208,7 +208,7 @@ local function has_expected_name(record, options)
   return present > 0 and present == #names
 end
 
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@param top integer
 ---@param options cleave.LoadOptions
 ---@return boolean header
@@ -241,7 +241,7 @@ local function is_header(survey, top, options)
 end
 
 --- Without a header, only comments and lone words are titles; any other line must fit the table.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@return integer
 local function first_untitled(survey)
   for i, record in ipairs(survey.sample) do
@@ -256,7 +256,7 @@ local function first_untitled(survey)
 end
 
 --- A row of units has words or only dashes where numbers belong, and no value of the other columns.
----@param survey cleave.Survey
+---@param survey cleave.ColumnSurvey
 ---@param i integer
 ---@return boolean?
 local function gives_units(survey, i)
