@@ -147,7 +147,7 @@ static void search_sparse(void *context, size_t index, int worker)
     for (size_t e = 0; e < query.count; e++) {
         Row column = matrix_row(&search->columns, row_column(query, e));
         for (size_t n = 0; query.values[e] != 0 && n < column.count; n++)
-            products[column.columns[n]] += query.values[e] * column.values[n];
+            products[row_column(column, n)] += query.values[e] * column.values[n];
     }
     double limit = fill_heap(search, index), own_square = squared_length(query);
     for (size_t i = search->k; i < search->x->rows; i++) {
