@@ -98,7 +98,7 @@ static void add_sparse_rows(double *plane, const Matrix x, WeightedRows list, co
     double bias = plane[x.cols];
     for (size_t k = 0; k < list.count; k++) {
         Row row = matrix_row(&x, list.rows[k]);
-        double factor = list.weights[k] * (along ? sparse_dot(along, row) + along[x.cols] : 1);
+        double factor = list.weights[k] * (along ? row_dot(along, row) + along[x.cols] : 1);
         row_add(plane, factor, row);
         bias += factor;
     }
@@ -147,7 +147,7 @@ static void evaluate_sparse_rows(Evaluation job, size_t first, size_t end)
     for (size_t p = 0; p < job.count && !run_stopped(NULL); p++) {
         const double *plane = job.planes[p];
         for (size_t i = first; i < end; i++)
-            job.values[p][i * job.stride] = sparse_dot(plane, matrix_row(&x, i)) + plane[x.cols];
+            job.values[p][i * job.stride] = row_dot(plane, matrix_row(&x, i)) + plane[x.cols];
     }
 }
 

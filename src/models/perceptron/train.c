@@ -282,7 +282,7 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
     Arena arena = {0};
     size_t tail = settings->shuffle && self->current.rows > 1 ? x->rows / TAIL_PARTS : 0;
     PerceptronTraining training = {
-        .rule = {self, examples, settings, run},
+        .rule = {.model = self, .examples = examples, .settings = settings, .run = run},
         .units = arena_new(&arena, self->current.rows, sizeof(Unit)),
         .unit_count = self->current.rows,
         .order = arena_new(&arena, x->rows + tail, sizeof(uint32_t)),
