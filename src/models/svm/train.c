@@ -14,8 +14,7 @@ enum {
     LARGE_PAIR = 8000, /* rows, for which a round is long enough to share among threads */
     MANY_PAIRS =
         16,     /* for each thread: enough to keep all busy to the end, even with larger pairs */
-    WAVE = 256, /* pairs for each thread */
-    REPORTED_PAIRS = 512, /* beyond which a wave gets one report */
+    WAVE = 512, /* pairs; eight each for 64 threads */
     LARGE_PAIR_WAVE = 12, /* pairs for each thread, which take some seconds */
     SMALL_PAIR = 700,     /* rows; see wants_most_products() */
 };
@@ -242,8 +241,8 @@ static Status train_waves(const OneVsOne *fit, PairWorker *workers, int threads,
                 return workers[thread].status;
         }
         /* With thousands of pairs, a report for each would take longer than the pairs do. */
-        for (size_t index = fit->pairs > REPORTED_PAIRS ? end - 1 : first;
-             fit->pairs > 1 && index < end; index++)
+        for (size_t index = fit->pairs > WAVE ? end - 1 : first; fit->pairs > 1 && index < end;
+             index++)
             run_report(fit->training->run, &(Progress){.unit = "pair",
                                                        .step = index + 1,
                                                        .total = fit->pairs,
@@ -272,7 +271,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
         solver->reports = fit->pairs == 1;
     }
     bool slow = rows > LARGE_PAIR * (double)fit->sides / 2; /* shorter waves show progress */
-    size_t wave = !together ? 1 : (slow ? LARGE_PAIR_WAVE : WAVE) * (size_t)threads;
+    size_t wave = !together ? 1 : slow ? LARGE_PAIR_WAVE * (size_t)threads : WAVE;
     Status status = train_waves(fit, workers, threads, wave, error);
     for (int thread = 0; thread < threads; thread++) {
         solver_release(&workers[thread].solver);
