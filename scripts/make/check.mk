@@ -29,8 +29,9 @@ $(BUILD)/checks/two_states: $(BUILD)/obj/spec/ship/two_states.o
 	@mkdir -p $(@D)
 	$(LINK) -pthread -o $@ $^ $(HOST_LIBS)
 
+# The leak checker can crash on its guess at the thread-local storage of a loaded module, so it does not guess.
 check-sanitized:
-	ASAN_OPTIONS=allocator_may_return_null=1 $(MAKE) $(PARALLEL) check BUILD=$(BUILD)/sanitized \
+	ASAN_OPTIONS=allocator_may_return_null=1:intercept_tls_get_addr=0 $(MAKE) $(PARALLEL) check BUILD=$(BUILD)/sanitized \
 	  CFLAGS='-O1 -g $(SANITIZERS) -DCLEAVE_CHECKED -DCLEAVE_FAULT_INJECTION'
 
 # The suite checks the kernels that this CPU runs. These two check the others.

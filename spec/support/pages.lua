@@ -42,6 +42,7 @@ local print = print
 function _G.print(...)
   io.write("\0", debug.getinfo(2, "l").currentline, "\0")
   print(...)
+  io.write "\0\0"
 end]]
 
 -- The values that follow `-->`. A line that holds nothing else goes on with the value above it.
@@ -100,7 +101,7 @@ function pages.faults(name, source)
     return { result.err }
   end
   local output, faults = {}, {}
-  for line, text in result.out:gmatch "%z(%d+)%z([^%z]*)" do
+  for line, text in result.out:gmatch "%z(%d+)%z([^%z]*)%z%z" do
     output[tonumber(line)] = (output[tonumber(line)] or "") .. text
   end
   for _, shown in ipairs(shown_values(source)) do
