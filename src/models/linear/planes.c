@@ -27,7 +27,7 @@ static inline double sparse_dot(const double *weights, Row row)
     return even + odd;
 }
 
-static double row_dot(const double *vector, Row row)
+static inline double row_dot(const double *vector, Row row)
 {
     return row.columns ? sparse_dot(vector, row)
                        : linear_kernels()->dot(vector, row.values, row.count);
