@@ -264,7 +264,9 @@ function train.main(arguments)
       models.learner(model).family.name
     )
   end
-  report.section("Model", model)
+  if not arguments.auto then -- its table of candidates has described the blend
+    report.section("Model", model)
+  end
   model:save(path)
   command.write("Saved ", path, "\n")
   if test then
