@@ -34,7 +34,7 @@ static double count_errors(const PerceptronRule *rule, const Unit *unit, double 
         if ((i + 1) % ROWS_PER_STOP_CHECK == 0 && run_stopped(rule->run))
             return INFINITY;
         uint32_t example = (uint32_t)i;
-        Block block = read_block(examples->x, &example, 1, unit->buffer);
+        Block block = read_block(examples->x, &example, 1, unit->pocket_buffer);
         Visit visit = {i, &block.x, block.rows[0]};
         double value =
             value_with_sure_sign(rule, unit, visit, plane_value(unit->plane, visit.x, visit.row));
@@ -44,22 +44,70 @@ static double count_errors(const PerceptronRule *rule, const Unit *unit, double 
     return errors;
 }
 
-static Unit unit_of(const Matrix *planes, size_t index, double *buffer)
+/* In the model, neighbouring planes share cache lines, which threads would fight over. So a unit
+ * learns on copies, unless on_update must see each change, or sparse rows change little of them. */
+static bool learns_on_copies(const PerceptronRule *rule)
 {
-    double *plane = plane_at(planes, index);
-    return (Unit){index, plane, .buffer = buffer, .norm_bound = norm(plane, planes->cols)};
+    return !rule->settings->on_update && !stored_is_sparse(rule->examples->x);
 }
 
-Unit unit_new(const PerceptronRule *rule, size_t index, double *buffer)
+static size_t in_whole_lines(size_t doubles)
+{
+    return round_up(doubles, CACHE_LINE / sizeof(double));
+}
+
+size_t unit_room(const PerceptronRule *rule)
 {
     const Perceptron *model = rule->model;
-    Unit unit = unit_of(&model->current, index, buffer);
-    unit.tally = plane_at(&model->tallies, index);
+    size_t copies = in_whole_lines(model->current.cols) + in_whole_lines(model->lag.cols) +
+                    in_whole_lines(TALLY_COLUMNS);
+    return (learns_on_copies(rule) ? copies : 0) +
+           (1 + DOT_ROWS) * in_whole_lines(stored_row_room(rule->examples->x));
+}
+
+/* Row `index` of one of the model's matrices, or a copy that is taken from the room. */
+static double *own_row(const PerceptronRule *rule, const Matrix *matrix, size_t index,
+                       double **room)
+{
+    if (matrix->cols == 0)
+        return NULL;
+    if (!learns_on_copies(rule))
+        return plane_at(matrix, index);
+    double *copy = memcpy(*room, plane_at(matrix, index), matrix->cols * sizeof *copy);
+    *room += in_whole_lines(matrix->cols);
+    return copy;
+}
+
+Unit unit_new(const PerceptronRule *rule, size_t index, double *room)
+{
+    const Perceptron *model = rule->model;
+    Unit unit = {.index = index};
+    unit.plane = own_row(rule, &model->current, index, &room);
+    unit.lag = own_row(rule, &model->lag, index, &room);
+    unit.tally = own_row(rule, &model->tallies, index, &room);
+    unit.pocket_buffer = room;
+    unit.block_buffer = room + in_whole_lines(stored_row_room(rule->examples->x));
+    unit.norm_bound = norm(unit.plane, model->current.cols);
     if (model->variant == PERCEPTRON_POCKET) {
-        Unit pocket = unit_of(&model->kept, index, buffer);
+        Unit pocket = unit;
+        pocket.plane = plane_at(&model->kept, index);
+        pocket.norm_bound = norm(pocket.plane, model->kept.cols);
         unit.pocket_errors = count_errors(rule, &pocket, INFINITY);
     }
     return unit;
+}
+
+static void publish_row(const Matrix *matrix, size_t index, const double *row)
+{
+    if (row && row != plane_at(matrix, index))
+        memcpy(plane_at(matrix, index), row, matrix->cols * sizeof *row);
+}
+
+void unit_publish(const PerceptronRule *rule, const Unit *unit)
+{
+    publish_row(&rule->model->current, unit->index, unit->plane);
+    publish_row(&rule->model->lag, unit->index, unit->lag);
+    publish_row(&rule->model->tallies, unit->index, unit->tally);
 }
 
 void unit_offer_to_pocket(const PerceptronRule *rule, Unit *unit)
@@ -111,7 +159,7 @@ void unit_update(const PerceptronRule *rule, Unit *unit, Visit visit, size_t vis
     if (model->variant == PERCEPTRON_POCKET)
         end_streak(rule, unit, (double)visits);
     if (model->variant == PERCEPTRON_AVERAGED)
-        add_example(rule, plane_at(&model->lag, unit->index), factor * (double)visits, visit);
+        add_example(rule, unit->lag, factor * (double)visits, visit);
     add_example(rule, unit->plane, factor, visit);
     /* The triangle inequality. A dual update changes two numbers by `step` each. */
     unit->norm_bound += step * (rule->settings->dual ? 2 : rule->row_norms[i]);

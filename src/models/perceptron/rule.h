@@ -20,16 +20,21 @@ typedef struct PerceptronRule {
 /* Units never depend on each other, so threads may share them out. Each has its own cache line. */
 typedef struct Unit {
     _Alignas(CACHE_LINE) size_t index;
-    double *plane;
-    double *tally;
-    double *buffer;       /* for compact rows: one that is checked for the pocket, then a block */
-    double norm_bound;    /* at least the plane's length */
-    double pocket_errors; /* the weight of the rows that the pocket gets wrong */
-    double loss;          /* over the mistakes of this epoch, each as it was met */
+    double *plane, *lag, *tally;          /* its rows of the model's matrices, or copies of them */
+    double *pocket_buffer, *block_buffer; /* for compact rows */
+    double norm_bound;                    /* at least the plane's length */
+    double pocket_errors;                 /* the weight of the rows that the pocket gets wrong */
+    double loss;                          /* over the mistakes of this epoch, each as it was met */
     bool overflowed;
 } Unit;
 
-Unit unit_new(const PerceptronRule *rule, size_t index, double *buffer);
+/* How many doubles a unit needs for itself. */
+size_t unit_room(const PerceptronRule *rule);
+
+Unit unit_new(const PerceptronRule *rule, size_t index, double *room);
+
+/* Brings the model up to date with what the unit has learned. */
+void unit_publish(const PerceptronRule *rule, const Unit *unit);
 
 /* The next DOT_ROWS of the `left` examples in a list, as doubles: the rth is row rows[r] of x. */
 typedef struct Block {

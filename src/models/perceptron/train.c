@@ -27,14 +27,7 @@ typedef struct PerceptronTraining {
     size_t unit_count;
     uint32_t *order; /* of the rows, and then its tail again */
     size_t tail;     /* in rows */
-    double *buffers; /* of the units */
 } PerceptronTraining;
-
-/* In whole cache lines, which threads must not share. */
-static size_t unit_row_room(const StoredMatrix *x)
-{
-    return round_up(stored_row_room(x), CACHE_LINE / sizeof(double));
-}
 
 static bool in_tail(const PerceptronTraining *training)
 {
@@ -113,7 +106,7 @@ static void visit_rows(void *context, size_t group, int worker)
         planes[u] = units[u].plane;
     for (size_t at = 0; at < length; at += DOT_ROWS) {
         double values[PLANE_GROUP * DOT_ROWS];
-        Block block = read_block(x, rows + at, length - at, units->buffer + unit_row_room(x));
+        Block block = read_block(x, rows + at, length - at, units->block_buffer);
         Briefing briefing = read_briefing(rule, rows + at, length - at);
         planes_at_block(planes, count, &block.x, block.rows, block.left, values);
         for (size_t u = 0; u < count; u++) {
@@ -200,6 +193,7 @@ static void finish_epoch(PerceptronTraining *training, bool began_in_this_call)
         if (unit.tally[TALLY_MISTAKES] > 0 || !began_in_this_call)
             training->units[left++] = unit;
         unit.tally[TALLY_MISTAKES] = 0;
+        unit_publish(&training->rule, &unit);
     }
     training->unit_count = left;
     model->position = 0;
@@ -208,11 +202,12 @@ static void finish_epoch(PerceptronTraining *training, bool began_in_this_call)
     compute_average(model);
 }
 
-/* Moves the units' losses into the model. Returns false if a value overflowed. */
-static bool collect_losses(const PerceptronTraining *training)
+/* Moves the units' planes and losses into the model. Returns false if a value overflowed. */
+static bool collect_units(const PerceptronTraining *training)
 {
     double loss = 0;
     for (size_t u = 0; u < training->unit_count; u++) {
+        unit_publish(&training->rule, &training->units[u]);
         if (training->units[u].overflowed)
             return false;
         loss += training->units[u].loss;
@@ -234,7 +229,7 @@ static bool run_epochs(PerceptronTraining *training, PerceptronOutcome *outcome)
         choose_order(training);
         while (model->position < rows && !run_stopped(rule->run))
             visit_chunk(training);
-        if (!collect_losses(training))
+        if (!collect_units(training))
             return false;
         if (model->position < rows)
             break;
@@ -264,13 +259,6 @@ static Status find_row_norms(Matrix *norms, const Matrix *rows, const void *unus
     return STATUS_OK;
 }
 
-static void prepare_units(const PerceptronTraining *training)
-{
-    size_t room = (1 + DOT_ROWS) * unit_row_room(training->rule.examples->x);
-    for (size_t k = 0; k < training->unit_count; k++)
-        training->units[k] = unit_new(&training->rule, k, training->buffers + k * room);
-}
-
 Status perceptron_train(Perceptron *self, const Examples *examples,
                         const PerceptronSettings *settings, Run *run, PerceptronOutcome *outcome,
                         Error *error)
@@ -287,9 +275,9 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
         .unit_count = self->current.rows,
         .order = arena_new(&arena, x->rows + tail, sizeof(uint32_t)),
         .tail = tail,
-        .buffers = arena_new(&arena, self->current.rows * (1 + DOT_ROWS),
-                             unit_row_room(x) * sizeof(double)),
     };
+    size_t room = unit_room(&training.rule);
+    double *rooms = arena_new(&arena, self->current.rows, room * sizeof(double));
     Matrix norms = {0};
     Status status = arena.failed ? STATUS_NO_MEMORY : STATUS_OK;
     *outcome = (PerceptronOutcome){0};
@@ -299,7 +287,8 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
         status = stored_map_rows(&norms, x, 1, find_row_norms, NULL);
     if (status == STATUS_OK) {
         training.rule.row_norms = norms.values;
-        prepare_units(&training);
+        for (size_t k = 0; k < training.unit_count; k++)
+            training.units[k] = unit_new(&training.rule, k, rooms + k * room);
         if (!run_epochs(&training, outcome))
             status = error_set(error, "the perceptron's values overflowed; lower `rate`, or scale "
                                       "the data with cleave.standardize()");
