@@ -33,7 +33,10 @@ void stored_read(const StoredMatrix *x, size_t first, size_t count, double *rest
 
 void stored_read_floats(const StoredMatrix *x, size_t first, size_t count, float *restrict to)
 {
-    if (x->storage == STORAGE_BYTES) {
+    if (x->storage == STORAGE_BYTES && x->palette->is_scale) {
+        elementwise_kernels()->scale_bytes_to_floats(to, stored_address(x, first), x->palette->high,
+                                                     count);
+    } else if (x->storage == STORAGE_BYTES) {
         const uint8_t *bytes = stored_address(x, first);
         const float *rounded = x->palette->rounded;
 #pragma GCC unroll 8
@@ -42,8 +45,10 @@ void stored_read_floats(const StoredMatrix *x, size_t first, size_t count, float
     } else if (x->storage == STORAGE_FLOATS) {
         memcpy(to, stored_address(x, first), count * sizeof *to);
     } else {
+        const double *doubles = stored_address(x, first);
+#pragma omp simd
         for (size_t k = 0; k < count; k++)
-            to[k] = (float)x->doubles.values[first + k];
+            to[k] = (float)doubles[k];
     }
 }
 
@@ -125,14 +130,17 @@ static void find_scale(Palette *palette)
     enum { LAST = PALETTE_SIZE - 1 };
     uint8_t codes[PALETTE_SIZE];
     double scaled[PALETTE_SIZE];
+    float rounded[PALETTE_SIZE];
     for (size_t code = 0; code < PALETTE_SIZE; code++)
         codes[code] = (uint8_t)code;
     palette->high = palette->values[1];
     palette->low = fma(-LAST, palette->high, palette->values[LAST]) / LAST;
     elementwise_kernels()->scale_bytes(scaled, codes, palette->high, palette->low, PALETTE_SIZE);
+    elementwise_kernels()->scale_bytes_to_floats(rounded, codes, palette->high, PALETTE_SIZE);
     palette->is_scale = true;
     for (size_t code = 0; code < PALETTE_SIZE; code++)
-        palette->is_scale &= bits_of(scaled[code]) == bits_of(palette->values[code]);
+        palette->is_scale &= bits_of(scaled[code]) == bits_of(palette->values[code]) &&
+                             bits_of(rounded[code]) == bits_of(palette->rounded[code]);
 }
 
 void stored_set_palette(StoredMatrix *x, const double values[PALETTE_SIZE])

@@ -37,6 +37,7 @@ typedef struct ElementwiseKernels {
 
     /* out[k] = bytes[k] (high + low), rounded once if the instruction set has fused operations. */
     void (*scale_bytes)(double *out, const uint8_t *bytes, double high, double low, size_t count);
+    void (*scale_bytes_to_floats)(float *out, const uint8_t *bytes, double step, size_t count);
 } ElementwiseKernels;
 
 DECLARE_KERNELS(ElementwiseKernels, elementwise_kernels)

@@ -6,14 +6,13 @@
 
 enum { SQUARE_SIDE = 4 };
 
-/* Its lanes are only moved, so they may hold any bits. */
 typedef float Quad __attribute__((vector_size(16), aligned(4), may_alias));
 
 static inline Quad zip_low(Quad a, Quad b) { return (Quad){a[0], b[0], a[1], b[1]}; }
 
 static inline Quad zip_high(Quad a, Quad b) { return (Quad){a[2], b[2], a[3], b[3]}; }
 
-/* to[k * to_stride + i] = rows[i][first + k] */
+/* to[k * to_stride + i] = rows[i][first + k]. The words are only moved, so they may be any bits. */
 static inline void transpose_square(const float *const rows[SQUARE_SIDE], size_t first, float *to,
                                     size_t to_stride)
 {

@@ -83,6 +83,21 @@ INLINE Doubles doubles_from_bytes(const uint8_t *from)
 #endif
 }
 
+/* Reads FLOAT_LANES bytes. */
+INLINE Floats floats_from_bytes(const uint8_t *from)
+{
+#if defined(X86) && SIMD_BYTES == 64
+    return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128((const void *)from)));
+#elif defined(X86)
+    return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_loadu_si64(from)));
+#else
+    Floats wide = {0};
+    for (int lane = 0; lane < FLOAT_LANES; lane++)
+        wide[lane] = from[lane];
+    return wide;
+#endif
+}
+
 /* From position `at` of an array of doubles if `wide`, and otherwise of floats. */
 INLINE Doubles doubles_read(const void *array, size_t at, bool wide)
 {
@@ -189,6 +204,18 @@ INLINE unsigned ints_bits(Ints mask)
     for (int lane = 0; lane < FLOAT_LANES; lane++)
         bits |= (unsigned)(mask[lane] & 1) << lane;
     return bits;
+#endif
+}
+
+typedef int32_t QuadMask __attribute__((vector_size(16)));
+
+/* The same for four lanes. */
+INLINE unsigned quad_bits(QuadMask mask)
+{
+#ifdef X86
+    return (unsigned)_mm_movemask_ps((__m128)mask);
+#else
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2) | (mask[2] & 4) | (mask[3] & 8));
 #endif
 }
 

@@ -13,26 +13,6 @@ static double vector_operations(const Matrix *x, size_t planes)
     return (double)matrix_entries(x) * (double)planes / 4;
 }
 
-/* Two chains of additions, since each must wait for the one before it. */
-static inline double sparse_dot(const double *weights, Row row)
-{
-    double even = 0, odd = 0;
-    size_t k = 0;
-    for (; k + 2 <= row.count; k += 2) {
-        even += weights[row.columns[k]] * row.values[k];
-        odd += weights[row.columns[k + 1]] * row.values[k + 1];
-    }
-    if (k < row.count)
-        even += weights[row.columns[k]] * row.values[k];
-    return even + odd;
-}
-
-static inline double row_dot(const double *vector, Row row)
-{
-    return row.columns ? sparse_dot(vector, row)
-                       : linear_kernels()->dot(vector, row.values, row.count);
-}
-
 double plane_value(const double *plane, const Matrix *x, size_t i)
 {
     return row_dot(plane, matrix_row(x, i)) + plane[x->cols];
@@ -71,25 +51,6 @@ static RowBlock dense_block(const Matrix *x, const uint32_t *rows, size_t left)
         block.ahead[r] = matrix_row(x, rows[size_min(r + DOT_ROWS, left - 1)]).values;
     }
     return block;
-}
-
-void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
-                     const uint32_t *rows, size_t left, double *values)
-{
-    if (matrix_is_sparse(x)) {
-        for (size_t r = 0; r < size_min(left, DOT_ROWS); r++) {
-            if (r + 2 * DOT_ROWS < left)
-                prefetch_rows(x, rows[r + DOT_ROWS], rows[r + 2 * DOT_ROWS]);
-            for (size_t p = 0; p < count; p++)
-                values[p * DOT_ROWS + r] = plane_value(planes[p], x, rows[r]);
-        }
-        return;
-    }
-    RowBlock block = dense_block(x, rows, left);
-    linear_kernels()->dot_block(&block, planes, count, values);
-    for (size_t p = 0; p < count; p++)
-        for (size_t r = 0; r < DOT_ROWS; r++)
-            values[p * DOT_ROWS + r] += planes[p][x->cols];
 }
 
 /* Sparse rows may be so short that a call for each would show. */
@@ -163,12 +124,14 @@ static void evaluate_rows(void *context, size_t index, int worker)
     }
     for (size_t r = 0; r < length; r++)
         rows[r] = (uint32_t)(first + r);
-    double block[PLANE_GROUP * DOT_ROWS] = {0};
+    double products[PLANE_GROUP * DOT_ROWS];
     for (size_t at = 0; at < length && !run_stopped(NULL); at += DOT_ROWS) {
-        planes_at_block(job.planes, job.count, job.x, rows + at, length - at, block);
+        RowBlock block = dense_block(job.x, rows + at, length - at);
+        linear_kernels()->dot_block(&block, job.planes, job.count, products);
         for (size_t p = 0; p < job.count; p++)
             for (size_t r = 0; r < size_min(DOT_ROWS, length - at); r++)
-                job.values[p][(first + at + r) * job.stride] = block[p * DOT_ROWS + r];
+                job.values[p][(first + at + r) * job.stride] =
+                    products[p * DOT_ROWS + r] + job.planes[p][job.x->cols];
     }
 }
 

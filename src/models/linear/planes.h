@@ -30,6 +30,26 @@ static inline double norm(const double *vector, size_t length)
     return sqrt(squared_norm(vector, length));
 }
 
+/* Two chains of additions, since each must wait for the one before it. */
+static inline double sparse_dot(const double *weights, Row row)
+{
+    double even = 0, odd = 0;
+    size_t k = 0;
+    for (; k + 2 <= row.count; k += 2) {
+        even += weights[row.columns[k]] * row.values[k];
+        odd += weights[row.columns[k + 1]] * row.values[k + 1];
+    }
+    if (k < row.count)
+        even += weights[row.columns[k]] * row.values[k];
+    return even + odd;
+}
+
+static inline double row_dot(const double *vector, Row row)
+{
+    return row.columns ? sparse_dot(vector, row)
+                       : linear_kernels()->dot(vector, row.values, row.count);
+}
+
 /* vector += factor * row
  *
  * A sparse row's columns all differ, which the processor cannot know: it may hold each load back
@@ -104,17 +124,7 @@ static inline __attribute__((always_inline)) void prefetch_rows(const Matrix *x,
     }
 }
 
-/* w . x + b, summed from left to right as a textbook does. */
-static inline double plane_value_in_order(const double *plane, const Matrix *x, size_t i)
-{
-    Row row = matrix_row(x, i);
-    double sum = 0;
-    for (size_t k = 0; k < row.count; k++)
-        sum += plane[row_column(row, k)] * row.values[k];
-    return sum + plane[x->cols];
-}
-
-/* The same, summed in the fastest order. */
+/* w . x + b for row i, summed in the fastest order. */
 double plane_value(const double *plane, const Matrix *x, size_t i);
 
 /* plane += factor * (row i, 1) */
@@ -125,10 +135,6 @@ void plane_add_rows(double *plane, const Matrix *x, WeightedRows list, const dou
 
 /* squares[i] is the squared length of (row i, 1). */
 void row_squared_norms(const Matrix *x, double *squares);
-
-/* values[p * DOT_ROWS + r] is plane p at rows[r], for the first DOT_ROWS of the `left` rows. */
-void planes_at_block(const double *const *planes, size_t count, const Matrix *x,
-                     const uint32_t *rows, size_t left, double *values);
 
 /* Writes plane p at row i to values[p][i * stride]. Gives false if Ctrl-C cut it short. */
 bool planes_at_rows(const double *const *planes, size_t count, const Matrix *x,

@@ -2,6 +2,7 @@
 
 #include "base/assert.h"
 
+#include <float.h>
 #include <string.h>
 
 /* Up to this many rows, the pocket is offered every plane. Each offer reads all rows, so on more
@@ -10,19 +11,20 @@ enum { POCKET_CHECKS_ALL = 256 };
 
 enum { ROWS_PER_STOP_CHECK = 1024 };
 
-Block read_compact_block(const StoredMatrix *x, const uint32_t *examples, size_t left,
-                         double *buffer)
+/* w . x + b for the row of example i. The order of a sum can change its sign, and there the
+ * textbook's order decides, so that the updates are the same for any instruction set and storage.
+ * Each order is within n DBL_EPSILON |w| |x| of the truth (Higham, Accuracy and Stability of
+ * Numerical Algorithms, 3.1). */
+static double unit_value(const PerceptronRule *rule, const Unit *unit, size_t i, Row row)
 {
-    static const uint32_t IN_ORDER[] = {0, 1, 2, 3};
-    _Static_assert(COUNT_OF(IN_ORDER) == DOT_ROWS, "a block is DOT_ROWS rows");
-    size_t count = size_min(left, DOT_ROWS), bytes = x->cols * storage_size(x->storage);
-    for (size_t r = 0; r < count; r++) {
-        const char *next = stored_address(x, examples[size_min(r + DOT_ROWS, left - 1)] * x->cols);
-        for (size_t at = 0; at < bytes; at += CACHE_LINE)
-            __builtin_prefetch(next + at);
-        stored_read(x, examples[r] * x->cols, x->cols, buffer + r * x->cols);
-    }
-    return (Block){{.rows = count, .cols = x->cols, .values = buffer}, IN_ORDER, count};
+    size_t cols = rule->examples->x->cols;
+    double value = row_dot(unit->plane, row) + unit->plane[cols];
+    if (fabs(value) > 2 * DBL_EPSILON * (double)(cols + 1) * unit->norm_bound * rule->row_norms[i])
+        return value;
+    double sum = 0;
+    for (size_t k = 0; k < row.count; k++)
+        sum += unit->plane[row_column(row, k)] * row.values[k];
+    return sum + unit->plane[cols];
 }
 
 /* The weight of the rows on the wrong side of a plane, counted no further than `enough`. */
@@ -33,11 +35,7 @@ static double count_errors(const PerceptronRule *rule, const Unit *unit, double 
     for (size_t i = 0; i < examples->x->rows && errors < enough; i++) {
         if ((i + 1) % ROWS_PER_STOP_CHECK == 0 && run_stopped(rule->run))
             return INFINITY;
-        uint32_t example = (uint32_t)i;
-        Block block = read_block(examples->x, &example, 1, unit->pocket_buffer);
-        Visit visit = {i, &block.x, block.rows[0]};
-        double value =
-            value_with_sure_sign(rule, unit, visit, plane_value(unit->plane, visit.x, visit.row));
+        double value = unit_value(rule, unit, i, stored_row(examples->x, i, unit->pocket_buffer));
         if ((value >= 0) != (plane_side(examples, unit->index, i) > 0))
             errors += example_weight(examples, i);
     }
@@ -62,7 +60,7 @@ size_t unit_room(const PerceptronRule *rule)
     size_t copies = in_whole_lines(model->current.cols) + in_whole_lines(model->lag.cols) +
                     in_whole_lines(TALLY_COLUMNS);
     return (learns_on_copies(rule) ? copies : 0) +
-           (1 + DOT_ROWS) * in_whole_lines(stored_row_room(rule->examples->x));
+           2 * in_whole_lines(stored_row_room(rule->examples->x));
 }
 
 /* Row `index` of one of the model's matrices, or a copy that is taken from the room. */
@@ -86,7 +84,7 @@ Unit unit_new(const PerceptronRule *rule, size_t index, double *room)
     unit.lag = own_row(rule, &model->lag, index, &room);
     unit.tally = own_row(rule, &model->tallies, index, &room);
     unit.pocket_buffer = room;
-    unit.block_buffer = room + in_whole_lines(stored_row_room(rule->examples->x));
+    unit.row_buffer = room + in_whole_lines(stored_row_room(rule->examples->x));
     unit.norm_bound = norm(unit.plane, model->current.cols);
     if (model->variant == PERCEPTRON_POCKET) {
         Unit pocket = unit;
@@ -131,14 +129,13 @@ static void end_streak(const PerceptronRule *rule, Unit *unit, double visits)
     unit->tally[TALLY_LAST_UPDATE] = visits;
 }
 
-static void add_example(const PerceptronRule *rule, double *plane, double factor, Visit visit)
+static void add_example(const PerceptronRule *rule, double *plane, double factor, size_t i, Row row)
 {
-    if (rule->settings->dual) {
-        plane[visit.i] += factor;
-        plane[visit.x->cols] += factor;
-    } else {
-        plane_add_row(plane, factor, visit.x, visit.row);
-    }
+    if (rule->settings->dual)
+        plane[i] += factor;
+    else
+        row_add(plane, factor, row);
+    plane[rule->examples->x->cols] += factor;
 }
 
 static void announce_update(const PerceptronRule *rule, const Unit *unit, size_t i)
@@ -150,21 +147,34 @@ static void announce_update(const PerceptronRule *rule, const Unit *unit, size_t
         run_stop(rule->run, STOP_CALLBACK);
 }
 
-void unit_update(const PerceptronRule *rule, Unit *unit, Visit visit, size_t visits)
+static void update(const PerceptronRule *rule, Unit *unit, size_t i, Row row, size_t visits)
 {
-    size_t i = visit.i;
     const Perceptron *model = rule->model;
     double step = rule->settings->rate * example_weight(rule->examples, i);
     double factor = step * plane_side(rule->examples, unit->index, i);
     if (model->variant == PERCEPTRON_POCKET)
         end_streak(rule, unit, (double)visits);
     if (model->variant == PERCEPTRON_AVERAGED)
-        add_example(rule, unit->lag, factor * (double)visits, visit);
-    add_example(rule, unit->plane, factor, visit);
+        add_example(rule, unit->lag, factor * (double)visits, i, row);
+    add_example(rule, unit->plane, factor, i, row);
     /* The triangle inequality. A dual update changes two numbers by `step` each. */
     unit->norm_bound += step * (rule->settings->dual ? 2 : rule->row_norms[i]);
     unit->tally[TALLY_UPDATES]++;
     unit->tally[TALLY_MISTAKES]++;
     if (rule->settings->on_update && rule->run->stop == STOP_NONE)
         announce_update(rule, unit, i);
+}
+
+bool unit_visit(const PerceptronRule *rule, Unit *unit, size_t i, size_t visits)
+{
+    Row row = stored_row(rule->examples->x, i, unit->row_buffer);
+    double value = unit_value(rule, unit, i, row), weight = example_weight(rule->examples, i);
+    if (!isfinite(value))
+        unit->overflowed = true;
+    bool mistaken = plane_side(rule->examples, unit->index, i) * value <= 0 && weight > 0;
+    if (mistaken) {
+        update(rule, unit, i, row, visits);
+        unit->loss += weight * fabs(value);
+    }
+    return mistaken;
 }

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "base/threads.h"
-#include "models/perceptron/rule.h"
+#include "models/perceptron/screen.h"
 
 #include <string.h>
 
@@ -27,6 +27,9 @@ typedef struct PerceptronTraining {
     size_t unit_count;
     uint32_t *order; /* of the rows, and then its tail again */
     size_t tail;     /* in rows */
+    size_t threads;  /* the most that it may use */
+    float *screens;  /* the room for each thread's screen */
+    size_t screen_room;
 } PerceptronTraining;
 
 static bool in_tail(const PerceptronTraining *training)
@@ -47,81 +50,26 @@ typedef struct Chunk {
     size_t length, group;
 } Chunk;
 
-/* What every unit needs to know of a block's examples. */
-typedef struct Briefing {
-    size_t count;
-    double classes[DOT_ROWS], norms[DOT_ROWS];
-} Briefing;
-
-/* Also fetches the same for a later block, and its rows if they are short. */
-static Briefing read_briefing(const PerceptronRule *rule, const uint32_t *rows, size_t left)
-{
-    enum { AHEAD = 3 * DOT_ROWS };
-    const Examples *examples = rule->examples;
-    Briefing briefing = {.count = size_min(DOT_ROWS, left)};
-    for (size_t r = 0; r < DOT_ROWS; r++) {
-        size_t i = rows[size_min(r, left - 1)], later = rows[size_min(r + AHEAD, left - 1)];
-        briefing.classes[r] = examples->y->values[i];
-        briefing.norms[r] = rule->row_norms[i];
-        __builtin_prefetch(examples->y->values + later);
-        __builtin_prefetch(rule->row_norms + later);
-        if (!stored_is_sparse(examples->x)) {
-            __builtin_prefetch(stored_address(examples->x, later * examples->x->cols));
-            __builtin_prefetch(stored_address(examples->x, (later + 1) * examples->x->cols));
-        }
-    }
-    return briefing;
-}
-
-/* How many of a block's rows, from the first on, are surely no mistake. It takes no branches. */
-static size_t count_sure_rows(const PerceptronRule *rule, const Unit *unit,
-                              const Briefing *briefing, const double *values)
-{
-    double positive = (double)positive_class(rule->examples, unit->index);
-    double error = value_error(rule, unit);
-    unsigned doubtful = 1U << DOT_ROWS;
-#pragma GCC unroll 4
-    for (unsigned r = 0; r < DOT_ROWS; r++) {
-        double margin = copysign(1, 0.5 - fabs(briefing->classes[r] - positive)) * values[r];
-        doubtful |= (unsigned)!((margin > error * briefing->norms[r]) & (margin < INFINITY)) << r;
-    }
-    return (size_t)__builtin_ctz(doubtful);
-}
-
-/* Most rows are no mistake. So all planes are applied to a block of rows at once, and only a plane
- * that then changes is applied to the rest of its block again. */
+/* Units learn independently, so each may finish a block of rows before the next unit begins it. */
 static void visit_rows(void *context, size_t group, int worker)
 {
-    (void)worker;
     const Chunk *chunk = context;
     const PerceptronTraining *training = chunk->training;
     const PerceptronRule *rule = &training->rule;
-    const StoredMatrix *x = rule->examples->x;
-    size_t first = group * chunk->group, length = chunk->length;
-    size_t count = size_min(chunk->group, training->unit_count - first);
+    size_t first = group * chunk->group;
     Unit *units = training->units + first;
     const uint32_t *rows = next_rows(training, units);
-    const double *planes[PLANE_GROUP];
-    for (size_t u = 0; u < count; u++)
-        planes[u] = units[u].plane;
-    for (size_t at = 0; at < length; at += DOT_ROWS) {
-        double values[PLANE_GROUP * DOT_ROWS];
-        Block block = read_block(x, rows + at, length - at, units->block_buffer);
-        Briefing briefing = read_briefing(rule, rows + at, length - at);
-        planes_at_block(planes, count, &block.x, block.rows, block.left, values);
-        for (size_t u = 0; u < count; u++) {
-            bool changed = false;
-            size_t sure = count_sure_rows(rule, &units[u], &briefing, values + u * DOT_ROWS);
-            for (size_t r = sure; r < briefing.count; r++) {
-                Visit visit = {rows[at + r], &block.x, block.rows[r]};
-                double value =
-                    changed ? plane_value(planes[u], visit.x, visit.row) : values[u * DOT_ROWS + r];
-                if (!unit_is_mistaken(rule, &units[u], visit, value))
-                    continue;
-                unit_update(rule, &units[u], visit, rule->model->visits + at + r);
-                units[u].loss += example_weight(rule->examples, visit.i) * fabs(value);
-                changed = true;
-            }
+    Screen screen;
+    screen_init(&screen, rule, units, size_min(chunk->group, training->unit_count - first),
+                training->screens + (size_t)worker * training->screen_room);
+    for (size_t at = 0; at < chunk->length; at += SCREEN_ROWS) {
+        Doubts doubts = screen_block(&screen, rows + at, chunk->length - at);
+        while (doubts) {
+            size_t pair = (size_t)__builtin_ctzll(doubts);
+            size_t u = pair / SCREEN_ROWS, r = pair % SCREEN_ROWS;
+            doubts &= doubts - 1;
+            if (unit_visit(rule, &units[u], rows[at + r], rule->model->visits + at + r))
+                doubts = screen_again(&screen, doubts, u, r);
         }
     }
 }
@@ -139,10 +87,12 @@ static void visit_chunk(const PerceptronTraining *training)
         (double)units * ((double)stored_entries(x) / (double)x->rows + 1 + ROW_OVERHEAD);
     size_t length = watched ? 1 : (size_t)(CHUNK_PRODUCTS / row_products) + 1;
     length = size_min(length, end - model->position);
-    int threads = watched ? 1 : threads_for(row_products * (double)length / PRODUCTS_PER_OPERATION);
-    size_t group = in_tail(training) ? 1 : size_min(PLANE_GROUP, divide_up(units, (size_t)threads));
+    double operations = row_products * (double)length / PRODUCTS_PER_OPERATION;
+    size_t threads = watched ? 1 : size_min((size_t)threads_for(operations), training->threads);
+    size_t group = in_tail(training) ? 1 : size_min(SCREEN_PLANES, divide_up(units, threads));
     ASSERT(length > 0 && group > 0);
-    parallel_for(threads, divide_up(units, group), visit_rows, &(Chunk){training, length, group});
+    parallel_for((int)threads, divide_up(units, group), visit_rows,
+                 &(Chunk){training, length, group});
     model->position += length;
     model->visits += length;
 }
@@ -275,7 +225,10 @@ Status perceptron_train(Perceptron *self, const Examples *examples,
         .unit_count = self->current.rows,
         .order = arena_new(&arena, x->rows + tail, sizeof(uint32_t)),
         .tail = tail,
+        .threads = size_min((size_t)threads_count(), self->current.rows),
+        .screen_room = screen_room(x, size_min(self->current.rows, SCREEN_PLANES)),
     };
+    training.screens = arena_zeroed(&arena, training.threads, training.screen_room * sizeof(float));
     size_t room = unit_room(&training.rule);
     double *rooms = arena_new(&arena, self->current.rows, room * sizeof(double));
     Matrix norms = {0};

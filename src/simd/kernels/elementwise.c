@@ -100,4 +100,19 @@ static void scale_bytes(double *out, const uint8_t *bytes, double high, double l
     }
 }
 
-const ElementwiseKernels KERNEL_TABLE(elementwise_kernels) = {combine, scale_bytes};
+static void scale_bytes_to_floats(float *out, const uint8_t *bytes, double step, size_t count)
+{
+    Floats high = floats_all((float)step), low = floats_all((float)(step - (float)step));
+    size_t at = 0;
+    for (; at + FLOAT_LANES <= count; at += FLOAT_LANES) {
+        Floats wide = floats_from_bytes(bytes + at);
+        floats_store(out + at, floats_fma(wide, high, wide * low));
+    }
+    for (; at < count; at++) {
+        Floats wide = floats_all(bytes[at]);
+        out[at] = floats_fma(wide, high, wide * low)[0];
+    }
+}
+
+const ElementwiseKernels KERNEL_TABLE(elementwise_kernels) = {combine, scale_bytes,
+                                                              scale_bytes_to_floats};
