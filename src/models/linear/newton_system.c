@@ -41,19 +41,21 @@ static size_t count_slots(const Matrix *x)
 size_t newton_system_bytes(const Matrix *x)
 {
     size_t width = x->cols + 1, factor = width > MAX_CHOLESKY_SIZE ? 0 : width * width;
-    return ((3 + 2 * count_slots(x)) * width + factor) * sizeof(double);
+    return ((4 + 2 * count_slots(x)) * width + factor) * sizeof(double);
 }
 
 NewtonSystem newton_system_new(const RowSums *sums, Arena *arena)
 {
     size_t width = sums->x->cols + 1, slots = count_slots(sums->x);
+    double *moments = arena_new(arena, 2 * width, sizeof(double));
     return (NewtonSystem){
         .sums = sums,
         .arena = arena,
         .width = width,
         .residual = arena_new(arena, width, sizeof(double)),
         .preconditioned = arena_new(arena, width, sizeof(double)),
-        .diagonal = arena_new(arena, width, sizeof(double)),
+        .mean = moments,
+        .diagonal = moments ? moments + width : NULL,
         .s = arena_new(arena, slots * width, sizeof(double)),
         .y = arena_new(arena, slots * width, sizeof(double)),
         .slots = slots,
@@ -70,28 +72,46 @@ static double *y_of(const NewtonSystem *system, size_t pair)
     return system->y + pair % system->slots * system->width;
 }
 
-/* Sparse rows are all read, since a sample would miss their rare columns. */
+/* Sparse rows are all read, since a sample would miss their rare columns. Where H is otherwise
+ * nearly diagonal, their mean gives it one huge eigenvalue. So there the preconditioner is T' D T,
+ * where T adds mean . weights to the bias, and D is the diagonal for the centred rows. */
 static void estimate_diagonal(const NewtonSystem *system, WeightedRows list)
 {
     const Matrix *x = system->sums->x;
     size_t every = matrix_is_sparse(x) ? 1 : list.count / DIAGONAL_SAMPLE + 1;
-    double share = matrix_is_sparse(x) && list.count >= x->cols ? 1 : DIAGONAL_SHARE;
-    sum_squared_rows(system->sums, list, every, system->diagonal);
-    for (size_t j = 0; j < system->width; j++)
-        system->diagonal[j] = 1 + share * (double)every * system->diagonal[j];
+    bool nearly_diagonal = matrix_is_sparse(x) && list.count >= x->cols;
+    double scale = (nearly_diagonal ? 1 : DIAGONAL_SHARE) * (double)every;
+    double *mean = system->mean, *diagonal = system->diagonal;
+    sum_moments(system->sums, list, every, mean);
+    double total = diagonal[x->cols] = 1 + scale * mean[x->cols];
+    for (size_t j = 0; j < x->cols; j++) {
+        mean[j] = nearly_diagonal ? mean[j] / total : 0;
+        diagonal[j] = 1 + fmax(scale * diagonal[j] - total * mean[j] * mean[j], 0);
+    }
 }
 
-/* Makes the diagonal agree with H along the latest direction, where s . H s = 1, so that it is on
- * the same scale as the remembered pairs. */
+/* Makes the preconditioner agree with H along the latest direction, where s . H s = 1, so that it
+ * is on the same scale as the remembered pairs. */
 static void scale_diagonal(const NewtonSystem *system)
 {
     ASSERT(system->pairs > 0);
+    size_t cols = system->width - 1;
     const double *s = s_of(system, system->pairs - 1);
-    double curvature = 0;
-    for (size_t j = 0; j < system->width; j++)
+    double bias = s[cols] + linear_kernels()->dot(system->mean, s, cols);
+    double curvature = system->diagonal[cols] * bias * bias;
+    for (size_t j = 0; j < cols; j++)
         curvature += system->diagonal[j] * s[j] * s[j];
     for (size_t j = 0; j < system->width; j++)
         system->diagonal[j] /= curvature;
+}
+
+static void divide_by_diagonal(const NewtonSystem *system, double *q)
+{
+    size_t cols = system->width - 1;
+    linear_kernels()->add_scaled(q, -q[cols], system->mean, cols);
+    for (size_t j = 0; j < system->width; j++)
+        q[j] /= system->diagonal[j];
+    q[cols] -= linear_kernels()->dot(system->mean, q, cols);
 }
 
 static bool factor_would_pay(const NewtonSystem *system, WeightedRows list, double cycles_a_pass)
@@ -123,12 +143,10 @@ static void precondition(const NewtonSystem *system)
         alpha[k - oldest] = kernels->dot(q, s_of(system, k), width);
         kernels->add_scaled(q, -alpha[k - oldest], y_of(system, k), width);
     }
-    if (system->factor.upper) {
+    if (system->factor.upper)
         cholesky_solve(&system->factor, q);
-    } else {
-        for (size_t j = 0; j < width; j++)
-            q[j] /= system->diagonal[j];
-    }
+    else
+        divide_by_diagonal(system, q);
     for (size_t k = oldest; k < system->pairs; k++) {
         double beta = kernels->dot(q, y_of(system, k), width);
         kernels->add_scaled(q, alpha[k - oldest] - beta, s_of(system, k), width);

@@ -22,11 +22,11 @@ typedef struct NewtonSystem {
     const RowSums *sums;
     Arena *arena;
     size_t width;
-    double *residual;       /* -g - H d */
-    double *preconditioned; /* an estimate of the inverse of H times the residual */
-    double *diagonal;
-    Cholesky factor;     /* empty until one has paid */
-    double cycles_spent; /* on iterations since the last factor */
+    double *residual;        /* -g - H d */
+    double *preconditioned;  /* an estimate of the inverse of H times the residual */
+    double *mean, *diagonal; /* of the preconditioner, in one array */
+    Cholesky factor;         /* empty until one has paid */
+    double cycles_spent;     /* on iterations since the last factor */
 
     /* A ring of the latest pairs (s, y = H s), scaled so that s . y = 1. */
     double *s, *y;

@@ -38,7 +38,7 @@ double pass_cycles(const Matrix *x, size_t rows)
 /* Two parts never write to the same pair of cache lines, which processors fetch together. */
 static size_t partial_stride(const Matrix *x)
 {
-    return round_up(x->cols + 1, 2 * CACHE_LINE / sizeof(double));
+    return round_up(2 * (x->cols + 1), 2 * CACHE_LINE / sizeof(double));
 }
 
 /* A power of two, which most numbers of threads share evenly. */
@@ -53,8 +53,8 @@ static size_t count_parts(const Matrix *x, size_t rows)
 
 size_t row_sums_bytes(const Matrix *x)
 {
-    size_t vectors = matrix_is_sparse(x) ? 1 : 2; /* the scratch is as large as a partial sum */
-    return count_parts(x, x->rows) * vectors * partial_stride(x) * sizeof(double);
+    size_t scratch = matrix_is_sparse(x) ? 0 : x->cols + 1;
+    return count_parts(x, x->rows) * (partial_stride(x) + scratch) * sizeof(double);
 }
 
 RowSums row_sums_new(const Matrix *x, const QuantizedRows *quantized, Run *run, Arena *arena)
@@ -77,7 +77,7 @@ typedef struct RowSum {
     bool quantized;
     const double *along, *start;
     double *result;
-    size_t squared_every; /* if not 0, the sum is that of sum_squared_rows() */
+    size_t moments_every; /* if not 0, the sum is that of sum_moments() */
     size_t parts;         /* into which it is cut for threads, however many of those there are */
 } RowSum;
 
@@ -86,15 +86,29 @@ static double *partial(const RowSums *sums, size_t part)
     return sums->partials + (part - 1) * partial_stride(sums->x);
 }
 
-static void add_squares(double *sum, const RowSum *job, size_t first, size_t end)
+static size_t result_length(const RowSum *job)
+{
+    return (job->moments_every ? 2 : 1) * (job->sums->x->cols + 1);
+}
+
+static void add_moments(double *sum, const RowSum *job, size_t first, size_t end)
 {
     const Matrix *x = job->sums->x;
-    for (size_t k = round_up(first, job->squared_every); k < end; k += job->squared_every) {
+    double *squares = sum + x->cols + 1;
+    for (size_t k = round_up(first, job->moments_every); k < end; k += job->moments_every) {
         Row row = matrix_row(x, job->list.rows[k]);
         double weight = job->list.weights[k];
-        for (size_t e = 0; e < row.count; e++)
-            sum[row_column(row, e)] += weight * row.values[e] * row.values[e];
+        row_add(sum, weight, row);
+        if (row.columns) {
+            for (size_t e = 0; e < row.count; e++)
+                squares[row.columns[e]] += weight * row.values[e] * row.values[e];
+        } else {
+#pragma omp simd
+            for (size_t j = 0; j < row.count; j++)
+                squares[j] += weight * row.values[j] * row.values[j];
+        }
         sum[x->cols] += weight;
+        squares[x->cols] += weight;
     }
 }
 
@@ -103,7 +117,7 @@ static void sum_part(void *context, size_t part, int worker)
     (void)worker;
     const RowSum *job = context;
     const RowSums *sums = job->sums;
-    size_t bytes = (sums->x->cols + 1) * sizeof(double);
+    size_t bytes = result_length(job) * sizeof(double);
     double *sum = part == 0 ? job->result : partial(sums, part);
     if (part == 0 && job->start)
         memcpy(sum, job->start, bytes);
@@ -115,8 +129,8 @@ static void sum_part(void *context, size_t part, int worker)
     for (size_t k = first; k < end && !run_stopped(sums->run); k += BLOCK_ROWS) {
         WeightedRows block = {job->list.rows + k, job->list.weights + k,
                               size_min(BLOCK_ROWS, end - k)};
-        if (job->squared_every)
-            add_squares(sum, job, k, k + block.count);
+        if (job->moments_every)
+            add_moments(sum, job, k, k + block.count);
         else if (job->quantized)
             quantized_add_rows(sum, sums->quantized, block, job->along, scratch);
         else
@@ -137,8 +151,8 @@ static void sum_rows(RowSum job)
     const RowSums *sums = job.sums;
     job.parts = count_parts(sums->x, job.list.count);
     parallel_for(threads_for(pass_cycles(sums->x, job.list.count)), job.parts, sum_part, &job);
-    size_t width = sums->x->cols + 1;
-    parallel_ranges_to_end(width, (double)((job.parts - 1) * width), add_partials, &job);
+    size_t length = result_length(&job);
+    parallel_ranges_to_end(length, (double)((job.parts - 1) * length), add_partials, &job);
 }
 
 void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result)
@@ -146,9 +160,9 @@ void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result)
     sum_rows((RowSum){sums, list, false, .result = result});
 }
 
-void sum_squared_rows(const RowSums *sums, WeightedRows list, size_t every, double *result)
+void sum_moments(const RowSums *sums, WeightedRows list, size_t every, double *result)
 {
-    sum_rows((RowSum){sums, list, false, .result = result, .squared_every = every});
+    sum_rows((RowSum){sums, list, false, .result = result, .moments_every = every});
 }
 
 /* The sum of |weights[k]| times the quantized row's error, or times its square. It is infinite if

@@ -11,7 +11,7 @@ typedef struct RowSums {
     const Matrix *x;
     const QuantizedRows *quantized;
     Run *run;
-    double *partials; /* a vector for each part of a sum but the first */
+    double *partials; /* room for two vectors for each part of a sum but the first */
     float *scratch;   /* for each part */
 } RowSums;
 
@@ -27,8 +27,9 @@ double pass_cycles(const Matrix *x, size_t rows);
 /* result = sum of weights[k] x[k], from the rows themselves. */
 void sum_weighted_rows(const RowSums *sums, WeightedRows list, double *result);
 
-/* result[j] = sum of weights[k] x[k][j]^2, over every so many of the listed rows. */
-void sum_squared_rows(const RowSums *sums, WeightedRows list, size_t every, double *result);
+/* Two planes, one after the other: the sums of weights[k] x[k][j] and of weights[k] x[k][j]^2, over
+ * every so many of the listed rows. */
+void sum_moments(const RowSums *sums, WeightedRows list, size_t every, double *result);
 
 typedef struct GradientScale {
     double expected; /* roughly, the gradient's length */
