@@ -34,7 +34,10 @@ function examples.labelled(data, caller)
   ---@cast labels -nil
   local missing = 0
   for i = 1, #labels do
-    missing = labels[i] ~= labels[i] and missing + 1 or missing
+    local label = labels[i]
+    if label ~= label then
+      missing = missing + 1
+    end
   end
   if missing == #labels then
     errors.raise("%s needs labelled rows, and this data has none", caller)
@@ -53,15 +56,15 @@ end
 ---@param data cleave.Dataset
 ---@return any[]
 function examples.classes(data)
-  local seen, count, fractions = {}, 0, false
-  for _, label in ipairs(data.classes or data.y) do
-    if not seen[label] then
-      if type(label) == "table" then
-        errors.raise "a classifier takes one label for each row; for several outputs use cleave.mlp or cleave.bp"
-      end
-      seen[label], count = true, count + 1
-      fractions = fractions or math.type(label) == "float"
+  local labels, seen, count, fractions = data.classes or data.y or {}, {}, 0, false
+  for i = 1, #labels do
+    seen[labels[i]] = true
+  end
+  for label in pairs(seen) do
+    if type(label) == "table" then
+      errors.raise "a classifier takes one label for each row; for several outputs use cleave.mlp or cleave.bp"
     end
+    count, fractions = count + 1, fractions or math.type(label) == "float"
   end
   if count > MAX_CLASSES or (fractions and count > 2 and count > MEASUREMENT_SHARE * #data) then
     errors.raise(
@@ -102,6 +105,29 @@ function examples.class_factors(class_weight, labels, totals)
   end)
 end
 
+--- A column with each row's class number, from 0, and how many rows each class has.
+---@param y any[]
+---@param position table<any, integer>
+---@return cleave.Matrix, table<integer, integer>
+local function class_numbers(y, position)
+  local column, distinct = native.code_cells(y, #y, true)
+  ---@cast distinct -nil
+  local uses, numbers, counts = native.count_codes(column, 1, #distinct), {}, {}
+  for code, label in ipairs(distinct) do
+    local class = position[label]
+    if not class then
+      errors.raise(
+        "row %d has the label %s, which the model never saw",
+        tables.positions(y)[label],
+        errors.show(label)
+      )
+    end
+    numbers[code], counts[class] = class - 1, uses[code]
+  end
+  native.recode_column(column, 1, numbers)
+  return column, counts
+end
+
 ---@param result cleave.Examples
 ---@param labels any[]
 ---@param class_weight? table<any, number>|string
@@ -109,26 +135,23 @@ local function add_classes(result, labels, class_weight)
   local y, row_weights =
     result.data.y, --[[@as any[] ]]
     result.data.weights
-  local position, numbers = tables.positions(labels), {}
-  local totals = tables.map(labels, function()
-    return 0
-  end)
-  for i = 1, #y do
-    local class = position[y[i]]
-    if not class then
-      errors.raise("row %d has the label %s, which the model never saw", i, errors.show(y[i]))
-    end
-    numbers[i], totals[class] = class - 1, totals[class] + (row_weights and row_weights[i] or 1)
+  local position, totals = tables.positions(labels), {}
+  local numbers, counts = class_numbers(y, position)
+  for class = 1, #labels do
+    totals[class] = not row_weights and counts[class] or 0
+  end
+  for i, weight in ipairs(row_weights or {}) do
+    totals[position[y[i]]] = totals[position[y[i]]] + weight
   end
   local factors = class_weight and examples.class_factors(class_weight, labels, totals)
   if factors then
     local weights = {}
     for i = 1, #y do
-      weights[i] = factors[numbers[i] + 1] * (row_weights and row_weights[i] or 1)
+      weights[i] = factors[position[y[i]]] * (row_weights and row_weights[i] or 1)
     end
     result.weights = native.column(weights)
   end
-  result.y, result.labels, result.classes, result.eligible = native.column(numbers), labels, #labels, {}
+  result.y, result.labels, result.classes, result.eligible = numbers, labels, #labels, {}
   for class, total in ipairs(totals) do
     result.eligible[#result.eligible + 1] = total * (factors and factors[class] or 1) > 0 and class or nil
   end

@@ -15,7 +15,7 @@
 ---@field replace_column fun(x: cleave.Matrix, j: integer, column: cleave.Matrix): cleave.Matrix
 ---@field recode_column fun(x: cleave.Matrix, j: integer, values: number[]) In place: code c becomes values[c].
 ---@field count_codes fun(x: cleave.Matrix, j: integer, count: integer): integer[] The uses of each code.
----@field code_cells fun(cells: table, count: integer): cleave.Matrix, any[]? A column of numbers, or of codes for the distinct cells.
+---@field code_cells fun(cells: table, count: integer, as_codes: boolean?): cleave.Matrix, any[]? A column of numbers, or of codes for the distinct cells.
 ---@field find_nonfinite fun(x: cleave.Matrix): integer?, integer? The row and column.
 
 ---@class cleave.Matrix: userdata

@@ -200,16 +200,18 @@ static bool copy_plain_numbers(lua_State *L, Matrix *column, double missing)
     return true;
 }
 
-/* (cells, count) gives a column of the numbers; or else a column of codes and the distinct cells
- * that they stand for, in order of first appearance. Nil and NaN become NaN. */
+/* (cells, count, as_codes) gives a column of the numbers; or else, or if asked, a column of codes
+ * and the distinct cells that they stand for, in order of first appearance. Nil and NaN become NaN.
+ */
 static int native_code_cells(lua_State *L)
 {
     enum { COLUMN = 3, DISTINCT, CODE_OF, CELL };
     luaL_checktype(L, 1, LUA_TTABLE);
+    bool as_codes = lua_toboolean(L, 3);
     lua_settop(L, 2);
     Matrix *column = push_matrix(L, check_side(L, 2), 1);
     double missing = missing_value(L);
-    if (copy_plain_numbers(L, column, missing))
+    if (!as_codes && copy_plain_numbers(L, column, missing))
         return 1;
     lua_newtable(L);
     lua_newtable(L);
