@@ -174,11 +174,13 @@ function fit.raise_failure(run)
   end
 end
 
---- `fit` with its arguments sorted out. `extras` become fields of the run.
+--- `fit` with its arguments sorted out. `extras` become fields of the run. Its `examples` may be
+--- what an earlier call returned, for the same data and class weights.
 ---@param self cleave.Model
 ---@param data cleave.Dataset
 ---@param options table
 ---@param extras? table
+---@return cleave.Examples
 function fit.run(self, data, options, extras)
   self = estimator.instance(self)
   estimator.check_idle(self)
@@ -191,7 +193,8 @@ function fit.run(self, data, options, extras)
   end
   local task = previous and previous.task or family.task(self.given, data, self)
   local source, labels = options[fit.SOURCE], previous and previous.classes
-  local training = source and source:examples(self, data, task, labels)
+  local training = extras and extras.examples
+    or source and source:examples(self, data, task, labels)
     or fit.checked_examples(self, data, task, labels)
   if task == "classification" and training.classes < 2 then
     errors.raise(
@@ -237,6 +240,7 @@ function fit.run(self, data, options, extras)
     family.advise(fitted, training)
   end
   fit.raise_failure(run)
+  return training
 end
 
 return fit

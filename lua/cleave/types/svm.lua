@@ -15,3 +15,4 @@
 ---@field restore fun(self: cleave.SVM, state: table, options: table, classes: integer)
 ---@field pool fun(x: cleave.Matrix, options: table, classes: integer): userdata, integer
 ---@field solution_path fun(): userdata
+---@field trim_path fun(solutions: userdata) Frees the kernel rows that it keeps.

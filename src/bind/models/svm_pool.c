@@ -53,8 +53,16 @@ static int svm_solution_path(lua_State *L)
     return 1;
 }
 
-static const luaL_Reg FUNCTIONS[] = {
-    {"pool", svm_pool}, {"solution_path", svm_solution_path}, {NULL, NULL}};
+static int svm_trim_path(lua_State *L)
+{
+    solution_path_trim(check_solution_path(L, 1));
+    return 0;
+}
+
+static const luaL_Reg FUNCTIONS[] = {{"pool", svm_pool},
+                                     {"solution_path", svm_solution_path},
+                                     {"trim_path", svm_trim_path},
+                                     {NULL, NULL}};
 
 void open_svm_pool(lua_State *L)
 {

@@ -27,6 +27,11 @@ double gram_cost(const Gram *gram)
     return points->format == FORMAT_DOUBLE ? DOUBLE_COST_FACTOR * cost : cost;
 }
 
+bool gram_is_cheaper_than_gathering(const Gram *gram)
+{
+    return uses_tile(gram) && gram_cost(gram) < GATHER_COST;
+}
+
 size_t gram_block_width(const Gram *gram)
 {
     size_t column_bytes =

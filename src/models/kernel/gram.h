@@ -11,7 +11,13 @@
 
 /* Rough costs, where a multiplication in the tile is 1: the kernel's formula, a rare non-zero, and
  * moving one word into a panel. Doubles fill half as many lanes, and need longer series. */
-enum { FUNCTION_COST = 16, RARE_ENTRY_COST = 4, PACK_COST = 4, DOUBLE_COST_FACTOR = 3 };
+enum {
+    FUNCTION_COST = 16,
+    RARE_ENTRY_COST = 4,
+    PACK_COST = 4,
+    DOUBLE_COST_FACTOR = 3,
+    GATHER_COST = 32
+};
 
 /* Products of all pairs of some points, which serve every gamma of a sweep. */
 typedef struct Products {
@@ -51,6 +57,10 @@ static inline Format gram_format(const Gram *gram)
 
 /* About how many operations one value costs. */
 double gram_cost(const Gram *gram);
+
+/* Whether a value is computed sooner than it is picked out of a long row in the last-level cache.
+ */
+bool gram_is_cheaper_than_gathering(const Gram *gram);
 
 /* How many columns to take at a time, so that their panels stay in the second cache. */
 size_t gram_block_width(const Gram *gram);

@@ -94,7 +94,7 @@ static Status inherit(const KernelRows *rows, Request *request)
     size_t ancestors = 0;
     for (const KernelRows *above = rows->parent; above; above = above->parent)
         ancestors++;
-    if (ancestors == 0)
+    if (ancestors == 0 || gram_is_cheaper_than_gathering(&rows->source->gram))
         return STATUS_OK;
     uint32_t *spare =
         workspace_reserve(&rows->source->places, ancestors * rows->count, sizeof *spare);

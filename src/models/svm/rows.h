@@ -2,7 +2,8 @@
  * it, and has the same bits from each:
  *
  *   1. the subproblem's own cache (cache.h);
- *   2. the cache of an enclosing problem, whose longer row holds all of its values;
+ *   2. the cache of an enclosing problem, whose longer row holds all of its values, unless there
+ * are very few features;
  *   3. the features, through models/kernel/gram.h.
  *
  * Rows are wanted a batch at a time, and threads share out their columns. */

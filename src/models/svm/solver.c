@@ -65,7 +65,6 @@ static Status open_kernel(DualSolver *solver)
     const KernelData *data = solver->data;
     size_t count = solver->top.dual.count;
     const uint32_t *ids = solver->rows;
-    solver->source.run = solver->run;
     solver->source.gram = kernel_data_gram(data, &solver->kernel);
     if (solver->in_double && data->kind != KERNEL_PRECOMPUTED) {
         Status status = points_encode(&solver->double_points, &data->encoding, data->kind,
@@ -100,8 +99,11 @@ static void jump_to_zero(DualSolver *solver)
 
 Status solver_begin(DualSolver *solver, bool in_double)
 {
-    solver->in_double = in_double || !solver->data->has_points;
-    Status status = open_kernel(solver);
+    in_double |= !solver->data->has_points;
+    bool is_open = solver->same_kernel_matrix && solver->in_double == in_double;
+    solver->in_double = in_double;
+    solver->source.run = solver->run;
+    Status status = is_open ? STATUS_OK : open_kernel(solver);
     if (status == STATUS_OK && !solver->in_double &&
         (solver->largest_error > USELESS_ERROR || !gram_resolves_spread(&solver->source.gram)))
         return solver_begin(solver, true);

@@ -28,7 +28,8 @@ typedef struct DualSolver {
     size_t cache_bytes;
     size_t max_steps; /* 0 for the usual limit */
     Run *run;
-    bool reports; /* whether it may call the run's listener */
+    bool reports;            /* whether it may call the run's listener */
+    bool same_kernel_matrix; /* as in its last problem, whose cached rows then serve again */
 
     Subproblem top; /* the whole problem */
     Decomposition state;

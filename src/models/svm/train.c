@@ -252,13 +252,25 @@ static Status train_waves(const OneVsOne *fit, PairWorker *workers, int threads,
     return STATUS_OK;
 }
 
+static void workers_free(PairWorker *workers, int count)
+{
+    for (int thread = 0; workers && thread < count; thread++) {
+        solver_release(&workers[thread].solver);
+        workspace_release(&workers[thread].members);
+        workspace_release(&workers[thread].coefficients);
+    }
+    free(workers);
+}
+
 static Status train_pairs(const OneVsOne *fit, Error *error)
 {
     const SvmTraining *training = fit->training;
     bool together = pairs_run_together(fit);
     double rows = (double)training->examples->x->rows;
     int threads = together ? (int)size_min((size_t)threads_for(rows * rows), fit->pairs) : 1;
-    PairWorker *workers = memory_zeroed((size_t)threads, sizeof *workers);
+    SolutionPath *path = fit->pairs == 1 && !training->options->landmarks ? training->path : NULL;
+    PairWorker *kept = path ? path->worker : NULL;
+    PairWorker *workers = kept ? kept : memory_zeroed((size_t)threads, sizeof *workers);
     if (!workers)
         return STATUS_NO_MEMORY;
     for (int thread = 0; thread < threads; thread++) {
@@ -269,16 +281,16 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
         solver->run = training->run;
         solver->max_steps = training->max_steps;
         solver->reports = fit->pairs == 1;
+        solver->same_kernel_matrix = kept && solver->top.rows.count > 0;
     }
     bool slow = rows > LARGE_PAIR * (double)fit->sides / 2; /* shorter waves show progress */
     size_t wave = !together ? 1 : slow ? LARGE_PAIR_WAVE * (size_t)threads : WAVE;
     Status status = train_waves(fit, workers, threads, wave, error);
-    for (int thread = 0; thread < threads; thread++) {
-        solver_release(&workers[thread].solver);
-        workspace_release(&workers[thread].members);
-        workspace_release(&workers[thread].coefficients);
-    }
-    free(workers);
+    bool keeps = path && status == STATUS_OK && training->run->stop == STOP_NONE;
+    if (path)
+        path->worker = keeps ? workers : NULL;
+    if (!keeps)
+        workers_free(workers, threads);
     return status;
 }
 
@@ -329,8 +341,15 @@ Status svm_train(SvmModel *model, Machine *machines, const SvmTraining *training
     return status;
 }
 
+void solution_path_trim(SolutionPath *path)
+{
+    workers_free(path->worker, 1);
+    path->worker = NULL;
+}
+
 void solution_path_release(SolutionPath *path)
 {
+    solution_path_trim(path);
     for (size_t pair = 0; pair < path->pairs; pair++)
         workspace_release(&path->solutions[pair].values);
     free(path->solutions);

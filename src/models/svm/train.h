@@ -7,10 +7,12 @@
 #include "models/svm/model.h"
 #include "models/svm/start.h"
 
-/* For fits of rising C on the same examples: each pair's latest solution. Start from {0}. */
+/* For fits of rising C on the same examples and kernel. Start from {0}. */
 typedef struct SolutionPath {
     size_t pairs;
-    SavedSolution *solutions;
+    SavedSolution *solutions; /* each pair's latest */
+    struct PairWorker
+        *worker; /* if there is one pair: its solver, with the rows that it has cached */
 } SolutionPath;
 
 typedef struct SvmTraining {
@@ -36,6 +38,8 @@ Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions 
 /* `machines` has room for one for each pair. On a stop, the model is the best so far. */
 Status svm_train(SvmModel *model, Machine *machines, const SvmTraining *training, Error *error);
 
+/* Frees the cached rows, and keeps the solutions. */
+void solution_path_trim(SolutionPath *path);
 void solution_path_release(SolutionPath *path);
 
 #endif

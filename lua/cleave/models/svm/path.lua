@@ -1,5 +1,5 @@
 --- What a sweep's SVM fits share. A pool holds the encoded rows and their products, which serve every
---- gamma and fold. Along a path of rising C, each fit starts from the solution before it.
+--- gamma and fold. Along a path of rising C, each fit starts from the solution and the kernel rows of the one before.
 ---
 --- Such a fit and a separate one are both within the tolerance of the optimum, but not at the same
 --- point. Wherever that could change the score, the trial is fitted separately after all.
@@ -34,6 +34,7 @@ local DOUBTFUL_SHARE = 0.002
 ---@field test_rows integer[]
 ---@field solutions userdata
 ---@field gamma? number As resolved on the training rows.
+---@field examples? cleave.Examples Those rows, as the first fit prepared them.
 local Path = {}
 Path.__index = Path
 
@@ -46,8 +47,9 @@ Path.__index = Path
 function Path:score_warm(unfitted, score, of_labels)
   local encoded = self.pool.encoded
   local shared = { pool = encoded, train = self.train_rows, solutions = self.solutions }
-  local extras = { shared = shared, gamma = self.gamma, cache_mb = self.pool.cache_mb }
-  fit.run(unfitted, self.train, {}, extras)
+  local extras =
+    { shared = shared, gamma = self.gamma, cache_mb = self.pool.cache_mb, examples = self.examples }
+  self.examples = fit.run(unfitted, self.train, {}, extras)
   local fitted = estimator.instance(unfitted)
   local tolerance = fitted.options.tolerance
   self.gamma = fitted.options.gamma
@@ -74,7 +76,8 @@ function Path:score(unfitted, score, of_labels)
   if reliable then
     return result
   end
-  fit.run(unfitted, self.train, {}, { cache_mb = self.pool.cache_mb })
+  native.svm.trim_path(self.solutions) -- so that the two caches never exceed the budget together
+  fit.run(unfitted, self.train, {}, { cache_mb = self.pool.cache_mb, examples = self.examples })
   return score(unfitted, self.held_out)
 end
 
