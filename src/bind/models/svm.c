@@ -130,16 +130,8 @@ static int svm_fit(lua_State *L)
     training.run = &link.run;
 
     Error error;
-    KernelData data = {0};
     SvmModel model = {0};
-    Status status = STATUS_OK;
-    if (!training.data) {
-        status = svm_open_own_data(&data, &examples, &options);
-        training.data = &data;
-    }
-    if (status == STATUS_OK)
-        status = svm_train(&model, machines, &training, &error);
-    kernel_data_release(&data);
+    Status status = svm_train(&model, machines, training, &error);
     if (status == STATUS_OK)
         svm_replace(L, svm, &model);
     run_link_close(&link, status, &error);

@@ -41,7 +41,8 @@ static int svm_pool(lua_State *L)
     check_status(
         L, svm_open_data(data, check_kernel_rows(L, X, options.kernel.kind), &options, classes),
         NULL);
-    check_status(L, kernel_data_share_products(data, options.cache_bytes), NULL);
+    check_status(L, kernel_data_share_products(data, NULL, data->x->rows, options.cache_bytes),
+                 NULL);
     lua_pushinteger(L, (lua_Integer)kernel_data_bytes(data));
     object_report_bytes(L, kernel_data_bytes(data));
     return 2;

@@ -1,5 +1,6 @@
 #include "models/kernel/gram.h"
 
+#include "base/assert.h"
 #include "base/sizes.h"
 #include "base/threads.h"
 #include "models/kernel/functions.h"
@@ -229,20 +230,30 @@ void columns_release(Columns *columns)
     workspace_release(&columns->norms);
 }
 
-static void look_up(const Gram *gram, uint32_t id, const uint32_t *ids, size_t count, size_t width,
-                    void *out)
+static void look_up(const Gram *gram, const Batch *batch, const uint32_t *ids, size_t count,
+                    size_t width, void *const *out)
 {
-    size_t size = format_size(gram_format(gram));
-    if (gram->products) {
-        const float *row = gram->products->values + id * gram->products->stride;
-        for (size_t j = 0; j < count; j++)
-            ((float *)out)[j] = row[ids[j]];
-    } else {
-        const double *row = gram->table + id * gram->row_step;
-        for (size_t j = 0; j < count; j++)
-            ((double *)out)[j] = row[ids[j] * gram->column_step];
+    ASSERT(count <= MAX_BLOCK_WIDTH);
+    const Products *products = gram->products;
+    size_t size = format_size(gram_format(gram)), places[MAX_BLOCK_WIDTH];
+    for (size_t j = 0; j < count; j++)
+        places[j] = products ? products->places[ids[j]] : ids[j] * gram->column_step;
+    for (size_t i = 0; i < batch->count; i++) {
+        if (products) {
+            const float *row =
+                products->values + products->places[batch->ids[i]] * products->stride;
+            float *values = out[i];
+#pragma GCC unroll 4
+            for (size_t j = 0; j < count; j++)
+                values[j] = row[places[j]];
+        } else {
+            const double *row = gram->table + batch->ids[i] * gram->row_step;
+            double *values = out[i];
+            for (size_t j = 0; j < count; j++)
+                values[j] = row[places[j]];
+        }
+        memset((char *)out[i] + count * size, 0, (width - count) * size);
     }
-    memset((char *)out + count * size, 0, (width - count) * size);
 }
 
 /* For two sparse rows. */
@@ -288,8 +299,8 @@ void gram_fill(const Gram *gram, const Batch *batch, const Columns *columns, siz
     const Points *points = gram->points;
     const uint32_t *ids = columns->ids + first;
     size_t count = size_min(width, columns->count - first);
-    for (size_t i = 0; !uses_tile(gram) && i < batch->count; i++)
-        look_up(gram, batch->ids[i], ids, count, width, out[i]);
+    if (!uses_tile(gram))
+        look_up(gram, batch, ids, count, width, out);
     if (!points)
         return;
 

@@ -23,6 +23,7 @@ enum {
 typedef struct Products {
     float *values;
     size_t stride;
+    uint32_t *places; /* each point's row and column */
 } Products;
 
 typedef struct Gram {

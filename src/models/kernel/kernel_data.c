@@ -3,8 +3,6 @@
 #include "base/sizes.h"
 #include "models/kernel/table.h"
 
-#include <stdlib.h>
-
 /* Below this many operations for the whole matrix, double precision costs nothing to speak of. */
 #define TRIVIAL_WORK 2e6
 
@@ -27,12 +25,13 @@ Status kernel_data_open(KernelData *data, const StoredMatrix *x, KernelKind kind
     return status;
 }
 
-Status kernel_data_share_products(KernelData *data, size_t bytes)
+Status kernel_data_share_products(KernelData *data, const uint32_t *order, size_t count,
+                                  size_t bytes)
 {
-    size_t rows = data->x->rows;
-    size_t needed = size_product(rows, round_up(rows, GRAM_ALIGNMENT) * sizeof(float));
+    size_t needed = size_product(count, round_up(count, GRAM_ALIGNMENT) * sizeof(float));
     bool pays = data->has_points && gram_cost(&(Gram){.points = &data->points}) >= WORTH_SHARING;
-    return pays && needed <= bytes ? products_compute(&data->products, &data->points) : STATUS_OK;
+    return pays && needed <= bytes ? products_compute(&data->products, &data->points, order, count)
+                                   : STATUS_OK;
 }
 
 Gram kernel_data_gram(const KernelData *data, const Kernel *kernel)
@@ -54,6 +53,6 @@ void kernel_data_release(KernelData *data)
 {
     encoding_release(&data->encoding);
     points_release(&data->points);
-    free(data->products.values);
+    products_release(&data->products);
     *data = (KernelData){0};
 }

@@ -16,8 +16,11 @@ typedef struct KernelData {
 /* `centred` must be false unless a shift of the data leaves the kernel's use unchanged. */
 Status kernel_data_open(KernelData *data, const StoredMatrix *x, KernelKind kind, bool centred);
 
-/* Computes all products ahead, if they fit in `bytes` and are cheaper to look up than to redo. */
-Status kernel_data_share_products(KernelData *data, size_t bytes);
+/* Computes the products of `count` rows ahead, if they fit in `bytes` and are cheaper to look up
+ * than to redo. Then no other row may be used. Rows that are used together should be neighbours in
+ * `order`, which may be NULL. */
+Status kernel_data_share_products(KernelData *data, const uint32_t *order, size_t count,
+                                  size_t bytes);
 
 /* The kernel on the fast points, or the precomputed table. */
 Gram kernel_data_gram(const KernelData *data, const Kernel *kernel);

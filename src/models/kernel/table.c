@@ -7,14 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* One batch of a table's rows, from column `start` on. */
+/* One batch of a table's rows, from row `top` and column `start` on. */
 typedef struct TableRows {
     char *values;
     size_t stride;
     const Gram *gram;
     const Batch *batch;
     const Columns *columns;
-    size_t start;
+    size_t top, start;
 } TableRows;
 
 static void fill_block(void *context, size_t index, int worker)
@@ -27,7 +27,7 @@ static void fill_block(void *context, size_t index, int worker)
     size_t width = size_min(block_width, round_up(table->columns->count, GRAM_ALIGNMENT) - first);
     void *out[BATCH_ROWS];
     for (size_t i = 0; i < table->batch->count; i++)
-        out[i] = table->values + (table->batch->ids[i] * table->stride + first) * size;
+        out[i] = table->values + ((table->top + i) * table->stride + first) * size;
     gram_fill(table->gram, table->batch, table->columns, first, width, out);
 }
 
@@ -39,23 +39,24 @@ static void fill_batch(TableRows table)
 }
 
 /* `stride` is at least the count of columns, rounded up to GRAM_ALIGNMENT. Of a Gram against
- * itself, only the upper triangle is sure to be filled. */
-static Status fill_table(void *values, size_t stride, const Gram *rows, const Gram *others)
+ * itself, only the upper triangle is sure to be filled. Rows and columns both follow `order`. */
+static Status fill_table(void *values, size_t stride, const Gram *rows, size_t row_count,
+                         const Gram *others, size_t column_count, const uint32_t *order)
 {
-    size_t count = size_max(rows->points->count, others->points->count);
+    size_t count = size_max(row_count, column_count);
     uint32_t *ids = memory_new(count, sizeof *ids);
     if (!ids)
         return STATUS_NO_MEMORY;
     for (size_t i = 0; i < count; i++)
-        ids[i] = (uint32_t)i;
+        ids[i] = order ? order[i] : (uint32_t)i;
     Batch batch = {0};
     Columns columns = {0};
-    Status status = columns_load(&columns, others, ids, others->points->count);
-    for (size_t i = 0; status == STATUS_OK && i < rows->points->count; i += BATCH_ROWS) {
-        size_t left = size_min(BATCH_ROWS, rows->points->count - i);
+    Status status = columns_load(&columns, others, ids, column_count);
+    for (size_t i = 0; status == STATUS_OK && i < row_count; i += BATCH_ROWS) {
+        size_t left = size_min(BATCH_ROWS, row_count - i);
         status = run_stopped(NULL) ? STATUS_INTERRUPTED : batch_load(&batch, rows, ids + i, left);
         if (status == STATUS_OK)
-            fill_batch((TableRows){values, stride, others, &batch, &columns,
+            fill_batch((TableRows){values, stride, others, &batch, &columns, i,
                                    rows == others ? i - i % GRAM_ALIGNMENT : 0});
     }
     batch_release(&batch);
@@ -80,7 +81,7 @@ Status kernel_table(Matrix *result, const Kernel *kernel, const StoredMatrix *a,
         status = matrix_init_dense(result, a->rows, stride);
     if (status == STATUS_OK)
         status = fill_table(result->values, stride, &(Gram){.kernel = *kernel, .points = &rows},
-                            &(Gram){.kernel = *kernel, .points = &columns});
+                            a->rows, &(Gram){.kernel = *kernel, .points = &columns}, b->rows, NULL);
     if (status == STATUS_OK) {
         result->cols = b->rows;
         for (size_t i = 1; i < a->rows; i++)
@@ -107,19 +108,29 @@ static void mirror_rows(void *context, size_t first, size_t end)
                     products->values[j * products->stride + i];
 }
 
-Status products_compute(Products *products, const Points *points)
+Status products_compute(Products *products, const Points *points, const uint32_t *order,
+                        size_t count)
 {
     Gram gram = {.kernel.kind = KERNEL_LINEAR, .points = points};
-    products->stride =
-        round_up(points->count, GRAM_ALIGNMENT) + ROW_GAP; /* an odd count of cache lines */
-    products->values = memory_new(size_product(points->count, products->stride), sizeof(float));
-    if (!products->values)
+    products->stride = round_up(count, GRAM_ALIGNMENT) + ROW_GAP; /* an odd count of cache lines */
+    products->values = memory_new(size_product(count, products->stride), sizeof(float));
+    products->places = memory_zeroed(points->count, sizeof *products->places);
+    if (!products->values || !products->places)
         return STATUS_NO_MEMORY;
-    Status status = fill_table(products->values, products->stride, &gram, &gram);
+    for (size_t place = 0; place < count; place++)
+        products->places[order ? order[place] : place] = (uint32_t)place;
+    Status status =
+        fill_table(products->values, products->stride, &gram, count, &gram, count, order);
     if (status == STATUS_OK)
-        status = parallel_ranges(NULL, points->count, (double)(points->count * points->count) / 8,
-                                 mirror_rows, products);
+        status = parallel_ranges(NULL, count, (double)(count * count) / 8, mirror_rows, products);
     return status;
+}
+
+void products_release(Products *products)
+{
+    free(products->values);
+    free(products->places);
+    *products = (Products){0};
 }
 
 /* Zeros are counted apart, so that storing them or not gives the same bits. */

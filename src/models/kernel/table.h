@@ -8,8 +8,11 @@
 Status kernel_table(Matrix *result, const Kernel *kernel, const StoredMatrix *a,
                     const StoredMatrix *b);
 
-/* For points that are not in double precision. Release `values` with free(). */
-Status products_compute(Products *products, const Points *points);
+/* For `count` of some points that are not in double precision, which are laid out in the listed
+ * order (NULL: their own). */
+Status products_compute(Products *products, const Points *points, const uint32_t *order,
+                        size_t count);
+void products_release(Products *products);
 
 /* The variance of all of x's cells, zeros included, which gamma = "scale" divides by. */
 double cell_variance(const StoredMatrix *x);

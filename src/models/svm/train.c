@@ -69,13 +69,16 @@ static bool wants_most_products(const Examples *examples)
            pair <= size_min(examples->x->cols, LARGE_PAIR);
 }
 
-Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions *options)
+/* What a single fit shares among its pairs comes out of `cache_bytes`. */
+static Status open_own_data(KernelData *data, const OneVsOne *fit, SvmOptions *options)
 {
+    const Examples *examples = fit->training->examples;
     Status status = svm_open_data(data, examples->x, options, examples->classes);
     if (status == STATUS_OK && wants_most_products(examples))
-        status = kernel_data_share_products(data, options->cache_bytes);
-    options->cache_bytes -=
-        size_min(options->cache_bytes, data->points.count * data->products.stride * sizeof(float));
+        status = kernel_data_share_products(data, fit->assembly->by_class, fit->assembly->count,
+                                            options->cache_bytes);
+    options->cache_bytes -= size_min(options->cache_bytes,
+                                     fit->assembly->count * data->products.stride * sizeof(float));
     return status;
 }
 
@@ -309,31 +312,38 @@ static Status undo_centring(SvmModel *model, const ClassPair *pairs, const Encod
     return status;
 }
 
-Status svm_train(SvmModel *model, Machine *machines, const SvmTraining *training, Error *error)
+Status svm_train(SvmModel *model, Machine *machines, SvmTraining training, Error *error)
 {
-    const Examples *examples = training->examples;
-    const SvmOptions *options = training->options;
+    const Examples *examples = training.examples;
+    SvmOptions options = *training.options;
+    KernelData own_data = {0};
+    training.options = &options;
     Assembly assembly = {0};
     OneVsOne fit = {
-        .training = training,
+        .training = &training,
         .sides = examples->classes ? examples->classes : 2,
         .pairs = pair_count(examples->classes),
         .machines = machines,
         .assembly = &assembly,
     };
     Status status = one_vs_one_open(&fit);
+    if (status == STATUS_OK && !training.data) {
+        status = open_own_data(&own_data, &fit, &options);
+        training.data = &own_data;
+    }
     if (status == STATUS_OK)
         status = train_pairs(&fit, error);
     if (status == STATUS_OK)
-        status = assembly_finish(&assembly, model, options, examples);
+        status = assembly_finish(&assembly, model, &options, examples);
     for (size_t pair = 0; status == STATUS_OK && pair < fit.pairs; pair++) {
         model->rho[pair] = machines[pair].rho;
         if (model->sigmoids)
             model->sigmoids[pair] = fit.results[pair].sigmoid;
     }
-    if (status == STATUS_OK && options->kernel.kind == KERNEL_LINEAR &&
-        is_centred(options, examples->classes, examples->x->cols))
-        status = undo_centring(model, fit.results, &training->data->encoding);
+    if (status == STATUS_OK && options.kernel.kind == KERNEL_LINEAR &&
+        is_centred(&options, examples->classes, examples->x->cols))
+        status = undo_centring(model, fit.results, &training.data->encoding);
+    kernel_data_release(&own_data);
     assembly_release(&assembly);
     arena_release(&fit.arena);
     if (status != STATUS_OK)

@@ -18,7 +18,7 @@ typedef struct SolutionPath {
 typedef struct SvmTraining {
     const SvmOptions *options;
     const Examples *examples;
-    const KernelData *data;    /* holds the examples; see svm_open_data() */
+    const KernelData *data;    /* from svm_open_data(), with the examples in it; or NULL */
     const uint32_t *data_rows; /* where; NULL if it holds just them, in order */
     const SvmModel *start;     /* to warm-start from, or NULL */
     double start_scale;        /* for its coefficients */
@@ -31,12 +31,8 @@ typedef struct SvmTraining {
 Status svm_open_data(KernelData *data, const StoredMatrix *x, const SvmOptions *options,
                      size_t classes);
 
-/* As svm_open_data(), for a single fit: what it shares among the pairs comes out of `cache_bytes`.
- */
-Status svm_open_own_data(KernelData *data, const Examples *examples, SvmOptions *options);
-
 /* `machines` has room for one for each pair. On a stop, the model is the best so far. */
-Status svm_train(SvmModel *model, Machine *machines, const SvmTraining *training, Error *error);
+Status svm_train(SvmModel *model, Machine *machines, SvmTraining training, Error *error);
 
 /* Frees the cached rows, and keeps the solutions. */
 void solution_path_trim(SolutionPath *path);
