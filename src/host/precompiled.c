@@ -1,9 +1,11 @@
 #include "host/precompiled.h"
 
+#include <fcntl.h>
 #include <lauxlib.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum { SOURCE_PREFIX = 1, BYTECODE_FOLDER };
 
@@ -15,14 +17,44 @@ static bool starts_with(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-static bool is_up_to_date(const char *bytecode_path, const char *source_path)
+typedef struct Bytecode {
+    int file;
+    char buffer[1 << 15];
+} Bytecode;
+
+static const char *read_bytecode(lua_State *L, void *context, size_t *size)
 {
-    struct stat bytecode, source;
-    if (stat(bytecode_path, &bytecode) != 0 || stat(source_path, &source) != 0)
+    (void)L;
+    Bytecode *bytecode = context;
+    ssize_t count = read(bytecode->file, bytecode->buffer, sizeof bytecode->buffer);
+    *size = count > 0 ? (size_t)count : 0;
+    return bytecode->buffer;
+}
+
+/* luaL_loadfile would open a binary file twice, and take three times as many system calls. */
+static bool load_bytecode(lua_State *L, const char *path, struct timespec *made)
+{
+    Bytecode bytecode;
+    bytecode.file = open(path, O_RDONLY | O_CLOEXEC);
+    if (bytecode.file < 0)
         return false;
-    if (bytecode.st_mtim.tv_sec != source.st_mtim.tv_sec)
-        return bytecode.st_mtim.tv_sec > source.st_mtim.tv_sec;
-    return bytecode.st_mtim.tv_nsec >= source.st_mtim.tv_nsec;
+    struct stat status;
+    bool loaded = fstat(bytecode.file, &status) == 0 &&
+                  lua_load(L, read_bytecode, &bytecode, path, "b") == LUA_OK;
+    close(bytecode.file);
+    if (loaded)
+        *made = status.st_mtim;
+    return loaded;
+}
+
+static bool is_unchanged_since(const char *path, struct timespec time)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return false;
+    if (status.st_mtim.tv_sec != time.tv_sec)
+        return status.st_mtim.tv_sec < time.tv_sec;
+    return status.st_mtim.tv_nsec <= time.tv_nsec;
 }
 
 /* Gives the loader and the source's path, or nothing, which leaves the module to Lua's searchers.
@@ -32,7 +64,8 @@ static int search(lua_State *L)
     const char *module = luaL_checkstring(L, 1);
     const char *folder = lua_tostring(L, lua_upvalueindex(BYTECODE_FOLDER));
     const char *path = lua_pushfstring(L, "%s/%s.luac", folder, module);
-    if (!starts_with(module, "cleave") || luaL_loadfilex(L, path, "b") != LUA_OK)
+    struct timespec made;
+    if (!starts_with(module, "cleave") || !load_bytecode(L, path, &made))
         return 0;
     lua_Debug chunk;
     lua_pushvalue(L, -1);
@@ -40,7 +73,7 @@ static int search(lua_State *L)
     if (!starts_with(chunk.source, lua_tostring(L, lua_upvalueindex(SOURCE_PREFIX))))
         return 0;
     const char *source_path = lua_pushstring(L, chunk.source + 1);
-    return is_up_to_date(path, source_path) ? 2 : 0;
+    return is_unchanged_since(source_path, made) ? 2 : 0;
 }
 
 void precompiled_install(lua_State *L, const char *source_folder, const char *bytecode_folder)

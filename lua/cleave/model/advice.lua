@@ -1,7 +1,6 @@
 --- Notices about fits that succeed, but not as their user probably expects.
 local errors = require "cleave.errors"
 local native = require "cleave.native"
-local statistics = require "cleave.data.statistics"
 local tables = require "cleave.tables"
 
 local advice = {}
@@ -61,7 +60,7 @@ end
 ---@param self cleave.Model
 ---@param examples cleave.Examples
 function advice.check_target_unit(self, examples)
-  local options, spread = self.options, statistics.summarize(examples.y)[1].std
+  local options, spread = self.options, require("cleave.data.statistics").summarize(examples.y)[1].std
   local cause = not self.given.C and spread > WIDE_SPREAD * options.C and "C"
     or not self.given.epsilon and spread > 0 and spread < (options.epsilon or 0) and "epsilon"
   if cause and self.report.converged and training_r2(self, examples, spread) < POOR_R2 then

@@ -1,7 +1,6 @@
 --- `model:fit`, the same for every family: checks, examples, progress, the report and failures.
 local advice = require "cleave.model.advice"
 local api = require "cleave.api"
-local categories = require "cleave.data.categories"
 local dataset = require "cleave.data.dataset"
 local errors = require "cleave.errors"
 local estimator = require "cleave.estimator"
@@ -189,7 +188,7 @@ function fit.run(self, data, options, extras)
   if previous then
     data = schema.align(previous.schema, data, family)
   elseif family.raw then
-    data = categories.narrow(data)
+    data = require("cleave.data.categories").narrow(data)
   end
   local task = previous and previous.task or family.task(self.given, data, self)
   local source, labels = options[fit.SOURCE], previous and previous.classes
