@@ -3,9 +3,14 @@
 #include "base/sizes.h"
 
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#endif
 
 enum { HUGE_PAGE = 2 << 20, LARGE_BLOCK = 2 * HUGE_PAGE };
 
@@ -24,16 +29,23 @@ static bool may_allocate(size_t bytes)
     return bytes < LARGE_BLOCK || bytes <= memory_limit();
 }
 
+static size_t alignment_for(size_t bytes) { return bytes >= LARGE_BLOCK ? HUGE_PAGE : CACHE_LINE; }
+
+/* Faulting in small pages costs more than filling them. */
+static void *with_huge_pages(void *block, size_t bytes)
+{
+    if (bytes >= LARGE_BLOCK)
+        madvise(block, bytes, MADV_HUGEPAGE);
+    return block;
+}
+
 void *memory_new(size_t count, size_t size)
 {
     size_t bytes = size_max(size_product(count, size), 1);
-    bool large = bytes >= LARGE_BLOCK;
     void *block;
-    if (!may_allocate(bytes) || posix_memalign(&block, large ? HUGE_PAGE : CACHE_LINE, bytes) != 0)
+    if (!may_allocate(bytes) || posix_memalign(&block, alignment_for(bytes), bytes) != 0)
         return NULL;
-    if (large) /* faulting in small pages costs more than filling them */
-        madvise(block, bytes, MADV_HUGEPAGE);
-    return block;
+    return with_huge_pages(block, bytes);
 }
 
 void *memory_zeroed(size_t count, size_t size)
@@ -72,14 +84,16 @@ void workspace_release(Workspace *workspace)
 
 typedef struct ArenaBlock {
     struct ArenaBlock *previous;
-    _Alignas(CACHE_LINE) char payload[];
+    char room[];
 } ArenaBlock;
 
+/* An arena aligns its own blocks. glibc's posix_memalign searches for more room than it hands out,
+ * so a freed block is too small for the next of the same size, and the heap grows every epoch. */
 void *arena_new(Arena *arena, size_t count, size_t size)
 {
-    size_t bytes = size_product(count, size);
-    bool fits = !arena->failed && bytes <= memory_limit() - arena->bytes;
-    ArenaBlock *block = fits ? memory_new(sizeof *block + bytes, 1) : NULL;
+    size_t bytes = size_product(count, size), alignment = alignment_for(bytes);
+    bool fits = !arena->failed && bytes <= memory_limit() - arena->bytes && may_allocate(bytes);
+    ArenaBlock *block = fits ? malloc(sizeof *block + alignment + bytes) : NULL;
     if (!block) {
         arena->failed = true;
         return NULL;
@@ -87,7 +101,12 @@ void *arena_new(Arena *arena, size_t count, size_t size)
     block->previous = arena->last;
     arena->last = block;
     arena->bytes += bytes;
-    return block->payload;
+    size_t skipped = -(uintptr_t)block->room % alignment;
+#ifdef __SANITIZE_ADDRESS__ /* so that the slack hides no overrun */
+    ASAN_POISON_MEMORY_REGION(block->room, skipped);
+    ASAN_POISON_MEMORY_REGION(block->room + skipped + bytes, alignment - skipped);
+#endif
+    return with_huge_pages(block->room + skipped, bytes);
 }
 
 void *arena_zeroed(Arena *arena, size_t count, size_t size)
