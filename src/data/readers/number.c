@@ -2,6 +2,7 @@
 
 #include "base/sizes.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -45,6 +46,38 @@ static inline int take_digits(Span *span, uint64_t *digits)
     *digits = value;
     span->begin = at;
     return (int)(at - first);
+}
+
+#define EACH_BYTE(value) (UINT64_C(0x0101010101010101) * (value))
+
+/* The 4 to 8 characters at `text` as the highest bytes of a word, with '0' in the rest. */
+static inline uint64_t word_at(const char *text, size_t count)
+{
+    uint32_t head, tail;
+    memcpy(&head, text, sizeof head);
+    memcpy(&tail, text + count - sizeof tail, sizeof tail);
+    uint64_t zeros = EACH_BYTE('0') >> 8 >> 8 * (count - 1);
+    return (uint64_t)le32toh(tail) << 32 | (uint64_t)le32toh(head) << 8 * (8 - count) | zeros;
+}
+
+/* The length of a fraction is unpredictable too, so its digits are taken a word at a time. They
+ * join in pairs, in fours and then all eight (Lemire 2021). */
+static inline int take_fraction(Span *span, uint64_t *digits)
+{
+    const char *first = span->begin;
+    while (span_length(*span) >= 4) {
+        size_t count = size_min(span_length(*span), 8);
+        uint64_t word = word_at(span->begin, count) ^ EACH_BYTE('0');
+        if ((word | (word + EACH_BYTE(6))) & EACH_BYTE(0xF0)) /* some byte is above 9 */
+            break;
+        word = (word * 10 + (word >> 8)) & 0x00FF00FF00FF00FF;
+        word = (word * 100 + (word >> 16)) & 0x0000FFFF0000FFFF;
+        word = (word * 10000 + (word >> 32)) & 0x00000000FFFFFFFF;
+        *digits = *digits * (uint32_t)POWERS_OF_TEN[count] + word;
+        span->begin += count;
+    }
+    take_digits(span, digits);
+    return (int)(span->begin - first);
 }
 
 static inline bool add_exponent(Span span, int *exponent)
@@ -121,7 +154,7 @@ bool number_parse(Span span, char decimal, double *value)
     number.count = take_digits(&span, &number.digits);
     if (span.begin < span.end && *span.begin == decimal) {
         span.begin++;
-        number.exponent = -take_digits(&span, &number.digits);
+        number.exponent = -take_fraction(&span, &number.digits);
         number.count -= number.exponent;
     }
     if (number.count == 0) {
