@@ -27,14 +27,25 @@ double cholesky_cycles(const Matrix *x, size_t rows)
     return (double)rows * each + size * size * (size / 36 + 8);
 }
 
-Cholesky cholesky_new(Arena *arena, size_t size)
+/* A power of two, and so few that their matrices are small beside x. */
+size_t cholesky_parts(const Matrix *x)
+{
+    size_t stride = round_up(x->cols + 1, STRIP), parts = 1;
+    size_t most = matrix_is_sparse(x) ? matrix_entries(x) / 4 / stride / stride : 1;
+    while (2 * parts <= size_min(most, MAX_THREADS))
+        parts *= 2;
+    return parts;
+}
+
+Cholesky cholesky_new(Arena *arena, size_t size, size_t parts)
 {
     size_t stride = round_up(size, STRIP);
     return (Cholesky){
         .size = size,
         .stride = stride,
-        .upper = arena_new(arena, stride * stride, sizeof(double)),
+        .upper = arena_new(arena, parts * stride * stride, sizeof(double)),
         .strips = arena_zeroed(arena, stride * DEPTH, sizeof(double)),
+        .parts = parts,
     };
 }
 
@@ -111,6 +122,52 @@ static void add_sparse_row(const Cholesky *self, double weight, Row row)
     self->upper[last * self->stride + last] += weight;
 }
 
+typedef struct SparseSum {
+    const Cholesky *self;
+    const Matrix *x;
+    WeightedRows list;
+    Run *run;
+} SparseSum;
+
+static void add_sparse_part(void *context, size_t part, int worker)
+{
+    (void)worker;
+    const SparseSum *sum = context;
+    Cholesky own = *sum->self;
+    own.upper += part * own.stride * own.stride;
+    if (part > 0)
+        cholesky_clear(&own);
+    size_t end = sum->list.count * (part + 1) / own.parts;
+    for (size_t k = sum->list.count * part / own.parts; k < end; k++) {
+        if (k % DEPTH == 0 && run_stopped(sum->run))
+            return;
+        add_sparse_row(&own, sum->list.weights[k], matrix_row(sum->x, sum->list.rows[k]));
+    }
+}
+
+static void add_sparse_rows(const Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
+{
+    size_t area = self->stride * self->stride;
+    parallel_for(threads_for((double)list.count * mean_entries(x) * mean_entries(x)), self->parts,
+                 add_sparse_part, &(SparseSum){self, x, list, run});
+    for (size_t part = 1; part < self->parts; part++)
+        linear_kernels()->add_scaled(self->upper, 1, self->upper + part * area, area);
+}
+
+static void add_dense_rows(const Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
+{
+    for (size_t k = 0; k < list.count && !run_stopped(run);) {
+        size_t depth = 0;
+        for (; depth < DEPTH && k < list.count; depth++, k++) {
+            ASSERT(list.weights[k] > 0);
+            double scale = sqrt(list.weights[k]);
+            pack(self, depth, scale, matrix_row(x, list.rows[k]).values, 0, x->cols);
+            *packed(self, depth, x->cols) = scale;
+        }
+        add_packed(self, 1, depth, 0);
+    }
+}
+
 /* Turns rows from..to into rows of the factor, given that all earlier ones were subtracted. */
 static void factor_panel(const Cholesky *self, size_t from, size_t to)
 {
@@ -151,22 +208,7 @@ void cholesky_clear(const Cholesky *self)
 void cholesky_add(const Cholesky *self, const Matrix *x, WeightedRows list, Run *run)
 {
     ASSERT(self->size == x->cols + 1);
-    for (size_t k = 0; k < list.count && !run_stopped(run);) {
-        size_t depth = 0;
-        for (; depth < DEPTH && k < list.count; depth++, k++) {
-            Row row = matrix_row(x, list.rows[k]);
-            double weight = list.weights[k];
-            ASSERT(weight > 0);
-            if (row.columns) {
-                add_sparse_row(self, weight, row);
-            } else {
-                pack(self, depth, sqrt(weight), row.values, 0, row.count);
-                *packed(self, depth, row.count) = sqrt(weight);
-            }
-        }
-        if (!matrix_is_sparse(x))
-            add_packed(self, 1, depth, 0);
-    }
+    (matrix_is_sparse(x) ? add_sparse_rows : add_dense_rows)(self, x, list, run);
 }
 
 void cholesky_factor(Cholesky *self, const Matrix *x, WeightedRows list, Run *run)

@@ -17,10 +17,14 @@ typedef struct Cholesky {
     size_t size, stride;
     double *upper;  /* row by row; what lies below the diagonal means nothing */
     double *strips; /* up to DEPTH rows, cut into strips of STRIP columns that lie together */
+    size_t parts;   /* of a list of sparse rows; each is summed in a matrix after `upper` */
 } Cholesky;
 
+/* How many parts to ask for, to add rows of x. */
+size_t cholesky_parts(const Matrix *x);
+
 /* Check arena->failed afterwards. */
-Cholesky cholesky_new(Arena *arena, size_t size);
+Cholesky cholesky_new(Arena *arena, size_t size, size_t parts);
 
 /* Roughly the processor cycles for a factor of so many rows of x; infinite if x is too wide. */
 double cholesky_cycles(const Matrix *x, size_t rows);

@@ -31,7 +31,8 @@ bool lasso_reads_columns(const Matrix *x)
 
 size_t lasso_bytes(const Matrix *x)
 {
-    size_t width = x->cols + 1, images = lasso_reads_columns(x) ? 2 * x->rows : (width + 2) * width;
+    size_t width = x->cols + 1,
+           images = lasso_reads_columns(x) ? 2 * x->rows : (cholesky_parts(x) * width + 2) * width;
     return (4 * width + images) * sizeof(double);
 }
 
@@ -40,7 +41,7 @@ Lasso lasso_new(const Matrix *x, Arena *arena)
     bool columns = lasso_reads_columns(x);
     size_t width = x->cols + 1, image_size = columns ? x->rows : x->cols;
     return (Lasso){
-        .hessian = columns ? (Cholesky){0} : cholesky_new(arena, width),
+        .hessian = columns ? (Cholesky){0} : cholesky_new(arena, width, cholesky_parts(x)),
         .diagonal = arena_new(arena, width, sizeof(double)),
         .border = arena_zeroed(arena, width, sizeof(double)),
         .active = arena_new(arena, width, sizeof(uint32_t)),

@@ -40,7 +40,8 @@ static size_t count_slots(const Matrix *x)
 
 size_t newton_system_bytes(const Matrix *x)
 {
-    size_t width = x->cols + 1, factor = width > MAX_CHOLESKY_SIZE ? 0 : width * width;
+    size_t width = x->cols + 1,
+           factor = width > MAX_CHOLESKY_SIZE ? 0 : cholesky_parts(x) * width * width;
     return ((4 + 2 * count_slots(x)) * width + factor) * sizeof(double);
 }
 
@@ -124,7 +125,8 @@ static bool factor_would_pay(const NewtonSystem *system, WeightedRows list, doub
 static void factor_hessian(NewtonSystem *system, WeightedRows list)
 {
     if (!system->factor.upper)
-        system->factor = cholesky_new(system->arena, system->width);
+        system->factor =
+            cholesky_new(system->arena, system->width, cholesky_parts(system->sums->x));
     if (system->arena->failed)
         return;
     cholesky_factor(&system->factor, system->sums->x, list, system->sums->run);

@@ -94,7 +94,7 @@ static Status descent_open(Descent *descent)
     descent->sum_keeper = arena_zeroed(arena, stride, sizeof(double));
     descent->batch.count = sample_size(count, STEP_ROWS);
     descent->batch.members = arena_new(arena, descent->batch.count, sizeof(uint32_t));
-    descent->curvature = cholesky_new(arena, count + 1);
+    descent->curvature = cholesky_new(arena, count + 1, 1);
     /* Rounding moves the eigenvalues of the landmarks' kernel matrix by about this much. */
     double squares = 0;
     for (size_t j = 0; status == STATUS_OK && j < count; j++)
