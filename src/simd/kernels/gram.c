@@ -290,10 +290,21 @@ static void accumulate_floats(double *sums, size_t width, void *const *rows, con
     accumulate(sums, width, rows, weights, count, false);
 }
 
+/* Rows of one cache line, as a single prediction has, do not repay the grouping. */
 static void accumulate_doubles(double *sums, size_t width, void *const *rows, const double *weights,
                                size_t count)
 {
-    accumulate(sums, width, rows, weights, count, true);
+    if (width * sizeof(double) > CACHE_LINE) {
+        accumulate(sums, width, rows, weights, count, true);
+        return;
+    }
+    for (size_t j = 0; j < width; j += DOUBLE_LANES) {
+        Doubles sum = doubles_load(sums + j);
+        for (size_t i = 0; i < count; i++)
+            if (weights[i] != 0)
+                sum = doubles_fma(doubles_all(weights[i]), doubles_read(rows[i], j, true), sum);
+        doubles_store(sums + j, sum);
+    }
 }
 
 /* A mask comes first, since neither a branch on each word nor a store for each is quick. */
