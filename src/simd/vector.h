@@ -219,6 +219,22 @@ INLINE unsigned quad_bits(QuadMask mask)
 #endif
 }
 
+/* Within each four lanes: a0 + a2, b0 + b2, a1 + a3, b1 + b3. */
+INLINE Floats floats_add_halves(Floats a, Floats b)
+{
+#ifdef X86
+    return X86(unpacklo_ps)(a, b) + X86(unpackhi_ps)(a, b);
+#else
+    Floats sums;
+    UNROLL
+    for (int lane = 0; lane < FLOAT_LANES; lane++) {
+        int from = lane / 4 * 4 + lane % 4 / 2;
+        sums[lane] = lane % 2 ? b[from] + b[from + 2] : a[from] + a[from + 2];
+    }
+    return sums;
+#endif
+}
+
 INLINE float floats_sum(Floats value)
 {
     UNROLL

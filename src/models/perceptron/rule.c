@@ -15,7 +15,8 @@ enum { ROWS_PER_STOP_CHECK = 1024 };
  * textbook's order decides, so that the updates are the same for any instruction set and storage.
  * Each order is within n DBL_EPSILON |w| |x| of the truth (Higham, Accuracy and Stability of
  * Numerical Algorithms, 3.1). */
-static double unit_value(const PerceptronRule *rule, const Unit *unit, size_t i, Row row)
+static inline __attribute__((always_inline)) double unit_value(const PerceptronRule *rule,
+                                                               const Unit *unit, size_t i, Row row)
 {
     size_t cols = rule->examples->x->cols;
     double value = row_dot(unit->plane, row) + unit->plane[cols];
@@ -129,7 +130,8 @@ static void end_streak(const PerceptronRule *rule, Unit *unit, double visits)
     unit->tally[TALLY_LAST_UPDATE] = visits;
 }
 
-static void add_example(const PerceptronRule *rule, double *plane, double factor, size_t i, Row row)
+static inline __attribute__((always_inline)) void
+add_example(const PerceptronRule *rule, double *plane, double factor, size_t i, Row row)
 {
     if (rule->settings->dual)
         plane[i] += factor;

@@ -19,7 +19,7 @@ enum { TAIL_PARTS = 32 };
 /* An epoch is cut into chunks of about this many products, or some milliseconds, between which the
  * run can stop. A visit costs as much as ROW_OVERHEAD products in itself. */
 #define CHUNK_PRODUCTS 2e7
-enum { ROW_OVERHEAD = 16, PRODUCTS_PER_OPERATION = 8 };
+enum { ROW_OVERHEAD = 128, PRODUCTS_PER_OPERATION = 8 };
 
 typedef struct PerceptronTraining {
     PerceptronRule rule;

@@ -45,13 +45,11 @@ INLINE Quad fold_to_quad(Floats value)
     return quads[0];
 }
 
-INLINE Quad add_halves(Quad a, Quad b) { return zip_low(a, b) + zip_high(a, b); }
-
 /* Lane r is the sum of all lanes of sums[r]. */
 INLINE Quad add_lanes(const Floats sums[SCREEN_ROWS])
 {
-    return add_halves(add_halves(fold_to_quad(sums[0]), fold_to_quad(sums[2])),
-                      add_halves(fold_to_quad(sums[1]), fold_to_quad(sums[3])));
+    return fold_to_quad(floats_add_halves(floats_add_halves(sums[0], sums[2]),
+                                          floats_add_halves(sums[1], sums[3])));
 }
 
 /* A value that overflowed is in doubt too. */
