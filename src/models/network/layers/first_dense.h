@@ -4,11 +4,11 @@
  * Sparse rows stay sparse, so that the work goes by their entries.
  *
  * With few rows and many inputs, threads share out the inputs instead of the rows. These are cut
- * into slices, and part p of n takes slices p, p + n, ... It multiplies each slice of x by its rows
- * of W, and later updates those rows, which thus stay in one core's cache. The slices depend on
- * sizes alone, and their partial sums are added in a fixed tree: the upper half onto the lower,
- * again and again. Each part does the levels that are within its own slices, and forward does the
- * rest.
+ * into slices, and each part takes a run of them. It multiplies each slice of x by its rows of W,
+ * and later updates those rows, which thus stay in one core's cache. (If parts took turns, each
+ * core would prefetch past its slices into another's.) The slices depend on sizes alone, and their
+ * partial sums are added in a fixed tree: neighbours in pairs, then neighbouring pairs, and so on.
+ * Each part does the levels that are within its own slices, and forward does the rest.
  *
  * SGD with an update for every row (Flow.per_row) would stream all of W through the cache each
  * time. But row j's update adds (x_i . x_j + 1) dy_j to the y of a later row i, where dy_j includes
@@ -194,40 +194,47 @@ static void add_slices(const Node *node, int saved, size_t slice, size_t other, 
         reals_store(sums + j, reals_load(a + j) + reals_load(b + j));
 }
 
-/* The tree's levels that halve `count` slices down to `left`, for the slices first, first + step...
- */
-static void fold_slices(const Node *node, int saved, Range rows, size_t count, size_t left,
-                        size_t first, size_t step)
+/* The tree's levels within some slices, from the one that adds slices `gap` apart. */
+static void fold_slices(const Node *node, int saved, Range rows, Range slices, size_t gap)
 {
-    for (size_t half = count / 2; half >= left; half /= 2)
-        for (size_t slice = first; slice < half; slice += step)
-            add_slices(node, saved, slice, slice + half, rows,
+    for (; gap < slices.count; gap *= 2)
+        for (size_t slice = slices.first; slice < end_of(slices); slice += 2 * gap)
+            add_slices(node, saved, slice, slice + gap, rows,
                        slice_row(node, saved, slice, rows.first));
+}
+
+static Range slices_of_part(const Node *node, size_t part)
+{
+    size_t count = slice_count(node) / node->before_parts;
+    return (Range){part * count, count};
 }
 
 static void first_dense_multiply_part(const Node *node, size_t part, void *scratch)
 {
     const Flow *flow = node->flow;
-    size_t slices = slice_count(node), parts = node->before_parts;
-    for (size_t slice = part; slice < slices; slice += parts) {
+    Range slices = slices_of_part(node, part);
+    for (size_t slice = slices.first; slice < end_of(slices); slice++) {
         multiply_slice(node, slice, flow->rows, slice_row(node, SLICE_SUMS, slice, 0));
         if (flow->per_row)
             find_dots(node, slice, scratch);
     }
-    fold_slices(node, SLICE_SUMS, flow->rows, slices, parts, part, parts);
+    fold_slices(node, SLICE_SUMS, flow->rows, slices, 1);
     if (flow->per_row)
-        fold_slices(node, SLICE_DOTS, flow->rows, slices, parts, part, parts);
+        fold_slices(node, SLICE_DOTS, flow->rows, slices, 1);
 }
 
 /* The last levels of the tree. */
 static void sum_parts(const Node *node, int saved, Range rows, Real *sums)
 {
-    fold_slices(node, saved, rows, node->before_parts, 2, 0, 1);
-    if (node->before_parts > 1)
-        add_slices(node, saved, 0, 1, rows, sums);
-    else
+    size_t half = slice_count(node) / 2, gap = slices_of_part(node, 0).count;
+    if (node->before_parts == 1) {
         memcpy(sums, slice_row(node, saved, 0, rows.first),
                rows.count * node->saved[saved].stride * sizeof *sums);
+        return;
+    }
+    fold_slices(node, saved, rows, (Range){0, half}, gap);
+    fold_slices(node, saved, rows, (Range){half, half}, gap);
+    add_slices(node, saved, 0, half, rows, sums);
 }
 
 /* Adds to row i's outputs what the updates of the rows before it would have. */
@@ -294,6 +301,12 @@ static void slice_gradient(const Node *node, size_t slice, Range own, void *scra
                               node->saved[SLICE_INPUTS].stride, scratch);
 }
 
+static void slices_gradient(const Node *node, Range slices, void *scratch)
+{
+    for (size_t slice = slices.first; slice < end_of(slices); slice++)
+        slice_gradient(node, slice, (Range){0, slice_of(node, slice).count}, scratch);
+}
+
 static void first_dense_gradient(const Node *node, size_t part, void *scratch)
 {
     if (keeps_rows_sparse(node->flow->x))
@@ -301,8 +314,7 @@ static void first_dense_gradient(const Node *node, size_t part, void *scratch)
     else if (slice_count(node) == 1)
         slice_gradient(node, 0, nth_range(part, CHUNK_INPUTS, node->flow->x->cols), scratch);
     else
-        for (size_t slice = part; slice < slice_count(node); slice += node->gradient_parts)
-            slice_gradient(node, slice, (Range){0, slice_of(node, slice).count}, scratch);
+        slices_gradient(node, slices_of_part(node, part), scratch);
     if (part == 0)
         dense_bias_gradient(node);
 }
