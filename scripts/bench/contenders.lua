@@ -143,6 +143,14 @@ local function variant(options, share)
   end
 end
 
+---@type bench.Contender
+local function earlier_release(request)
+  if not sources.exists(settings.peer_release .. "/build/cleave") then
+    return nil, "absent"
+  end
+  return contenders.cleave(tables.merge(request, { release = settings.peer_release }))
+end
+
 ---@param name string
 ---@param module string
 ---@return bench.Contender
@@ -199,6 +207,7 @@ contenders.peers = {
   LIBLINEAR = python_peer("LIBLINEAR", "sklearn"),
   LIBSVM = libsvm,
   FANN = fann,
+  ["cleave 0.1"] = earlier_release,
   ["without them"] = variant { probability = false },
   ["exact on a fifth"] = variant({ approximate = false }, 0.2),
 }

@@ -95,6 +95,13 @@ local function job_of(workload)
 end
 
 ---@param workload bench.Workload
+---@return integer
+local function rounds_of(workload)
+  return settings.runs or workload.runs or RUNS
+end
+
+--- Ours is judged last, since the heap that judging leaves behind would count in a later run's peak.
+---@param workload bench.Workload
 ---@param job table
 ---@param round integer
 ---@return bench.Request
@@ -102,7 +109,7 @@ local function request_for(workload, job, round)
   return {
     job = job,
     seed = round,
-    judge = job.stochastic or round == 1,
+    judge = job.stochastic or round == rounds_of(workload),
     limit = workload.patience or PATIENCE,
   }
 end
@@ -119,6 +126,7 @@ local function fastest_of(peers)
   return fastest
 end
 
+--- A peer is judged first, since it may not run again.
 ---@param peers bench.Result[]
 ---@param request bench.Request
 local function run_peers(peers, request)
@@ -127,15 +135,10 @@ local function run_peers(peers, request)
     local behind = #peer.runs > 0 and fastest and peer.seconds > BEHIND * fastest.seconds
     if not peer.failure and not behind then
       local limit = #peer.runs == 0 and fastest and CUT_OFF * fastest.seconds + GRACE_SECONDS or request.limit
-      run_once(peer, contenders.peers[peer.name], tables.merge(request, { limit = limit }))
+      local judge = request.job.stochastic or #peer.runs == 0
+      run_once(peer, contenders.peers[peer.name], tables.merge(request, { limit = limit, judge = judge }))
     end
   end
-end
-
----@param workload bench.Workload
----@return integer
-local function rounds_of(workload)
-  return settings.runs or workload.runs or RUNS
 end
 
 --- Variants of our own run, each a change to the request. They take turns with no peer between

@@ -20,6 +20,8 @@ local settings = {
   public_data = variable "CLEAVE_TEST_DATA",
   --- The tree of an earlier release. If it is set, that release takes the place of the peers.
   release = variable "CLEAVE_RELEASE",
+  --- The tree of the first release, which is the peer of `tune`.
+  peer_release = variable "PEER_RELEASE" or "release",
   cleave = build .. "/cleave",
   programs = build .. "/bench/",
   peers = (variable "PEERS" or "peers") .. "/bin/",

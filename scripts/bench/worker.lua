@@ -8,6 +8,11 @@ local tables = require "cleave.tables"
 local MEGABYTE = 1 << 20
 local FOLDS, WARM_UP_ROWS = 5, 200
 
+--- The first release, which runs the portable workloads with this file, has no such clock.
+local parallel_seconds = native.parallel_seconds or function()
+  return 0
+end
+
 --- Seconds and peak memory of a call, then its result.
 ---@param call fun(): any
 ---@return bench.Run, any
@@ -15,12 +20,12 @@ local function measure(call)
   collectgarbage()
   local reset = assert(io.open("/proc/self/clear_refs", "w"))
   reset:write("5"):close() -- Linux then forgets the earlier peak.
-  local start, parallel_before = cleave.clock(), native.parallel_seconds()
+  local start, parallel_before = cleave.clock(), parallel_seconds()
   local result = call()
   local seconds = cleave.clock() - start
   local run = {
     seconds = seconds,
-    parallel_seconds = native.parallel_seconds() - parallel_before,
+    parallel_seconds = parallel_seconds() - parallel_before,
     peak_mb = files.read("/proc/self/status"):match "VmHWM:%s*(%d+)" / 1024,
   }
   return run, result

@@ -9,7 +9,9 @@ TILE_OBJECTS := $(call objects,scripts/bench/tile/main.c) \
 
 .PHONY: bench bench-accuracy bench-peers bench-run
 
+# Outside a git checkout the first release cannot be built, and is named as absent.
 bench: bench-peers
+	-@$(MAKE) --no-print-directory -s $(RELEASE_TREE)/build/cleave
 	@$(MAKE) --no-print-directory bench-run
 
 # The test error of cleave.auto beside that of boosted trees, on the public tables in CLEAVE_TEST_DATA.
@@ -24,7 +26,8 @@ bench-peers: packages-bench
 	  micromamba create -y -p $(PEERS) --override-channels -c conda-forge $(CONDA_PEERS)
 
 bench-run: all $(BUILD)/bench/tile $(if $(HAS_FANN),$(BUILD)/bench/fann)
-	@LUA_PATH='scripts/?.lua;;' BUILD='$(BUILD)' PEERS='$(PEERS)' $(BUILD)/cleave scripts/bench/main.lua
+	@LUA_PATH='scripts/?.lua;;' BUILD='$(BUILD)' PEERS='$(PEERS)' PEER_RELEASE='$(RELEASE_TREE)' \
+	  $(BUILD)/cleave scripts/bench/main.lua
 
 $(BUILD)/bench/tile: $(TILE_OBJECTS) $(CORE_OBJECTS)
 	@mkdir -p $(@D)
