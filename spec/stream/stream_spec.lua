@@ -114,6 +114,9 @@ describe("a stream", function()
     helpers.raises(function()
       cleave.linear_svm():fit(cleave.datasets.moons()):predict(stream)
     end, "not a stream", "chunks()")
+    assert.error_matches(function()
+      return #stream
+    end, "a stream does not know its length")
     assert.matches("is a pipe", helpers.run_lua('cleave.mlp():fit(cleave.stream "-")', "1,a\n2,b\n").err)
   end)
 
@@ -131,6 +134,34 @@ describe("a stream", function()
       assert.same(streamed:predict(test), cleave.restore(streamed:dump()):predict(test))
     end)
   end
+
+  it("keeps a class that is too rare to be in every part", function()
+    local random = cleave.random(4)
+    local file = helpers.temporary("rare.csv", "u,v,label\n" .. lines(20000, function(i)
+      local label = i > 19998 and "rare" or i % 2 == 0 and "left" or "right"
+      local u = random:normal() + (label == "left" and -1 or 1)
+      return ("%.3f,%.3f,%s"):format(u, random:uniform() + (label == "rare" and 3 or 0), label)
+    end))
+    local whole = cleave.load(file)
+    for _, settings in ipairs { { class_weight = "balanced" }, { loss = "logistic", penalty = "l1", C = 10 } } do
+      local streamed, in_memory = cleave.linear_svm(settings), cleave.linear_svm(settings):fit(whole)
+      streamed:fit(cleave.stream(file))
+      assert.matches("averaged the fits of %d+ parts", streamed.report.reason)
+      local some = whole:take { 1, 2, 19999, 20000 }
+      helpers.near(in_memory:decision(some), streamed:decision(some), 0.05)
+    end
+  end)
+
+  it("says when rare classes have too many rows to join every part", function()
+    local file = helpers.temporary("many.csv", "u,label\n" .. lines(12000, function(i)
+      return ("%d,k%d"):format(i % 7, i % 300)
+    end))
+    feed.part_bytes = 20000
+    local notices = helpers.notices(function()
+      cleave.linear_svm({ tolerance = 0.1 }):fit(cleave.stream(file, { task = "classification" }))
+    end)
+    assert.matches("300 classes are too rare", notices)
+  end)
 
   it("is learned exactly as a dataset if it fits in one part", function()
     feed.part_bytes = part_bytes

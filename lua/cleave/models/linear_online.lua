@@ -3,6 +3,7 @@ local errors = require "cleave.errors"
 local feeds = require "cleave.stream.feed"
 local native = require "cleave.native"
 local planes = require "cleave.models.planes"
+local rare = require "cleave.stream.rare"
 
 ---@class cleave.LinearState
 ---@field visits? integer How many rows the planes stand for.
@@ -70,23 +71,23 @@ end
 local function average_parts(self, first, run)
   local feed = run.feed --[[@as cleave.Feed]]
   local sum, rows, count = planes.zeros(self, first.x.cols), 0, 0
-  local converged, from = true, nil
-  local whole = feed:each(run, 1, function(part)
-    part.weights = (part.weights or native.zeros(part.x.rows, 1) + 1) * (feed.rows / part.x.rows)
-    local report = feeds.share(run, { resume = false, from = from }, function(share)
-      return self.family.fit(self, part, share)
+  local converged, from, shared = true, nil, rare.gather(feed, first, run)
+  local whole = not run.stopped
+    and feed:each(run, 1, function(part)
+      local report = feeds.share(run, { resume = false, from = from }, function(share)
+        return self.family.fit(self, rare.stand_in(feed, part, shared), share)
+      end)
+      if count == 0 or not run.stopped then
+        sum, rows, count = sum + self.state.planes * part.x.rows, rows + part.x.rows, count + 1
+      end
+      converged, from = converged and report.converged, { state = { planes = self.state.planes } }
+      if not run.stopped then
+        feeds.report(
+          run,
+          { unit = "part", iteration = count, total = feed.count, measure = "gap", gap = report.gap }
+        )
+      end
     end)
-    if count == 0 or not run.stopped then
-      sum, rows, count = sum + self.state.planes * part.x.rows, rows + part.x.rows, count + 1
-    end
-    converged, from = converged and report.converged, { state = { planes = self.state.planes } }
-    if not run.stopped then
-      feeds.report(
-        run,
-        { unit = "part", iteration = count, total = feed.count, measure = "gap", gap = report.gap }
-      )
-    end
-  end)
   self.state = { planes = sum / math.max(rows, 1), visits = rows }
   return {
     converged = whole and converged,

@@ -205,6 +205,10 @@ function Stream:chunks(...)
   return next_chunk, nil, nil, source
 end
 
+function META.__len()
+  errors.raise "a stream does not know its length; add up #chunk over stream:chunks(), or use cleave.load"
+end
+
 ---@param self cleave.Stream
 ---@return string
 function META.__tostring(self)
