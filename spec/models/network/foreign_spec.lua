@@ -182,6 +182,20 @@ describe("Lua parts of a network", function()
     end
   end)
 
+  it("are named in an error that has no place of its own", function()
+    cleave.register("activation", "scalar_relu", {
+      value = function(z)
+        return math.max(z, 0)
+      end,
+      slope = function(z)
+        return z
+      end,
+    })
+    assert.error_matches(function()
+      cleave.mlp({ activation = "scalar_relu" }):fit(DATA)
+    end, 'the activation "scalar_relu": value: attempt to compare')
+  end)
+
   it("cannot close the network that is running them", function()
     local net
     register_all("closing_", {

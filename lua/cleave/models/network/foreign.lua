@@ -30,6 +30,20 @@ local foreign = {}
 --- More than one, so that a function that mixes up rows and columns is found out.
 local PROBE_ROWS = 3
 
+--- Calls a user's function. An error with no place, as from `return math.max(z, 0)`, gets its name.
+---@param source string
+---@param call function
+---@return any, any
+local function called(source, call, ...)
+  local ok, result, second = pcall(call, ...)
+  if ok then
+    return result, second
+  elseif type(result) == "string" and errors.reason(result) == result and not errors.is_interrupt(result) then
+    errors.raise("%s: %s", source, result)
+  end
+  error(result, 0)
+end
+
 ---@param value any
 ---@param rows integer
 ---@param cols? integer
@@ -46,6 +60,16 @@ local function shaped(value, rows, cols, source)
     )
   end
   return value.sparse and value:dense() or value
+end
+
+--- What a user's function gives for a batch, which must be a matrix with a row for each example.
+---@param source string
+---@param cols integer
+---@param call function
+---@param batch cleave.Matrix
+---@return cleave.Matrix
+local function answer(source, cols, call, batch, ...)
+  return shaped(called(source, call, batch, ...), batch.rows, cols, source)
 end
 
 --- Draws the layer's parameters, and tries it on a few rows to learn its number of outputs.
@@ -71,10 +95,10 @@ function foreign.layer(implementation, options, title, inputs, random)
     layer.start[name] = value:dense()
   end
   function layer.forward(x, parameters, training)
-    return implementation.forward(x, parameters, options, training)
+    return called(title .. ": forward", implementation.forward, x, parameters, options, training)
   end
   function layer.backward(x, slope, parameters, memo)
-    return implementation.backward(x, slope, parameters, options, memo)
+    return called(title .. ": backward", implementation.backward, x, slope, parameters, options, memo)
   end
   local y = layer.forward(matrix.matrix(PROBE_ROWS, inputs), start, false)
   layer.outputs = shaped(y, PROBE_ROWS, nil, title .. ": forward").cols
@@ -90,11 +114,11 @@ function foreign.activation(implementation, name, size)
   local title = "the activation " .. errors.show(name)
   local layer = { title = title, inputs = size, outputs = size, start = {}, names = {} }
   function layer.forward(z)
-    local a = shaped(implementation.value(z), z.rows, size, title .. ": value")
+    local a = answer(title .. ": value", size, implementation.value, z)
     return a, a
   end
   function layer.slope(z, a)
-    return shaped(implementation.slope(z, a), z.rows, size, title .. ": slope")
+    return answer(title .. ": slope", size, implementation.slope, z, a)
   end
   return layer
 end
@@ -134,9 +158,8 @@ function foreign.host(design, training)
   function host.loss(_, wanted, output, target)
     local loss, title = design.foreign_loss, "the loss " .. errors.show(design.loss)
     ---@cast loss -nil
-    local values = shaped(loss.value(output, target), output.rows, 1, title .. ": value")
-    return values,
-      wanted > 1 and shaped(loss.slope(output, target), output.rows, output.cols, title .. ": slope")
+    local values = answer(title .. ": value", 1, loss.value, output, target)
+    return values, wanted > 1 and answer(title .. ": slope", output.cols, loss.slope, output, target)
   end
 
   return host
