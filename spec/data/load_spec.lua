@@ -67,6 +67,7 @@ describe("cleave.load", function()
 
   it("says what a file is when it cannot read that kind", function()
     refuses("\208\207\17\224\161\177\26\225", nil, "xls", "save it as xlsx")
+    refuses(cleave.svm():fit(cleave.datasets.iris()):dump(), nil, "a saved model", "cleave.load_model")
     refuses("PAR1\21\4", nil, "Parquet", "CSV")
     refuses('[{"a": 1}]', nil, "JSON")
   end)

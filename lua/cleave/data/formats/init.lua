@@ -49,6 +49,7 @@ local FOREIGN = {
   ["^\208\207\17\224"] = "an old Excel workbook (xls), or one with a password; save it as xlsx or CSV, with no password",
   ["^PAR1[\0\21]"] = "a Parquet file; export it as CSV, as with pandas.read_parquet(path).to_csv(new_path, index=False)",
   ["^ARROW1\0"] = "an Arrow or Feather file; export it as CSV",
+  ['^........{"__metadata__":{"content"'] = "a saved model; open it with cleave.load_model",
   ["^7z\188\175"] = "a 7-Zip archive; unpack it first",
   ["^Rar!\26"] = "a RAR archive; unpack it first",
   ["^%s*<![Dd][Oo][Cc]"] = "a web page; download the raw file",
