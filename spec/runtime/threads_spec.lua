@@ -86,6 +86,7 @@ local WORK = {
   ["a linear SVM's planes"] = fitted(cleave.linear_svm(), narrow, 4),
   ["coordinate descent"] = fitted(cleave.linear_svm { C = 0.001 }, first_rows(wide:t(), 60), 3),
   ["the L1 penalty"] = fitted(cleave.linear_svm { C = 0.1, loss = "logistic", penalty = "l1" }, wide, 2),
+  ["a sparse Hessian"] = fitted(cleave.linear_svm { loss = "logistic" }, narrow:compress(), 2),
   ["a Cholesky factor"] = fitted(
     cleave.linear_svr { C = 1e4 },
     first_rows(wide, 420) * random:normal(1, 100) ^ 4

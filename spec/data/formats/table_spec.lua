@@ -145,6 +145,16 @@ describe("a table's cells", function()
     assert.equal(#texts, #values)
   end)
 
+  it("are text if any other character stands among a fraction's digits", function()
+    local digits = "1234567890123"
+    for at = 1, #digits do
+      for _, stray in ipairs { "/", ":", "?", "é" } do
+        local text = "0." .. digits:sub(1, at - 1) .. stray .. digits:sub(at)
+        assert.same({ text }, loading.text("a\n" .. text, { header = true, target = false }):column "a")
+      end
+    end
+  end)
+
   it("ask for `decimal` where a comma could mean either", function()
     local content = "a;y\n1,234;x\n5,678;z\n"
     refuses(content, nil, "line 2", '"1,234"', "decimal")
