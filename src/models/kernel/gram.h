@@ -9,8 +9,9 @@
 #include "models/kernel/inverted.h"
 #include "models/kernel/points.h"
 
-/* Rough costs, where a multiplication in the tile is 1: the kernel's formula, a rare non-zero, and
- * moving one word into a panel. Doubles fill half as many lanes, and need longer series. */
+/* Rough costs, where a multiplication in the tile is 1: the kernel's formula, a rare non-zero,
+ * moving one word into a panel, and gathering one value from a cached row. Doubles fill half as
+ * many lanes, and need longer series. */
 enum {
     FUNCTION_COST = 16,
     RARE_ENTRY_COST = 4,

@@ -105,11 +105,11 @@ static void add_sparse_row(const Cholesky *self, double weight, Row row)
 #pragma GCC unroll 4
         for (size_t g = 0; g < LINES; g++) {
             bool real = a + g < row.count;
-            lines[g] = self->upper + (real ? row.columns[a + g] : last) * self->stride;
+            lines[g] = self->upper + (real ? row_column(row, a + g) : last) * self->stride;
             factors[g] = real ? weight * row.values[a + g] : 0;
         }
         for (size_t b = a; b <= row.count; b++) {
-            size_t column = b < row.count ? row.columns[b] : last;
+            size_t column = b < row.count ? row_column(row, b) : last;
             double value = b < row.count ? row.values[b] : 1;
 #pragma GCC unroll 4
             for (size_t g = 0; g < LINES; g++)

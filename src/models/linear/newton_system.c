@@ -82,12 +82,13 @@ static void estimate_diagonal(const NewtonSystem *system, WeightedRows list)
     size_t every = matrix_is_sparse(x) ? 1 : list.count / DIAGONAL_SAMPLE + 1;
     bool nearly_diagonal = matrix_is_sparse(x) && list.count >= x->cols;
     double scale = (nearly_diagonal ? 1 : DIAGONAL_SHARE) * (double)every;
-    double *mean = system->mean, *diagonal = system->diagonal;
-    sum_moments(system->sums, list, every, mean);
-    double total = diagonal[x->cols] = 1 + scale * mean[x->cols];
+    /* The moments land in the one array of the mean and the diagonal, which then replace them. */
+    const double *sums = system->mean, *squares = system->diagonal;
+    sum_moments(system->sums, list, every, system->mean);
+    double total = system->diagonal[x->cols] = 1 + scale * sums[x->cols];
     for (size_t j = 0; j < x->cols; j++) {
-        mean[j] = nearly_diagonal ? mean[j] / total : 0;
-        diagonal[j] = 1 + fmax(scale * diagonal[j] - total * mean[j] * mean[j], 0);
+        double mean = system->mean[j] = nearly_diagonal ? sums[j] / total : 0;
+        system->diagonal[j] = 1 + fmax(scale * squares[j] - total * mean * mean, 0);
     }
 }
 

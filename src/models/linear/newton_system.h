@@ -6,8 +6,9 @@
  * rounding better, and the directions that it remembers also speed the next system, whose H is
  * similar (Morales and Nocedal 2000).
  *
- * The preconditioner is at first a diagonal. Whenever the iterations have cost as much as a
- * Cholesky factor of H would, it becomes that factor, which copes with columns of any scale. */
+ * The preconditioner is at first a diagonal, which for tall sparse data is that of the centred
+ * rows. Whenever the iterations have cost as much as a Cholesky factor of H would, it becomes that
+ * factor, which copes with columns of any scale. */
 #ifndef CLEAVE_MODELS_LINEAR_NEWTON_SYSTEM_H
 #define CLEAVE_MODELS_LINEAR_NEWTON_SYSTEM_H
 

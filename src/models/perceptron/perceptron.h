@@ -12,6 +12,7 @@
  *
  *     perceptron.h    the model and its settings
  *     rule.h          the test for a mistake, and the update, for one plane
+ *     screen.h        a quick proof, in floats, that most rows are no mistake
  *     train.h         the epochs, which all planes go through together */
 #ifndef CLEAVE_MODELS_PERCEPTRON_PERCEPTRON_H
 #define CLEAVE_MODELS_PERCEPTRON_PERCEPTRON_H

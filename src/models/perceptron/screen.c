@@ -62,10 +62,16 @@ static void read_example(Screen *screen, size_t r, size_t i, size_t soon, size_t
     rows->ahead[r] = stored_address(x, soon * x->cols);
 }
 
+/* The first row of each of the first `planes` planes: 0001 0001 ... in binary. */
+static Doubts first_rows(size_t planes)
+{
+    return (UINT64_MAX / ALL_ROWS) >> ((SCREEN_PLANES - planes) * SCREEN_ROWS);
+}
+
 static Doubts find_doubts(const Screen *screen, size_t first, size_t count)
 {
     Doubts doubts = screen_kernels()->find_doubts(&screen->rows, screen->planes + first, count);
-    return doubts << (first * SCREEN_ROWS) & screen->all;
+    return (doubts << (first * SCREEN_ROWS)) & screen->all;
 }
 
 Doubts screen_block(Screen *screen, const uint32_t *examples, size_t left)
@@ -75,8 +81,7 @@ Doubts screen_block(Screen *screen, const uint32_t *examples, size_t left)
     for (size_t r = 0; r < count; r++)
         read_example(screen, r, examples[r], examples[size_min(r + SOON, left - 1)],
                      examples[size_min(r + LATER, left - 1)]);
-    Doubts first_rows = (UINT64_MAX >> ((SCREEN_PLANES - screen->count) * SCREEN_ROWS)) / ALL_ROWS;
-    screen->all = first_rows * (ALL_ROWS >> (SCREEN_ROWS - count));
+    screen->all = first_rows(screen->count) * (ALL_ROWS >> (SCREEN_ROWS - count));
     return screen->rows.stride == 0 ? screen->all : find_doubts(screen, 0, screen->count);
 }
 
@@ -85,6 +90,6 @@ Doubts screen_again(Screen *screen, Doubts doubts, size_t u, size_t r)
     if (screen->rows.stride == 0)
         return doubts;
     round_plane(screen, u);
-    Doubts later_rows = (Doubts)(ALL_ROWS << (r + 1) & ALL_ROWS) << (u * SCREEN_ROWS);
+    Doubts later_rows = (Doubts)((ALL_ROWS << (r + 1)) & ALL_ROWS) << (u * SCREEN_ROWS);
     return later_rows ? (doubts & ~later_rows) | (find_doubts(screen, u, 1) & later_rows) : doubts;
 }

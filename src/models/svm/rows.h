@@ -2,9 +2,10 @@
  * it, and has the same bits from each:
  *
  *   1. the subproblem's own cache (cache.h);
- *   2. the cache of an enclosing problem, whose longer row holds all of its values, unless there
- * are very few features;
+ *   2. the cache of an enclosing problem, whose longer row holds all of its values;
  *   3. the features, through models/kernel/gram.h.
+ *
+ * With very few features, computing is quicker than gathering, so the second is skipped.
  *
  * Rows are wanted a batch at a time, and threads share out their columns. */
 #ifndef CLEAVE_MODELS_SVM_ROWS_H

@@ -272,8 +272,9 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
     double rows = (double)training->examples->x->rows;
     int threads = together ? (int)size_min((size_t)threads_for(rows * rows), fit->pairs) : 1;
     SolutionPath *path = fit->pairs == 1 && !training->options->landmarks ? training->path : NULL;
-    PairWorker *kept = path ? path->worker : NULL;
-    PairWorker *workers = kept ? kept : memory_zeroed((size_t)threads, sizeof *workers);
+    PairWorker *earlier = path ? path->worker : NULL;
+    ASSERT(!path || threads == 1);
+    PairWorker *workers = earlier ? earlier : memory_zeroed((size_t)threads, sizeof *workers);
     if (!workers)
         return STATUS_NO_MEMORY;
     for (int thread = 0; thread < threads; thread++) {
@@ -284,7 +285,7 @@ static Status train_pairs(const OneVsOne *fit, Error *error)
         solver->run = training->run;
         solver->max_steps = training->max_steps;
         solver->reports = fit->pairs == 1;
-        solver->same_kernel_matrix = kept && solver->top.rows.count > 0;
+        solver->same_kernel_matrix = earlier && solver->top.rows.count > 0;
     }
     bool slow = rows > LARGE_PAIR * (double)fit->sides / 2; /* shorter waves show progress */
     size_t wave = !together ? 1 : slow ? LARGE_PAIR_WAVE * (size_t)threads : WAVE;

@@ -10,9 +10,8 @@
 /* For fits of rising C on the same examples and kernel. Start from {0}. */
 typedef struct SolutionPath {
     size_t pairs;
-    SavedSolution *solutions; /* each pair's latest */
-    struct PairWorker
-        *worker; /* if there is one pair: its solver, with the rows that it has cached */
+    SavedSolution *solutions;  /* each pair's latest */
+    struct PairWorker *worker; /* of a lone pair, with the rows that it has cached */
 } SolutionPath;
 
 typedef struct SvmTraining {
