@@ -17,7 +17,7 @@ enum {
     RARE_ENTRY_COST = 4,
     PACK_COST = 4,
     DOUBLE_COST_FACTOR = 3,
-    GATHER_COST = 32
+    GATHER_COST = 40
 };
 
 /* Products of all pairs of some points, which serve every gamma of a sweep. */

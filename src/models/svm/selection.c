@@ -120,9 +120,10 @@ static void take(const Candidates *candidates, bool *taken)
         taken[candidates->variables[k]] = true;
 }
 
-static void find_youngest_free(Candidates *candidates, const WorkingSet *set, const Dual *dual)
+static void find_youngest_free(Candidates *candidates, const WorkingSet *set, const Dual *dual,
+                               size_t wanted)
 {
-    candidates->wanted = WORKING_SET_SIZE / 2;
+    candidates->wanted = wanted;
     candidates->count = 0;
     for (size_t k = 0; k < set->count; k++) {
         candidates->keys[candidates->count] = set->ages[k];
@@ -190,10 +191,11 @@ Status select_working_set(WorkingSet *set, const Dual *dual, const Slopes slopes
     if (!choice)
         return STATUS_NO_MEMORY;
     memset(choice->taken, 0, marks);
-    find_youngest_free(&choice->kept, set, dual);
+    size_t size = dual->count > SMALL_PROBLEM ? WORKING_SET_SIZE : WORKING_SET_SIZE / 2;
+    find_youngest_free(&choice->kept, set, dual, size / 2);
     take(&choice->kept, choice->taken);
     int sides = 2 * dual->groups;
-    size_t wanted = (WORKING_SET_SIZE - choice->kept.count) / (size_t)sides;
+    size_t wanted = (size - choice->kept.count) / (size_t)sides;
 
     for (int side = 0; side < sides; side++)
         find_violators(&choice->sides[side], side_of(dual, slopes, side), choice->taken,

@@ -8,6 +8,9 @@ enum {
     WORKING_SET_SIZE = 256,
     /* A problem only a quarter larger than a working set is given to SMO whole. */
     SMO_MAX_VARIABLES = WORKING_SET_SIZE + WORKING_SET_SIZE / 4,
+    /* Up to this size a working set is half as large, or its matrix would cost as much as the
+     * update that follows. */
+    SMALL_PROBLEM = 4 * WORKING_SET_SIZE,
     /* Inverting a matrix of this side takes 10^9 operations and 8 MB. */
     NEWTON_MAX_VARIABLES = 1024,
     /* Two variables that keep their sum have one direction to move in, which SMO solves exactly. */
