@@ -27,8 +27,9 @@ typedef struct RoundedRows {
 } RoundedRows;
 
 typedef struct ScreenKernels {
-    /* Sets the weights and the error. */
-    void (*round_plane)(RoundedPlane *rounded, const double *plane, size_t length);
+    /* Sets the weights and the error. The plane is no longer than `norm_bound`. */
+    void (*round_plane)(RoundedPlane *rounded, const double *plane, size_t length,
+                        double norm_bound);
 
     /* The pairs in which the row is not surely on its own side of the plane. */
     Doubts (*find_doubts)(const RoundedRows *rows, const RoundedPlane *planes, size_t count);

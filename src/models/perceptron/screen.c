@@ -18,11 +18,10 @@ size_t screen_room(const StoredMatrix *x, size_t count)
 static void round_plane(Screen *screen, size_t u)
 {
     screen_kernels()->round_plane(&screen->planes[u], screen->units[u].plane,
-                                  screen->rule->examples->x->cols + 1);
+                                  screen->rule->examples->x->cols + 1, screen->units[u].norm_bound);
 }
 
-void screen_init(Screen *screen, const PerceptronRule *rule, const Unit *units, size_t count,
-                 float *room)
+void screen_init(Screen *screen, const PerceptronRule *rule, Unit *units, size_t count, float *room)
 {
     ASSERT(count > 0 && count <= SCREEN_PLANES);
     const StoredMatrix *x = rule->examples->x;
@@ -37,6 +36,7 @@ void screen_init(Screen *screen, const PerceptronRule *rule, const Unit *units, 
     for (size_t u = 0; u < count; u++) {
         screen->planes[u].weights = room + (SCREEN_ROWS + u) * stride;
         screen->planes[u].positive_class = (float)positive_class(rule->examples, units[u].index);
+        units[u].norm_bound = norm(units[u].plane, x->cols + 1); /* each update loosens it */
         round_plane(screen, u);
     }
 }

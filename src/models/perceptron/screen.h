@@ -19,7 +19,7 @@ typedef struct Screen {
 /* How many floats a screen of `count` units needs. They must be zeros at first. */
 size_t screen_room(const StoredMatrix *x, size_t count);
 
-void screen_init(Screen *screen, const PerceptronRule *rule, const Unit *units, size_t count,
+void screen_init(Screen *screen, const PerceptronRule *rule, Unit *units, size_t count,
                  float *room);
 
 /* Takes the first SCREEN_ROWS of the `left` examples in a list as the block. */

@@ -13,23 +13,16 @@ enum { TILE_PLANES = SIMD_BYTES == 64 ? 6 : 3 }; /* as many sums as the register
 /* A product is rounded once for each vector of the row, at most six times as the lanes are added,
  * and twice as its factors become floats. Each rounding costs under FLT_EPSILON |w| |x| (Higham,
  * Accuracy and Stability of Numerical Algorithms, 3.1), or FLT_MIN |x| if it underflows. */
-static void round_plane(RoundedPlane *rounded, const double *plane, size_t length)
+static void round_plane(RoundedPlane *rounded, const double *plane, size_t length,
+                        double norm_bound)
 {
-    float *weights = rounded->weights;
-    Doubles squares = {0};
     size_t j = 0;
-    for (; j + DOUBLE_LANES <= length; j += DOUBLE_LANES) {
-        Doubles some = doubles_load(plane + j);
-        doubles_narrow(weights + j, some);
-        squares += some * some;
-    }
-    double square = doubles_sum(squares);
-    for (; j < length; j++) {
-        weights[j] = (float)plane[j];
-        square += plane[j] * plane[j];
-    }
+    for (; j + DOUBLE_LANES <= length; j += DOUBLE_LANES)
+        doubles_narrow(rounded->weights + j, doubles_load(plane + j));
+    for (; j < length; j++)
+        rounded->weights[j] = (float)plane[j];
     double roundings = (double)length / FLOAT_LANES + 9;
-    rounded->error = (float)(roundings * FLT_EPSILON * sqrt(square) + (double)length * FLT_MIN);
+    rounded->error = (float)(roundings * FLT_EPSILON * norm_bound + (double)length * FLT_MIN);
 }
 
 INLINE Quad fold_to_quad(Floats value)
