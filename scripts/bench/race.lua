@@ -11,6 +11,9 @@ local CACHE_MB, RUNS, PATIENCE = 2000, 3, 600
 --- fastest by then. One that ends in time, but this far behind, is not run again.
 local CUT_OFF, GRACE_SECONDS, BEHIND = 1.5, 0.5, 1.25
 
+--- After a run, OpenMP's threads go on spinning for up to 0.2 s, and would take a core from the next contender.
+local PAUSE_SECONDS = 0.25
+
 --- Their accuracy depends on the seed, so it is averaged over the runs.
 local STOCHASTIC = { perceptron = true, mlp = true, conv = true, bp = true }
 
@@ -53,6 +56,7 @@ end
 ---@param contender bench.Contender
 ---@param request bench.Request
 local function run_once(result, contender, request)
+  assert(os.execute(contenders.command("sleep", PAUSE_SECONDS)))
   local run, failure = contender(request)
   result.limit = request.limit
   if not run then

@@ -149,7 +149,7 @@ local named = {
   { name = "tune", title = "tune on California's house prices", must = 5, goal = 20,
     runs = 1, portable = true,
     kind = "tune", options = { target = "median_house_value" }, train = sources.raw "tables/california.csv", peers = { "cleave 0.1" } },
-  { name = "process", title = "A whole process: load iris, fit an SVM, print", must = 200, goal = 400,
+  { name = "process", title = "A whole process: load iris, fit an SVM, print", must = 200, goal = 400, runs = 9,
     kind = "process", peers = SKLEARN },
 }
 
