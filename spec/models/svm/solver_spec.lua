@@ -4,7 +4,7 @@ local kernels = require "cleave.models.kernels"
 local problems = require "spec.models.svm.problems"
 
 -- Between them they take every path: working sets, shrinking, each format, the inverted index,
--- shared products,  Newton steps and the move to double precision.
+-- shared products, Newton steps and the move to double precision.
 local SHAPES = {
   narrow = { rows = 2600, features = 3, classes = 2, options = { C = 3 } },
   long = { rows = 13001, features = 3, classes = 2, options = {} },
@@ -19,6 +19,15 @@ local SHAPES = {
 local function outcome(options, data)
   local model = cleave.svm(options):fit(data)
   return { model.report.objective, model:decision(data:head(40), { pairwise = true }):totable() }, model
+end
+
+local function textbook_sum(model, X, probe)
+  local rows, _, coefficients = model:support()
+  local sum = model.family.snapshot(require("cleave.estimator").instance(model)).rho[1]
+  for k, row in ipairs(rows) do
+    sum = sum + coefficients[k] * kernels.rbf.value(X[row], probe, model.options)
+  end
+  return sum
 end
 
 describe("the SVM solver", function()
@@ -48,20 +57,25 @@ describe("the SVM solver", function()
   it("gives decision values that are the textbook's sum, on and off the training data's grid", function()
     local X, y = problems.rows { rows = 600, features = 40, classes = 2, noise = 3, levels = 4 }
     local model = cleave.svm():fit(X, y)
-    local rows, _, coefficients = model:support()
-    local bias = model.family.snapshot(require("cleave.estimator").instance(model)).rho[1]
     local off_grid, far = (cleave.matrix { X[1] } + 0.01):row(1), (cleave.matrix { X[1] } * 1e30):row(1)
     local probes = { X[2], off_grid, far, X[3] }
     local together = model:decision(probes)
     for i, probe in ipairs(probes) do
-      local sum = bias
-      for k, row in ipairs(rows) do
-        sum = sum + coefficients[k] * kernels.rbf.value(X[row], probe, model.options)
-      end
-      assert.near(sum, together:get(i, 1), 1e-4)
+      assert.near(textbook_sum(model, X, probe), together:get(i, 1), 1e-4)
       assert.equal(together:get(i, 1), model:decision(probe))
     end
   end)
+
+  -- Long rows overfill the inverted index's list of candidates. Short ones make its hashes collide.
+  for length, density in pairs { long = 0.05, short = 0.0005 } do
+    it("gives the textbook's sum for " .. length .. " sparse rows", function()
+      local X, y = problems.rows { rows = 200, features = 5000, classes = 2, density = density }
+      local model = cleave.svm():fit(X, y)
+      for i = 1, 5 do
+        assert.near(textbook_sum(model, X, X[i]), model:decision(X[i]), 1e-4)
+      end
+    end)
+  end
 
   it("loses nothing to a large offset", function()
     local model = cleave.svm({ gamma = 1, C = math.huge }):fit({ { 1700000000 }, { 1700000001 } }, { 0, 1 })

@@ -9,8 +9,8 @@
 /* Start from {0}. Building again reuses the memory. */
 typedef struct InvertedIndex {
     size_t entries;
-    int bits; /* of the hash table's size */
-    struct Bucket *buckets;
+    int bits;         /* of the hash table's size */
+    uint32_t *starts; /* where each bucket's postings begin, and where the last ends */
     struct Posting *postings;
     Workspace space;
 } InvertedIndex;
