@@ -108,6 +108,15 @@ static void mirror_rows(void *context, size_t first, size_t end)
                     products->values[j * products->stride + i];
 }
 
+/* The first write to a page makes the system find and clear one. Threads that fill the table work
+ * in the same few pages, and would each pay for that, so they first touch a share apiece. */
+static void touch_rows(void *context, size_t first, size_t end)
+{
+    const Products *products = context;
+    for (size_t i = first; i < end; i++)
+        products->values[i * products->stride] = 0;
+}
+
 Status products_compute(Products *products, const Points *points, const uint32_t *order,
                         size_t count)
 {
@@ -119,10 +128,12 @@ Status products_compute(Products *products, const Points *points, const uint32_t
         return STATUS_NO_MEMORY;
     for (size_t place = 0; place < count; place++)
         products->places[order ? order[place] : place] = (uint32_t)place;
-    Status status =
-        fill_table(products->values, products->stride, &gram, count, &gram, count, order);
+    double pass_cost = (double)(count * count) / 8;
+    Status status = parallel_ranges(NULL, count, pass_cost, touch_rows, products);
     if (status == STATUS_OK)
-        status = parallel_ranges(NULL, count, (double)(count * count) / 8, mirror_rows, products);
+        status = fill_table(products->values, products->stride, &gram, count, &gram, count, order);
+    if (status == STATUS_OK)
+        status = parallel_ranges(NULL, count, pass_cost, mirror_rows, products);
     return status;
 }
 
