@@ -94,7 +94,7 @@ local named = {
   { name = "l1-a9a", title = "Logistic regression with the L1 penalty, a9a", must = 3, goal = 10, runs = 1,
     kind = "linear", options = L1, train = a9a, test = a9a_test, peers = { "LIBLINEAR" },
     peer_options = { LIBLINEAR = { s = 6, e = 1e-4 } } },
-  { name = "l1-sparse", title = "The same, 200,000 sparse documents", must = 3, goal = 10, threads = true, runs = 1,
+  { name = "l1-sparse", title = "The L1 penalty, 200,000 sparse documents", must = 3, goal = 10, threads = true, runs = 1,
     kind = "linear", options = L1, train = documents, peers = { "LIBLINEAR" },
     peer_options = { LIBLINEAR = { s = 6, e = 1e-3 } } },
   { name = "knn", title = "k-NN, letter, all rows against all", must = 2, goal = 6,
