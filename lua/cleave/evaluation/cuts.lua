@@ -25,7 +25,10 @@ local COSTS = api.rules("cleave.threshold: costs", {
 
 ---@type cleave.Option[]
 cuts.options = {
-  tables.merge(measure.option, { help = 'What the cut should be best for; by default "balanced_accuracy".' }),
+  tables.merge(measure.option, {
+    help = 'What the cut should be best for; by default "balanced_accuracy". '
+      .. 'The metric must judge predicted classes, as "f1" does and "auc" does not.',
+  }),
   {
     name = "costs",
     type = "table",
